@@ -1,0 +1,10 @@
+# Everything comes from the system; tools/install-packages lists Debian's names.
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(fmt 8.1 CONFIG REQUIRED)
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)

@@ -1,0 +1,48 @@
+# Each top-level folder is a target that can include only itself and what it links.
+
+function(tofrom_warnings target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wformat=2
+    -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough
+    $<$<BOOL:${TOFROM_WERROR}>:-Werror>)
+endfunction()
+
+# For everything but the recorder, which is loaded into programs that have no sanitizer.
+function(tofrom_options target)
+  tofrom_warnings(${target})
+  if(TOFROM_SANITIZE)
+    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE ${flags})
+    target_link_options(${target} PRIVATE ${flags})
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+  endif()
+endfunction()
+
+# Sets `result` to an include path that holds the named folder alone, as a link.
+function(tofrom_include_path folder result)
+  set(path "${PROJECT_BINARY_DIR}/include/${folder}")
+  file(MAKE_DIRECTORY "${path}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${path}/${folder}" SYMBOLIC)
+  set(${result} "${path}" PARENT_SCOPE)
+endfunction()
+
+# Makes the library tofrom::FOLDER from the sources that follow.
+function(tofrom_layer folder)
+  tofrom_include_path(${folder} path)
+  if(ARGN)
+    add_library(tofrom_${folder} STATIC ${ARGN})
+    target_include_directories(tofrom_${folder} PUBLIC "${path}")
+    tofrom_options(tofrom_${folder})
+  else()
+    add_library(tofrom_${folder} INTERFACE)
+    target_include_directories(tofrom_${folder} INTERFACE "${path}")
+  endif()
+  add_library(tofrom::${folder} ALIAS tofrom_${folder})
+endfunction()
+
+# Compiles a target as one unit, so that its hot paths inline across files. The linter turns this
+# off, as it wants a compile command for each file.
+option(TOFROM_UNITY "Compile the engine and the recorder each as one unit" ON)
+function(tofrom_one_unit target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TOFROM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()

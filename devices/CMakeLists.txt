@@ -1,0 +1,2 @@
+tofrom_layer(devices)
+target_link_libraries(tofrom_devices INTERFACE tofrom::engine)

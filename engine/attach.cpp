@@ -1,0 +1,85 @@
+// Pointer attachment: libomptarget's processAttachEntries and performPointerAttachment.
+#include <absl/hash/hash.h>
+
+#include "engine/step.h"
+
+namespace tofrom {
+namespace {
+
+// The runtime keys new ranges by their first address, so a structure's first member replaces the
+// structure. Afterwards each `end` is the furthest so far, which lets `covers` bisect.
+void prepare_for_search(std::vector<NewRange>& ranges) {
+  if (ranges.size() < 2) return;
+  std::sort(ranges.begin(), ranges.end(), [](const NewRange& a, const NewRange& b) {
+    return a.begin != b.begin ? a.begin < b.begin : a.order > b.order;
+  });
+  const auto same_begin = [](const NewRange& a, const NewRange& b) { return a.begin == b.begin; };
+  ranges.erase(std::unique(ranges.begin(), ranges.end(), same_begin), ranges.end());
+  for (std::size_t i = 1; i < ranges.size(); ++i) {
+    ranges[i].end = std::max(ranges[i].end, ranges[i - 1].end);
+  }
+}
+
+bool covers(const std::vector<NewRange>& ranges, Address address) {
+  const auto after = std::upper_bound(ranges.begin(), ranges.end(), address,
+                                      [](Address a, const NewRange& b) { return a < b.begin; });
+  return after != ranges.begin() && address < std::prev(after)->end;
+}
+
+}  // namespace
+
+void Step::attach_deferred() {
+  prepare_for_search(state_.new_ranges);
+  for (const Item* item : state_.deferred_attachments) {
+    const Range pointer{item->base, item->bytes};
+    const auto skip = [&](Reason reason) {
+      emit(EffectKind::skip_attach, reason, pointer, item->name);
+    };
+    // OpenMP 6.0, 7.9.6: only if the construct created the pointer or its target.
+    if (!has(item->type, MapType::always) && !rules_.attach_always &&
+        !covers(state_.new_ranges, item->begin) && !covers(state_.new_ranges, item->base)) {
+      skip(Reason::nothing_new);
+      continue;
+    }
+    const Entry* pointee = containing({item->begin, 0});
+    if (pointee == nullptr) {
+      skip(Reason::pointee_absent);
+      continue;
+    }
+    Entry* holder = containing(pointer);
+    if (holder == nullptr) {
+      skip(Reason::pointer_absent);
+      continue;
+    }
+    const std::uint64_t descriptor_hash =
+        item->words.empty() ? 0 : absl::Hash<std::vector<std::uint64_t>>{}(item->words);
+    attach(*item, *holder, holder->device_address(item->base),
+           {pointer, pointee->device_address(item->pointer), pointee->allocation, descriptor_hash});
+  }
+}
+
+// The runtime compares real device addresses. If the pointee has been allocated anew since the
+// last attachment, whether they are equal is up to the device's allocator.
+void Step::attach(const Item& item, Entry& holder, DeviceAddress where, const Shadow& shadow) {
+  Shadows& shadows = table().shadows(holder);
+  Shadow* old = shadows.find(shadow.host.begin);
+  const bool same_descriptor = old != nullptr && old->host.bytes == shadow.host.bytes &&
+                               old->descriptor_hash == shadow.descriptor_hash;
+  const bool unchanged = same_descriptor && old->value == shadow.value;
+  Effect& effect = emit(unchanged ? EffectKind::skip_attach : EffectKind::to_device,
+                        unchanged ? Reason::already_attached : Reason::attached, shadow.host,
+                        item.name, where, holder.counts);
+  effect.value = shadow.value;
+  effect.flags =
+      EffectFlag::staged | EffectFlag::pointer_write |
+      flag_if(same_descriptor && old->allocation != shadow.allocation, EffectFlag::conditional);
+  if (unchanged) {
+    old->allocation = shadow.allocation;
+    return;
+  }
+  shadows.put(shadow);
+  holder.has_shadows = true;
+  signal(holder, effect);
+}
+
+}  // namespace tofrom

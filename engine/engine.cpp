@@ -1,0 +1,42 @@
+#include "engine/engine.h"
+
+#include "engine/state.h"
+#include "engine/step.h"
+
+namespace tofrom {
+
+Engine::Engine(const Rules& rules) : state_(std::make_unique<EngineState>(rules)) {}
+Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
+Engine::~Engine() = default;
+
+std::span<const Effect> Engine::run(const Event& event,
+                                    absl::FunctionRef<void(std::span<const Effect>)> spill) {
+  return Step(*state_, event, spill).run();
+}
+
+void Engine::for_each_mapping(Order order, absl::FunctionRef<void(const Mapping&)> visit) const {
+  std::int32_t number = 0;
+  for (const DeviceState& device : state_->devices) {
+    device.table.for_each(order == Order::by_address,
+                          [&](const Entry& entry, std::size_t attached_pointers) {
+                            visit({number, entry.host, entry.device_address(entry.host.begin),
+                                   entry.counts, entry.name, attached_pointers});
+                          });
+    ++number;
+  }
+}
+
+bool Engine::gains_from_prefetch() const {
+  return state_->latest_device < state_->devices.size() &&
+         state_->devices[state_->latest_device].table.gains_from_prefetch();
+}
+
+void Engine::prefetch(std::span<const std::uint64_t> soon,
+                      std::span<const std::uint64_t> later) const {
+  if (state_->latest_device >= state_->devices.size()) return;
+  const MappingTable& table = state_->devices[state_->latest_device].table;
+  for (const std::uint64_t address : later) table.prefetch_index(Address{address});
+  for (const std::uint64_t address : soon) table.prefetch_entry(Address{address});
+}
+
+}  // namespace tofrom

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "engine/effect.h"
+#include "engine/event.h"
+#include "engine/rules.h"
+
+namespace tofrom {
+
+/// A row of the table dump.
+struct Mapping {
+  std::int32_t device = 0;
+  Range host;
+  DeviceAddress device_address;
+  Counts counts;
+  NameId name{};
+  std::size_t attached_pointers = 0;
+};
+
+enum class Order : std::uint8_t { any, by_address };
+
+/// An event asks for more work than any real program could have done.
+class LimitError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct EngineState;
+
+/// The model of one process's offload runtime. The same rules and events always give the same
+/// effects. A copy goes on from the same state, as a forked process does.
+class Engine {
+ public:
+  explicit Engine(const Rules& rules);
+  Engine(const Engine& other);
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Applies a well-formed event and calls `listener(std::span<const Effect>)` with its effects,
+  /// in order: once, or several times if there are very many. After an `abort` effect the
+  /// tables stay as the runtime left them.
+  template <class Listener>
+  void apply(const Event& event, Listener&& listener) {
+    listener(run(event, listener));
+  }
+
+  /// Visits every entry, device by device.
+  void for_each_mapping(Order order, absl::FunctionRef<void(const Mapping&)> visit) const;
+
+  /// Whether the table in use is large enough for `prefetch` to pay.
+  bool gains_from_prefetch() const;
+  /// Hints at addresses that coming events will look up. Pass each one first in `later`, and a
+  /// few events on in `soon`.
+  void prefetch(std::span<const std::uint64_t> soon, std::span<const std::uint64_t> later) const;
+
+ private:
+  /// Returns the effects that it did not pass to `spill`.
+  std::span<const Effect> run(const Event& event,
+                              absl::FunctionRef<void(std::span<const Effect>)> spill);
+
+  std::unique_ptr<EngineState> state_;
+};
+
+}  // namespace tofrom

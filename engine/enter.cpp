@@ -1,0 +1,203 @@
+// Entering a data region: OpenMP 6.0, 7.9.6, as libomptarget's targetDataBegin does it.
+#include "engine/step.h"
+
+namespace tofrom {
+namespace {
+
+/// Stands for "no reason not to count" where a Reason says why an item takes no reference.
+constexpr Reason is_counted = Reason::already_present;
+
+/// Beyond any address space, and what a negative length turns into.
+constexpr std::uint64_t impossible_bytes = std::uint64_t{1} << 57;
+
+Reason why_uncounted(const Item& item, bool is_head) {
+  if (is_head) return Reason::mapper_head;
+  return item.member_of != 0 ? Reason::member : is_counted;
+}
+
+}  // namespace
+
+bool Step::enter() {
+  state_.deferred_attachments.clear();
+  state_.new_ranges.clear();
+  allocations_before_ = device_->allocations;
+  if (!enter_list(event_.items, false)) return false;
+  if (!state_.deferred_attachments.empty()) attach_deferred();
+  return true;
+}
+
+bool Step::enter_list(Items items, bool from_mapper) {
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const Item& item = items[i];
+    if (has(item.type, MapType::literal | MapType::private_)) continue;
+    if (has(item.type, MapType::mapper)) {
+      if (!enter_list(item.components, true)) return false;
+      continue;
+    }
+    if (has(item.type, MapType::attach)) {
+      state_.deferred_attachments.push_back(&item);
+      continue;
+    }
+    // Members must be as well aligned on the device as on the host, though the block holds only
+    // part of their structure.
+    const bool has_members =
+        item.member_of == 0 && i + 1 < items.size() && items[i + 1].member_of == i + 1;
+    const std::uint64_t padding = has_members ? number(item.begin) % alignment_of(item.base) : 0;
+    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
+    if (!(has(item.type, MapType::pointer_and_object)
+              ? enter_pointer_and_object(item, padding, is_head)
+              : enter_section(item, padding, is_head))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) {
+  const Acquired section =
+      acquire(item, item.range(), item.base, padding, why_uncounted(item, is_head));
+  if (section.aborted) return false;
+  if (section.entry != nullptr) upload_on_entry(item, section);
+  if (has(item.type, MapType::returns_address)) {
+    return_address(item, item.base, section.entry, section.on_host);
+  }
+  return true;
+}
+
+bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, bool is_head) {
+  const Range pointer_range{item.base, pointer_bytes};
+  const Acquired pointer = acquire(item, pointer_range, item.base, 0, why_uncounted(item, is_head));
+  if (pointer.aborted) return false;
+  // For a pointer in unified memory the runtime goes on with the entry that its lookup last
+  // examined, and writes to the host's own pointer.
+  Entry* holder = pointer.entry;
+  if (holder == nullptr) holder = table().next_after(item.base);
+  if (holder == nullptr) holder = table().last();
+  const bool has_holder = holder != nullptr;
+  const EntryId holder_id = has_holder ? table().id_of(*holder) : EntryId{};
+  const DeviceAddress where =
+      pointer.on_host ? DeviceAddress::absolute(item.base) : holder->device_address(item.base);
+
+  const Acquired object = acquire(item, item.range(), item.pointer, padding,
+                                  is_head ? Reason::mapper_head : is_counted);
+  if (object.aborted) return false;
+  if (object.entry != nullptr) upload_on_entry(item, object);
+  if (has(item.type, MapType::returns_address)) {
+    return_address(item, item.pointer, object.entry, object.on_host);
+  }
+  if (object.on_host) return true;
+  if (!has_holder) return abort(Reason::pointer_has_no_entry, pointer_range, item.name);
+
+  // An empty section that matched nothing lies at address 0, and is attached all the same.
+  Shadow shadow{pointer_range, DeviceAddress{} - (item.begin - item.pointer)};
+  if (object.entry != nullptr) {
+    shadow.value = object.entry->device_address(item.pointer);
+    shadow.allocation = object.entry->allocation;
+  }
+  attach(item, table()[holder_id], where, shadow);
+  return true;
+}
+
+inline Step::Acquired Step::acquire(const Item& item, Range range, Address base,
+                                    std::uint64_t padding, Reason uncounted) {
+  const Match match = lookup(range);
+  if (serves(item, match.overlap)) {
+    Entry& entry = *match.entry;
+    if (uncounted == is_counted) {
+      std::uint32_t& count = own_count(entry, item);
+      if (count < Counts::infinite - 1) ++count;
+      const Reason reason = match.overlap == Overlap::contained ? Reason::already_present
+                                                                : Reason::partly_present_implicit;
+      emit(EffectKind::retain, reason, range, item.name, entry);
+      return {.entry = &entry};
+    }
+    // This is how a member learns that its structure was created just now. It cannot tell that
+    // from an old entry with one reference.
+    const bool is_new = entry.counts.total() == 1 && rules_.sole_reference_is_new;
+    if (is_new) state_.new_ranges.push_back({range.begin, range.end(), state_.new_ranges.size()});
+    emit(EffectKind::find, uncounted, range, item.name, entry);
+    return {.entry = &entry, .is_new = is_new};
+  }
+  if (match.overlap != Overlap::none) {
+    return {.aborted = !abort(Reason::extension, range, item.name)};
+  }
+  const bool unified =
+      state_.unified_memory && (rules_.zero_copy || !has(item.type, MapType::close));
+  if (unified && range.bytes != 0) {
+    emit(EffectKind::skip, Reason::unified_memory, range, item.name);
+    return {.on_host = true};
+  }
+  if (has(item.type, MapType::present)) {
+    return {.aborted = !abort(Reason::present_modifier, range, item.name)};
+  }
+  if (range.bytes == 0) {
+    emit(EffectKind::skip, Reason::not_present, range, item.name);
+    return {};
+  }
+  return create(item, range, base, padding, match);
+}
+
+inline Step::Acquired Step::create(const Item& item, Range range, Address base,
+                                   std::uint64_t padding, Match match) {
+  const Range block_range{range.begin, padding + range.bytes};
+  if (range.bytes >= impossible_bytes || range.end() < range.begin) [[unlikely]] {
+    emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
+    return {.aborted = !abort(Reason::allocation_failed, range, item.name)};
+  }
+  const BlockId block = device_->allocator.allocate(block_range.bytes);
+  emit(EffectKind::allocate, Reason::not_present, block_range, item.name, {block, 0});
+  Entry& entry = table().insert(range, match);
+  entry.base = base;
+  entry.offset = padding;
+  entry.block = block;
+  entry.allocation = ++device_->allocations;
+  entry.name = item.name;
+  own_count(entry, item) = 1;
+  state_.new_ranges.push_back({range.begin, range.end(), state_.new_ranges.size()});
+  emit(EffectKind::create, Reason::not_present, range, item.name, entry);
+  return {.entry = &entry, .is_new = true};
+}
+
+inline void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
+  Entry& entry = *acquired.entry;
+  const auto skip = [&](Reason reason) {
+    emit(EffectKind::skip_to_device, reason, item.range(), item.name, entry);
+  };
+  const bool wanted = has(item.type, MapType::to);
+  if (!wanted || item.bytes == 0 || !(acquired.is_new || has(item.type, MapType::always))) {
+    if (!wanted) {
+      skip(Reason::not_asked_for);
+    } else {
+      skip(item.bytes == 0 ? Reason::zero_length : Reason::already_present);
+    }
+    if (!has(item.type, MapType::present)) wait_for_signal(entry, item.name);
+    return;
+  }
+  if (entry.has_shadows && rules_.upload_spares_attached &&
+      table().shadows(entry).any_begins_in(item.range())) {
+    skip(Reason::holds_attached_pointer);
+    return;
+  }
+  Reason reason = Reason::always_modifier;
+  if (acquired.is_new) {
+    const bool created_now = entry.allocation > allocations_before_;
+    reason = created_now ? Reason::new_entry : Reason::sole_reference;
+  }
+  signal(entry, emit(EffectKind::to_device, reason, item.range(), item.name, entry));
+}
+
+void Step::return_address(const Item& item, Address base, Entry* entry, bool on_host) {
+  DeviceAddress result = DeviceAddress::absolute(base);
+  Reason reason = on_host ? Reason::unified_memory : Reason::not_present;
+  if (entry != nullptr) {
+    result = entry->device_address(base);
+    reason = Reason::already_present;
+    reveal(*entry, base, item.device_address);
+  } else if (!on_host && !rules_.absent_address_is_host) {
+    result = DeviceAddress{} - (item.begin - base);
+  }
+  emit(EffectKind::answer, reason, item.range(), item.name, result).flags =
+      EffectFlag::gives_address;
+}
+
+}  // namespace tofrom

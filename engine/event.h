@@ -1,0 +1,166 @@
+// What a program asks of its offload runtime, in words that no vendor owns.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/address.h"
+#include "engine/flags.h"
+
+namespace tofrom {
+
+/// A variable's name and a source location. The engine only passes these along.
+enum class NameId : std::uint32_t { none = 0 };
+enum class SiteId : std::uint32_t { none = 0 };
+
+/// Traces store the values of this and the following enums: only add to them.
+enum class MapType : std::uint32_t {
+  none = 0,
+  to = 1U << 0,
+  from = 1U << 1,
+  always = 1U << 2,
+  delete_ = 1U << 3,
+  /// `base` is the address of a pointer. Map the pointer and the section, and attach at once.
+  pointer_and_object = 1U << 4,
+  kernel_argument = 1U << 5,
+  /// The program is told the device address: `use_device_ptr`, `use_device_addr`.
+  returns_address = 1U << 6,
+  private_ = 1U << 7,
+  /// Passed by value; the addresses mean nothing.
+  literal = 1U << 8,
+  implicit = 1U << 9,
+  close = 1U << 10,
+  present = 1U << 11,
+  /// Uses the hold count, which `exit data` cannot lower.
+  hold = 1U << 12,
+  /// `base` and `bytes` are a pointer or descriptor, to attach to `begin` after all other items.
+  attach = 1U << 13,
+  /// `words` holds an offset, a count and a stride for each dimension.
+  strided = 1U << 14,
+  /// A user-defined mapper replaces the item with its `components`.
+  mapper = 1U << 15,
+  // Kinds of declared variable.
+  link = 1U << 16,
+  indirect = 1U << 17,
+  vtable = 1U << 18,
+};
+template <>
+inline constexpr bool is_flags<MapType> = true;
+
+/// A list item of a directive, a declared variable, or an argument of a routine.
+struct Item {
+  /// The start of the array or structure that the section belongs to.
+  Address base{};
+  Address begin{};
+  std::uint64_t bytes = 0;
+  MapType type{};
+  /// One more than the index of the item's parent in the same list, or 0.
+  std::uint32_t member_of = 0;
+  NameId name{};
+  /// The value of the pointer at `base`, for an item that attaches it.
+  Address pointer{};
+  /// The real device address that the call names, or that it handed back to the program.
+  Address device_address{};
+  /// What else the runtime's own type word held, so that the call can be issued again as it was.
+  std::uint64_t native_bits = 0;
+  /// A descriptor's contents after its pointer, the dimensions of a strided or rectangular
+  /// transfer, or an association's offset from `device_address`.
+  std::vector<std::uint64_t> words{};
+  std::vector<Item> components{};
+
+  Range range() const { return {begin, bytes}; }
+  bool operator==(const Item&) const = default;
+};
+
+enum class EventKind : std::uint8_t {
+  enter,
+  exit,
+  update,
+  kernel,
+  /// A program or library brings device code. Its items are the declared variables.
+  register_image,
+  unregister_image,
+  /// States `Trait::unified_memory` apart from any image.
+  require,
+  // Routines. Each has one item, except `copy`.
+  allocate,
+  free,
+  /// The items are the destination and the source. For a rectangle, `bytes` is the element size
+  /// and `words` holds an offset, a count and an extent for each dimension.
+  copy,
+  fill,
+  associate,
+  disassociate,
+  is_present,
+  is_accessible,
+  mapped_address,
+  /// The process forked, and the child began with a copy of its tables.
+  fork,
+  /// No call at all: the runtime worked by itself, for an asynchronous call made earlier.
+  background,
+};
+
+/// The parts of a call between which other threads may get their turn.
+enum class Phase : std::uint8_t {
+  /// A kernel maps its items and starts.
+  map = 1,
+  /// Counts drop and data is copied back.
+  unmap = 2,
+  /// The copies have arrived, and entries that nobody needs are deleted.
+  settle = 4,
+  all = 7,
+};
+template <>
+inline constexpr bool is_flags<Phase> = true;
+
+enum class Trait : std::uint16_t {
+  none = 0,
+  /// The call may return before its work is done.
+  nowait = 1U << 0,
+  /// The program named no device; `device` is the default that it had then.
+  default_device = 1U << 1,
+  /// `requires unified_shared_memory`.
+  unified_memory = 1U << 2,
+  /// The image has a block of settings that the runtime uploads, as GPU images do.
+  device_environment = 1U << 3,
+  /// The image's devices can copy to each other directly, as GPUs can.
+  peer_copies = 1U << 4,
+  /// The memory allocated or freed is pinned or shared, and so never pooled.
+  unpooled = 1U << 5,
+};
+template <>
+inline constexpr bool is_flags<Trait> = true;
+
+/// The device number of the host, whatever number the program used for it.
+inline constexpr std::int32_t host_device = INT32_MIN;
+/// Device numbers stay below this.
+inline constexpr std::int32_t device_limit = 4096;
+
+/// For strided and rectangular transfers.
+inline constexpr int dimension_limit = 64;
+
+/// One call, or some phases of one.
+struct Event {
+  EventKind kind{};
+  Phase phases = Phase::all;
+  Trait traits{};
+  std::int32_t device = 0;
+  /// Where a `copy` comes from.
+  std::int32_t source_device = 0;
+  /// How many devices there are after `register_image`.
+  std::int32_t device_count = 0;
+  /// Numbered from 0 in each process. A thread's split calls end in reverse order of starting.
+  std::uint32_t thread = 0;
+  SiteId site{};
+  /// Identifies a kernel, an image or a fork.
+  Address handle{};
+  std::vector<Item> items{};
+
+  bool operator==(const Event&) const = default;
+};
+
+/// Why `event` is not of the form that its kind demands, or null if it is. The engine takes only
+/// well-formed events.
+const char* malformation(const Event& event);
+
+}  // namespace tofrom

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/address.h"
+#include "engine/effect.h"
+#include "engine/huge_page_allocator.h"
+#include "engine/shadows.h"
+
+namespace tofrom {
+
+/// Host storage that has a copy on a device. One cache line.
+struct Entry {
+  Range host;
+  /// The start of the array or structure that `host` is part of.
+  Address base{};
+  /// Where `host.begin` lies in `block`. For a block of the entry's own, this is the padding.
+  std::uint64_t offset = 0;
+  BlockId block{};
+  /// Tells apart the allocations that have used `block`.
+  std::uint32_t allocation = 0;
+  Counts counts;
+  NameId name{};
+  /// Items that have left the entry but whose calls have not settled.
+  std::uint32_t leaving = 0;
+  /// One more than the thread that last recorded the entry's event, or 0.
+  std::uint32_t signaller = 0;
+  bool live = false;
+  bool has_shadows = false;
+  /// The program has been told the entry's device address.
+  bool revealed = false;
+
+  DeviceAddress device_address(Address address) const {
+    return {block, offset + (address - host.begin)};
+  }
+};
+
+/// Stays valid when an `Entry*` does not: across insertions.
+enum class EntryId : std::uint32_t {};
+
+enum class Overlap : std::uint8_t { none, contained, extends_before, extends_after };
+
+/// How a range relates to the table. `entry` means nothing to callers if there is no overlap.
+struct Match {
+  Overlap overlap = Overlap::none;
+  Entry* entry = nullptr;
+};
+
+/// One device's entries, by host range. It reports how ranges overlap; Rules say what that means.
+///
+/// Most lookups name an entry's first byte, so a hash index answers those and a B-tree the rest.
+/// Programs map the same ranges again and again, so an erased entry stays in both as a vacancy:
+/// proof that its range is free, and a place to put the next entry without touching the tree.
+class MappingTable {
+ public:
+  /// Compares `range` with the last entry that begins at or before it, then with the next one.
+  /// An empty range is contained if its address is.
+  Match find(Range range) {
+    if (const auto found = by_begin_.find(range.begin); found != by_begin_.end()) {
+      Entry& entry = (*this)[found->second];
+      const bool fits = range.bytes <= entry.host.bytes;
+      if (entry.live) return {fits ? Overlap::contained : Overlap::extends_after, &entry};
+      if (fits) return {Overlap::none, &entry};
+    }
+    return search(range);
+  }
+
+  /// Adds an entry with no references. `match` must be what `find(range)` has just returned, and
+  /// no entry may begin where `range` does. Entries may overlap otherwise, as associations can.
+  Entry& insert(Range range, Match match) {
+    Entry* entry = match.entry;
+    if (match.overlap == Overlap::none && entry != nullptr) {
+      --vacancies_;
+    } else {
+      entry = &add_to_indexes(range.begin, match.overlap);
+    }
+    *entry = Entry{.host = range, .counts = {}, .live = true};
+    return *entry;
+  }
+
+  void erase(Entry& entry) {
+    if (entry.has_shadows) shadows(entry).clear();
+    entry.live = false;
+    if (++vacancies_ > vacancy_limit_) drop_vacancies(entry);
+  }
+
+  Entry* beginning_at(Address begin);
+  /// The first entry that begins after `address`, or null.
+  Entry* next_after(Address address);
+  /// The entry with the highest address, or null.
+  Entry* last();
+
+  EntryId id_of(const Entry& entry) const {
+    return EntryId{static_cast<std::uint32_t>(&entry - entries_.data())};
+  }
+  Entry& operator[](EntryId id) { return entries_[static_cast<std::size_t>(id)]; }
+
+  Shadows& shadows(const Entry& entry) {
+    const auto index = static_cast<std::size_t>(id_of(entry));
+    if (index >= shadows_.size()) shadows_.resize(index + 1);
+    return shadows_[index];
+  }
+
+  std::size_t size() const { return by_begin_.size() - vacancies_; }
+
+  /// Calls `visit(entry, attached pointers)` for each entry. Address order costs a cache miss each.
+  template <class Visit>
+  void for_each(bool by_address, Visit visit) const {
+    const auto visit_live = [&](std::size_t index) {
+      const Entry& entry = entries_[index];
+      if (entry.live) visit(entry, entry.has_shadows ? shadows_[index].size() : 0);
+    };
+    if (by_address) {
+      for (const auto& [begin, id] : ordered_) visit_live(static_cast<std::size_t>(id));
+    } else {
+      for (std::size_t index = 0; index < entries_.size(); ++index) visit_live(index);
+    }
+  }
+
+  /// Whether the table is too large for the processor's nearest caches.
+  bool gains_from_prefetch() const { return entries_.size() > 4096; }
+  /// Fetches what `find` will need, in two steps that should lie some lookups apart.
+  void prefetch_index(Address begin) const { by_begin_.prefetch(begin); }
+  void prefetch_entry(Address begin) const {
+    const auto found = by_begin_.find(begin);
+    if (found == by_begin_.end()) return;
+    const auto index = static_cast<std::size_t>(found->second);
+    __builtin_prefetch(&entries_[index]);
+    if (index < shadows_.size()) {
+      __builtin_prefetch(&shadows_[index]);
+      __builtin_prefetch(reinterpret_cast<const char*>(&shadows_[index] + 1) - 1);
+    }
+  }
+
+ private:
+  using Ordered = absl::btree_map<Address, EntryId>;
+
+  static constexpr std::size_t least_vacancy_limit = 1024;
+
+  Match search(Range range);
+  Entry& add_to_indexes(Address begin, Overlap overlap);
+  Ordered::iterator evict(Ordered::iterator vacancy);
+  void drop_vacancies(const Entry& newest);
+  void drop_all_vacancies();
+
+  std::vector<Entry, HugePageAllocator<Entry>> entries_;
+  /// Indexed like `entries_`, and only as long as it has to be.
+  std::vector<Shadows, HugePageAllocator<Shadows>> shadows_;
+  std::vector<EntryId> unused_;
+  absl::flat_hash_map<Address, EntryId, absl::Hash<Address>, std::equal_to<>,
+                      HugePageAllocator<std::pair<const Address, EntryId>>>
+      by_begin_;
+  Ordered ordered_;
+  std::size_t vacancies_ = 0;
+  /// 0 once entries have overlapped: a vacancy then proves nothing.
+  std::size_t vacancy_limit_ = least_vacancy_limit;
+};
+
+}  // namespace tofrom

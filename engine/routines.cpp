@@ -1,0 +1,220 @@
+// The device memory routines: OpenMP 6.0, chapter 25, as libomptarget's OpenMP/API.cpp has them.
+// Each checks its arguments before it touches a device, which matters: a device's first use loads
+// its images, and a wrong number aborts.
+#include "engine/step.h"
+
+namespace tofrom {
+
+void Step::routine() {
+  const Item& item = event_.items.front();
+  switch (event_.kind) {
+    case EventKind::allocate:
+      allocate_for_program(item);
+      break;
+    case EventKind::free:
+      free_for_program(item);
+      break;
+    case EventKind::copy:
+      copy_for_program(item, event_.items.back());
+      break;
+    case EventKind::fill:
+      // The runtime fills a host buffer and uploads it.
+      if (item.begin == Address::null) {
+        emit(EffectKind::skip, Reason::invalid_arguments);
+      } else {
+        copy_once(item.begin, Address::null, item.bytes, EffectFlag::staged);
+      }
+      break;
+    case EventKind::associate:
+      associate(item);
+      break;
+    case EventKind::disassociate:
+      disassociate(item);
+      break;
+    default:
+      query(item);
+  }
+}
+
+void Step::allocate_for_program(const Item& item) {
+  if (item.bytes == 0 || event_.device == host_device) {
+    emit(EffectKind::skip, item.bytes == 0 ? Reason::zero_length : Reason::device_is_host);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  DeviceAllocator& allocator = device_->allocator;
+  const BlockId block = has(event_.traits, Trait::unpooled)
+                            ? allocator.allocate_unpooled(item.bytes)
+                            : allocator.allocate(item.bytes);
+  emit(EffectKind::allocate, Reason::requested, {{}, item.bytes}, item.name, {block, 0});
+  if (item.device_address != Address::null) {
+    device_->known.learn(block, {{item.device_address, item.bytes}, true});
+  }
+}
+
+void Step::free_for_program(const Item& item) {
+  if (item.device_address == Address::null || event_.device == host_device) {
+    emit(EffectKind::skip,
+         event_.device == host_device ? Reason::device_is_host : Reason::invalid_arguments);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  const DeviceAddress address = device_->known.resolve(item.device_address);
+  const KnownAddresses::Block* block = device_->known.find(address.block);
+  if (block == nullptr || !block->program_owns || address.offset != 0) {
+    emit(EffectKind::free, Reason::requested, {}, item.name,
+         DeviceAddress::absolute(item.device_address));
+    return;
+  }
+  const std::uint64_t bytes = block->real.bytes;
+  emit(EffectKind::free, Reason::requested, {{}, bytes}, item.name, address);
+  device_->known.forget(address.block);
+  if (has(event_.traits, Trait::unpooled)) {
+    device_->allocator.free_unpooled(address.block, bytes);
+  } else {
+    device_->allocator.free(address.block, bytes);
+  }
+}
+
+// A rectangle is one copy for each innermost row.
+void Step::copy_for_program(const Item& destination, const Item& source) {
+  if (destination.base == Address::null || source.base == Address::null) {
+    emit(EffectKind::skip, Reason::invalid_arguments);
+    return;
+  }
+  const std::size_t dimensions = destination.words.size() / 3;
+  if (dimensions == 0) {
+    copy_once(destination.begin, source.begin, destination.bytes, {});
+    return;
+  }
+  const auto row_start = [&](const Item& side, std::span<const std::uint64_t> index) {
+    std::uint64_t element = 0;
+    for (std::size_t d = 0; d < dimensions; ++d) {
+      const std::uint64_t step = d < index.size() ? index[d] : 0;
+      element = element * side.words[3 * d + 2] + side.words[3 * d] + step;
+    }
+    return side.begin + element * destination.bytes;
+  };
+  absl::InlinedVector<std::uint64_t, 8> rows;
+  for (std::size_t d = 0; d + 1 < dimensions; ++d) rows.push_back(destination.words[3 * d + 1]);
+  const std::uint64_t row_bytes = destination.words[3 * dimensions - 2] * destination.bytes;
+  for_each_index(rows, [&](std::span<const std::uint64_t> index) {
+    return copy_once(row_start(destination, index), row_start(source, index), row_bytes, {});
+  });
+}
+
+bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags) {
+  const std::int32_t to = event_.device;
+  const std::int32_t from = event_.kind == EventKind::copy ? event_.source_device : host_device;
+  if (bytes == 0 || (to == host_device && from == host_device)) {
+    emit(EffectKind::skip, bytes == 0 ? Reason::zero_length : Reason::device_is_host);
+    return false;
+  }
+  if (from != host_device && !use_device(from)) return false;
+  if (to != host_device && !use_device(to)) return false;
+  const bool between_devices = from != host_device && to != host_device;
+  const bool direct = between_devices && state_.peer_copies;
+  const auto transfer = [&](EffectKind kind, std::int32_t device, Address there, Address host) {
+    use_device(device);
+    const Reason reason =
+        between_devices && !direct ? Reason::staged_through_host : Reason::requested;
+    emit(kind, reason, {between_devices ? Address::null : host, bytes}, event_.items.front().name,
+         device_->known.resolve(there))
+        .flags = flags | flag_if(between_devices, EffectFlag::staged);
+  };
+  if (from != host_device) transfer(EffectKind::from_device, from, source, destination);
+  // The runtime reports a direct copy as one transfer from its source.
+  if (to != host_device && !direct) transfer(EffectKind::to_device, to, destination, source);
+  return true;
+}
+
+// Only an entry that begins at the same address is checked, so associations may overlap.
+void Step::associate(const Item& item) {
+  if (item.begin == Address::null || item.device_address == Address::null || item.bytes == 0 ||
+      event_.device == host_device) {
+    answer(item.range(), Reason::invalid_arguments, false);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  const DeviceAddress start = device_->known.resolve(item.device_address);
+  const DeviceAddress storage = start + (item.words.empty() ? 0 : item.words.front());
+  emit(EffectKind::associate, Reason::requested, item.range(), item.name, start);
+  if (const Entry* old = table().beginning_at(item.begin)) {
+    const bool same = old->host == item.range() && old->device_address(item.begin) == storage;
+    answer(item.range(), same ? Reason::already_present : Reason::association_conflict, same);
+    return;
+  }
+  Entry& entry = table().insert(item.range(), table().find(item.range()));
+  entry.base = item.begin;
+  entry.block = storage.block;
+  entry.offset = storage.offset;
+  entry.allocation = ++device_->allocations;
+  entry.counts.dynamic = Counts::infinite;
+  entry.name = item.name;
+  answer(item.range(), Reason::requested, true);
+}
+
+// Any infinite count will do, so this removes declared variables too.
+void Step::disassociate(const Item& item) {
+  if (item.begin == Address::null || event_.device == host_device) {
+    answer(item.range(), Reason::invalid_arguments, false);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  emit(EffectKind::disassociate, Reason::requested, {item.begin, 0}, item.name);
+  Entry* entry = table().beginning_at(item.begin);
+  if (entry != nullptr && entry->counts.hold != 0) {
+    answer(entry->host, Reason::held, false);
+  } else if (entry == nullptr || entry->counts.dynamic != Counts::infinite) {
+    answer(item.range(), Reason::not_associated, false);
+  } else {
+    answer(entry->host, Reason::requested, true);
+    table().erase(*entry);
+  }
+}
+
+void Step::query(const Item& item) {
+  const Range byte{item.begin, 1};
+  const bool wants_address = event_.kind == EventKind::mapped_address;
+  const bool on_host = event_.device == host_device;
+  if (event_.kind == EventKind::is_accessible) {
+    // The answer is up to the hardware. This routine alone takes -1 for the host.
+    if (item.begin != Address::null && !on_host && event_.device != -1) use_device(event_.device);
+    return;
+  }
+  if (item.begin == Address::null || (wants_address && event_.device > state_.device_count)) {
+    answer(byte, Reason::invalid_arguments, false);
+    return;
+  }
+  if (!on_host && !use_device(event_.device)) return;
+  Entry* entry = on_host ? nullptr : containing(byte);
+  if (!on_host && entry == nullptr) {
+    answer(byte, Reason::not_present, false);
+    return;
+  }
+  Effect& yes = on_host
+                    ? emit(EffectKind::answer, Reason::device_is_host, byte, item.name,
+                           DeviceAddress::absolute(item.begin))
+                    : emit(EffectKind::answer, Reason::already_present, byte, entry->name, *entry);
+  if (!wants_address) return;
+  yes.flags = EffectFlag::gives_address;
+  if (!on_host) reveal(*entry, item.begin, item.device_address);
+}
+
+void Step::answer(Range host, Reason reason, bool yes) {
+  emit(EffectKind::answer, reason, host, event_.items.front().name).flags =
+      flag_if(!yes, EffectFlag::refused);
+}
+
+// An association's storage is the program's own, which it knew already.
+void Step::reveal(Entry& entry, Address host, Address real) {
+  if (real == Address::null || entry.revealed || entry.block == BlockId::absolute ||
+      device_->known.find(entry.block) != nullptr) {
+    return;
+  }
+  entry.revealed = true;
+  const Address block_begin = real - entry.device_address(host).offset;
+  device_->known.learn(entry.block, {{block_begin, entry.offset + entry.host.bytes}});
+}
+
+}  // namespace tofrom

@@ -1,0 +1,29 @@
+#include "replay/listing/event_listing.h"
+
+#include <fmt/format.h>
+
+#include "replay/wording.h"
+
+namespace tofrom {
+
+void EventListing::on_process(const Process& process) { heading_ = describe(process) + '\n'; }
+
+void EventListing::on_call(std::uint64_t number, const Record& record) {
+  in_range_ = number >= first_ && number <= last_;
+  if (!in_range_) return;
+  const Event& event = record.event;
+  fmt::print(out_, "{}{:>6}  {}{}{}\n", std::exchange(heading_, {}), number,
+             event.site == SiteId::none ? "" : place_of(symbols_[event.site]) + ": ",
+             describe(event), record.returned ? "" : " (never returned)");
+}
+
+// An item that asks for no copy is not worth a line to say that it got none.
+void EventListing::on_effects(std::span<const Effect> effects) {
+  if (!in_range_) return;
+  for (const Effect& effect : effects) {
+    if (effect.reason != Reason::not_asked_for)
+      fmt::print(out_, "          {}\n", describe(effect, symbols_));
+  }
+}
+
+}  // namespace tofrom

@@ -1,0 +1,177 @@
+#include "replay/replay.h"
+
+#include <absl/container/node_hash_map.h>
+
+#include <algorithm>
+
+#include "devices/simulated_memory.h"
+#include "traces/error.h"
+
+namespace tofrom {
+namespace {
+
+/// All that a forked child inherits.
+struct ProcessState {
+  Engine engine;
+  SimulatedMemory memory;
+  Verifier verifier;
+};
+
+/// Tells the engine which addresses are coming, far enough ahead to hide two cache misses.
+class Prefetcher {
+ public:
+  void advance(const Engine& engine, const std::uint64_t* coming) {
+    // After a new chunk or a very long call the distance means nothing.
+    const auto moved = std::min<std::size_t>(
+        (reinterpret_cast<std::uintptr_t>(coming) - previous_) / sizeof *coming, most);
+    previous_ = reinterpret_cast<std::uintptr_t>(coming);
+    if (coming != nullptr) engine.prefetch({coming + soon, moved}, {coming + later, moved});
+  }
+
+ private:
+  static constexpr std::size_t soon = 8;
+  static constexpr std::size_t later = 20;
+  static constexpr std::size_t most = 64;
+  static_assert(later + most <= container::ValueDecoder::padding);
+
+  std::uintptr_t previous_ = 0;
+};
+
+class Run {
+ public:
+  Run(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options)
+      : trace_(trace), rules_(rules), options_(options) {}
+
+  ReplayResult all() && {
+    result_.runtime = rules_.choose({}).name;
+    while (std::optional<Process> process = trace_.next_process()) {
+      one_process(result_.processes.emplace_back(ProcessOutcome{std::move(*process), {}, {}}));
+    }
+    result_.was_cut = trace_.was_cut();
+    if (result_.verification && result_.verification->compared() == 0) result_.verification.reset();
+    return std::move(result_);
+  }
+
+ private:
+  ProcessState initial_state(const Process& process) {
+    const ChosenRules chosen = rules_.choose(process);
+    result_.runtime = chosen.name;
+    result_.notes.add(chosen.note);
+    result_.notes.add(why_less_truth(process));
+    if (process.forked_from != Address::null) {
+      if (const auto fork = forks_.find(process.forked_from); fork != forks_.end())
+        return fork->second;
+      result_.notes.add(
+          "a forked process starts with empty tables here, as its parent's trace is missing or "
+          "cut");
+    }
+    return {Engine(chosen.rules), {}, Verifier(process.truth)};
+  }
+
+  void one_process(ProcessOutcome& outcome) {
+    ProcessState state = initial_state(outcome.process);
+    for (Listener* listener : options_.listeners) listener->on_process(outcome.process);
+    const bool verifies = outcome.process.truth != Truth::none;
+    if (verifies && !result_.verification) result_.verification.emplace();
+    Verification* verification =
+        verifies && result_.verification ? &*result_.verification : nullptr;
+    try {
+      if (verifies || !options_.listeners.empty()) {
+        all_records<true>(state, outcome, verification);
+      } else {
+        all_records<false>(state, outcome, nullptr);
+      }
+    } catch (const LimitError& error) {
+      throw Error("event {}: {}", result_.events, error.what());
+    }
+    outcome.ending = trace_.ending();
+    if (verification != nullptr)
+      state.verifier.end_process(outcome.ending.is_complete(), *verification);
+    result_.peak_bytes = std::max(result_.peak_bytes, state.memory.peak_bytes());
+    state.engine.for_each_mapping(Order::any, [&](const Mapping& mapping) {
+      if (mapping.counts.dynamic != Counts::infinite)
+        result_.still_mapped.add({1, mapping.host.bytes});
+    });
+    for (Listener* listener : options_.listeners) listener->after_process(state.engine);
+  }
+
+  // The plain replay is compiled apart, so that it pays nothing for being watchable.
+  template <bool watched>
+  void all_records(ProcessState& state, ProcessOutcome& outcome, Verification* verification) {
+    constexpr std::uint64_t housekeeping_interval = 1024;
+    Prefetcher prefetcher;
+    bool prefetches = false;
+    while (const Record* record = trace_.next_record()) {
+      const std::uint64_t number = ++result_.events;
+      if (number % housekeeping_interval == 0) [[unlikely]] {
+        prefetches = state.engine.gains_from_prefetch();
+        report_progress();
+      }
+      if (prefetches) prefetcher.advance(state.engine, trace_.coming_addresses());
+      if constexpr (watched) {
+        if (verification != nullptr) state.verifier.begin(number, *record, *verification);
+        for (Listener* listener : options_.listeners) listener->on_call(number, *record);
+      }
+      const Event& event = record->event;
+      state.engine.apply(event, [&](std::span<const Effect> effects) {
+        for (const Effect& effect : effects) tally(state, event, effect);
+        if constexpr (watched) {
+          if (verification != nullptr) state.verifier.compare(effects);
+          for (Listener* listener : options_.listeners) listener->on_effects(effects);
+        }
+      });
+      if constexpr (watched) {
+        if (verification != nullptr) state.verifier.end();
+        for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
+      }
+      if (is_mapping_call(event.kind) && has(event.phases, Phase::map)) [[likely]] {
+        ++result_.mapping_calls;
+      } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
+        forks_.try_emplace(event.handle, state);
+      }
+      if (!record->returned) [[unlikely]]
+        outcome.unreturned = event;
+    }
+  }
+
+  void tally(ProcessState& state, const Event& event, const Effect& effect) {
+    if (is_device_work(effect.kind)) {
+      if (effect.reason == Reason::allocation_failed) [[unlikely]]
+        return;
+      result_.breakdown.add(event.site, effect);
+      state.memory.apply(effect);
+    } else if (effect.kind == EffectKind::launch) {
+      ++result_.kernels;
+    } else if (effect.kind == EffectKind::reset) {
+      state.memory.apply(effect);
+    } else if (effect.kind == EffectKind::abort && result_.aborts++ == 0) {
+      result_.first_abort = {result_.events, event.site, effect};
+    }
+    if (has(effect.flags, EffectFlag::conditional)) ++result_.conditional;
+  }
+
+  void report_progress() {
+    if (!options_.on_progress) return;
+    options_.on_progress(static_cast<double>(trace_.bytes_read()) /
+                         static_cast<double>(std::max<std::uint64_t>(trace_.total_bytes(), 1)));
+  }
+
+  TraceReader& trace_;
+  const RuleChoice& rules_;
+  const ReplayOptions& options_;
+  ReplayResult result_;
+  absl::node_hash_map<Address, ProcessState> forks_;
+};
+
+}  // namespace
+
+bool ReplayResult::is_complete() const {
+  return !was_cut && std::all_of(processes.begin(), processes.end(),
+                                 [](const auto& outcome) { return outcome.ending.is_complete(); });
+}
+
+ReplayResult replay(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options) {
+  return Run(trace, rules, options).all();
+}
+
+}  // namespace tofrom

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/engine.h"
+#include "replay/rule_choice.h"
+#include "replay/summary/breakdown.h"
+#include "replay/verify/verifier.h"
+#include "traces/notes.h"
+#include "traces/trace_reader.h"
+
+namespace tofrom {
+
+/// Watches a replay. Events are numbered from 1 through the whole trace.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+
+  virtual void on_process(const Process& /*process*/) {}
+  virtual void on_call(std::uint64_t /*number*/, const Record& /*record*/) {}
+  /// Once or more for each call.
+  virtual void on_effects(std::span<const Effect> /*effects*/) {}
+  virtual void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) {}
+  virtual void after_process(const Engine& /*engine*/) {}
+};
+
+struct ProcessOutcome {
+  Process process;
+  Ending ending;
+  /// The last call that had not returned when the process ended.
+  std::optional<Event> unreturned;
+};
+
+struct Abort {
+  std::uint64_t event_number = 0;
+  SiteId site{};
+  Effect effect;
+};
+
+struct ReplayResult {
+  /// The rule set's name.
+  std::string runtime;
+  std::vector<ProcessOutcome> processes;
+  bool was_cut = false;
+  std::uint64_t events = 0;
+  std::uint64_t mapping_calls = 0;
+  std::uint64_t kernels = 0;
+  Breakdown breakdown;
+  /// On any one device, in any one process.
+  std::uint64_t peak_bytes = 0;
+  /// Pointer writes, made or skipped, that hang on the device allocator.
+  std::uint64_t conditional = 0;
+  /// Entries with a finite count at the end of their process.
+  Transfers still_mapped;
+  std::uint64_t aborts = 0;
+  std::optional<Abort> first_abort;
+  /// Nothing if no process has recorded truth.
+  std::optional<Verification> verification;
+  Notes notes;
+
+  bool is_complete() const;
+  bool has_mismatch() const { return verification && verification->mismatches != 0; }
+};
+
+struct ReplayOptions {
+  std::vector<Listener*> listeners;
+  /// Called now and then, with the fraction of the trace that has been read.
+  std::function<void(double)> on_progress;
+};
+
+/// Runs every process of `trace` through an engine of its own, and verifies it against any truth.
+ReplayResult replay(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options = {});
+
+}  // namespace tofrom

@@ -1,0 +1,128 @@
+#include "replay/rule_choice.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+#include <fcntl.h>
+
+#include <array>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/variables_map.hpp>
+#include <filesystem>
+#include <sstream>
+
+#include "traces/file.h"
+#include "traces/words.h"
+
+namespace tofrom {
+namespace {
+
+namespace options = boost::program_options;
+
+/// The words that libomptarget takes for a switch.
+std::optional<bool> to_switch(std::string_view text) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"0", "1", "false", "true", "no", "yes", "off", "on"});
+  const auto index = find_word(words, text);
+  return index ? std::optional(*index % 2 == 1) : std::nullopt;
+}
+
+void parse(std::string_view text, std::uint64_t& value) {
+  value = parse_number<std::uint64_t>(text);
+}
+
+void parse(std::string_view text, bool& value) {
+  const std::optional<bool> on = to_switch(text);
+  if (!on) throw Error("expected true or false; found '{}'", text);
+  value = *on;
+}
+
+// The runtime ignores a value that it cannot read.
+void apply_environment(const Process& process, Rules& rules) {
+  for (const auto& [name, value] : process.environment) {
+    if (name == "LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS") {
+      rules.attach_always = to_switch(value).value_or(rules.attach_always);
+    } else if (name == "LIBOMPTARGET_MAP_FORCE_ATOMIC") {
+      rules.order_transfers = to_switch(value).value_or(rules.order_transfers);
+    } else if (name == "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD") {
+      rules.pooled_bytes = to_number<std::uint64_t>(value).value_or(rules.pooled_bytes);
+    } else if (name == "OMP_TARGET_OFFLOAD") {
+      rules.offload_mandatory = same_word(value, "mandatory");
+    }
+  }
+}
+
+std::string name_of(const RuleSet& set) { return fmt::format("{}-{}", set.family, set.version); }
+
+/// `name` is a family, with or without `-RELEASE`.
+const RuleSet& nearest_to(const std::string& name) {
+  const std::size_t dash = std::min(name.find('-'), name.size());
+  const auto version = dash == name.size() ? 0 : to_number<std::uint16_t>(name.substr(dash + 1));
+  const RuleSet* set = version ? nearest_rule_set(name.substr(0, dash), *version) : nullptr;
+  if (set != nullptr) return *set;
+  std::vector<std::string> known;
+  for (const RuleSet& each : rule_sets()) known.push_back(name_of(each));
+  throw Error("there are no rules for '{}', and no such file; the rule sets are: {}", name,
+              fmt::join(known, ", "));
+}
+
+}  // namespace
+
+RuleChoice::RuleChoice(const std::string& request) {
+  if (std::filesystem::is_regular_file(request)) {
+    try {
+      read_ini(request);
+    } catch (const std::exception& error) {
+      throw Error("{}: {}", request, error.what());
+    }
+  } else {
+    base_ = absl::AsciiStrToLower(request);
+  }
+  if (!base_.empty()) nearest_to(base_);
+}
+
+void RuleChoice::read_ini(const std::string& path) {
+  constexpr std::size_t limit_bytes = std::size_t{1} << 20;
+  std::string text(limit_bytes, '\0');
+  text.resize(File(path, O_RDONLY).read_at(0, text));
+  if (text.size() == limit_bytes) throw Error("a rules file must be smaller than 1 MiB");
+  std::istringstream in(absl::AsciiStrToLower(absl::StripPrefix(text, "\xef\xbb\xbf")));
+
+  options::options_description keys;
+  keys.add_options()("base", options::value(&base_));
+  for (const RuleDescription& rule : rule_descriptions()) {
+    keys.add_options()(std::string(rule.key).c_str(), options::value<std::string>());
+  }
+  options::variables_map given;
+  options::store(options::parse_config_file(in, keys), given);
+  options::notify(given);
+  for (const RuleDescription& rule : rule_descriptions()) {
+    const options::variable_value& value = given[std::string(rule.key)];
+    if (value.empty()) continue;
+    try {
+      std::visit([&](auto member) { parse(value.as<std::string>(), overrides_.*member); },
+                 rule.member);
+    } catch (const Error& error) {
+      throw Error("{}: {}", rule.key, error.what());
+    }
+    overridden_.push_back(&rule);
+  }
+}
+
+ChosenRules RuleChoice::choose(const Process& process) const {
+  std::string wanted = base_.empty() ? absl::AsciiStrToLower(process.runtime) : base_;
+  if (wanted.empty()) wanted = name_of(rule_sets().back());
+  const RuleSet& set = nearest_to(wanted);
+  ChosenRules chosen{name_of(set), set.rules, {}};
+  if (chosen.name != wanted) {
+    chosen.note = fmt::format("{} has no rule set of its own; this replay uses the nearest, {}",
+                              wanted, chosen.name);
+  }
+  apply_environment(process, chosen.rules);
+  for (const RuleDescription* rule : overridden_) {
+    std::visit([&](auto member) { chosen.rules.*member = overrides_.*member; }, rule->member);
+  }
+  return chosen;
+}
+
+}  // namespace tofrom

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "replay/replay.h"
+
+namespace tofrom {
+
+struct SummaryStyle {
+  /// Rows of the table by line and variable; 0 for all.
+  std::size_t top = 20;
+  bool colour = false;
+};
+
+/// For a terminal. The verdict comes last, where it stays in view.
+std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style);
+
+/// One JSON object, as docs/replay.md describes it. `table` is included if it is not null.
+std::string summary_json(const ReplayResult& result, const Symbols& symbols,
+                         const std::vector<Mapping>* table);
+
+}  // namespace tofrom

@@ -1,0 +1,192 @@
+#include <fmt/color.h>
+
+#include "replay/summary/summary.h"
+#include "replay/text_table.h"
+#include "replay/wording.h"
+
+namespace tofrom {
+namespace {
+
+class TextSummary {
+ public:
+  TextSummary(const ReplayResult& result, const Symbols& symbols, SummaryStyle style)
+      : result_(result), symbols_(symbols), style_(style) {}
+
+  std::string all() && {
+    heading();
+    if (result_.mapping_calls != 0) {
+      totals();
+      by_line();
+    }
+    out_ += '\n';
+    notes();
+    endings();
+    verdict();
+    return std::move(out_);
+  }
+
+ private:
+  void line(fmt::terminal_color colour, std::string_view label, const std::string& text) {
+    out_ += style_.colour ? fmt::format(fmt::emphasis::bold | fmt::fg(colour), "{}:", label)
+                          : fmt::format("{}:", label);
+    out_ += ' ' + text + '\n';
+  }
+  void note(const std::string& text) { line(fmt::terminal_color::cyan, "note", text); }
+
+  void heading() {
+    const auto& processes = result_.processes;
+    std::string who = counted(processes.size(), "process", "processes");
+    if (processes.size() == 1) who = describe(processes.front().process);
+    out_ += fmt::format("{} under {}: {}, {}\n", who, result_.runtime,
+                        counted(result_.mapping_calls, "call", "calls"),
+                        counted(result_.kernels, "kernel", "kernels"));
+  }
+
+  void totals() {
+    const Totals total = result_.breakdown.total();
+    const auto row = [](const char* label, Transfers moved, const char* one, const char* many) {
+      return std::vector<std::string>{label, byte_size(moved.bytes),
+                                      "in " + counted(moved.count, one, many)};
+    };
+    std::vector rows{row("to device", total.to_device, "copy", "copies"),
+                     row("from device", total.from_device, "copy", "copies"),
+                     row("allocated", total.allocated, "block", "blocks")};
+    rows.back().back() += fmt::format(", {} freed; at most {} at once on a device",
+                                      grouped(total.frees), byte_size(result_.peak_bytes));
+    if (result_.still_mapped.count != 0) {
+      rows.push_back(row("still mapped", result_.still_mapped, "entry", "entries"));
+    }
+    out_ += '\n' + format_table(rows, "lrl");
+  }
+
+  void by_line() {
+    std::vector<Breakdown::Row> rows = result_.breakdown.rows(symbols_);
+    std::erase_if(rows, [](const Breakdown::Row& row) {
+      return row.totals == Totals{{}, row.totals.frees, {}, {}};
+    });
+    if (rows.empty()) return;
+    const std::size_t shown = style_.top == 0 ? rows.size() : std::min(style_.top, rows.size());
+    std::vector<std::vector<std::string>> table{
+        {"line", "variable", "to device", "", "from device", "", "allocated", ""}};
+    for (const Breakdown::Row& row : std::span(rows).first(shown)) {
+      auto& cells = table.emplace_back(std::vector{place_of(row.site), variable_of(row.variable)});
+      for (const Transfers part :
+           {row.totals.to_device, row.totals.from_device, row.totals.allocated}) {
+        cells.push_back(part.count == 0 ? "-" : byte_size(part.bytes));
+        cells.push_back(part.count > 1 ? "in " + grouped(part.count) : "");
+      }
+    }
+    out_ += '\n' + format_table(table, "llrlrlrl");
+    if (shown < rows.size())
+      out_ += fmt::format("  and {} more; --top 0 shows all\n", grouped(rows.size() - shown));
+    lacks_names_ = std::all_of(rows.begin(), rows.end(), [](const Breakdown::Row& row) {
+      return row.variable.empty() && row.site.offset != 0;
+    });
+  }
+
+  void notes() {
+    for (const std::string& text : result_.notes) note(printable(text));
+    if (result_.mapping_calls == 0 && result_.is_complete())
+      note("the trace holds no mapping call");
+    if (lacks_names_) note("compile with -g to see variables and source lines");
+    if (result_.conditional == 0) return;
+    std::string text =
+        counted(result_.conditional, "attachment depends", "attachments depend") +
+        " on the addresses that the device allocator chose; the totals hold the model's prediction";
+    if (const auto& checked = result_.verification) {
+      text += checked->mispredicted == 0
+                  ? ", which was right"
+                  : ", which was wrong for " + grouped(checked->mispredicted);
+    }
+    note(text);
+  }
+
+  void endings() {
+    if (const auto& abort = result_.first_abort) {
+      const std::string more =
+          result_.aborts > 1 ? fmt::format("; {} more follow", grouped(result_.aborts - 1)) : "";
+      line(fmt::terminal_color::red, place_of(symbols_[abort->site]),
+           fmt::format("{} (event {}{})", describe(abort->effect, symbols_), abort->event_number,
+                       more));
+    }
+    constexpr std::size_t most_named = 5;
+    std::size_t incomplete = 0;
+    bool said_cut = false;
+    for (const auto& [process, ending, unreturned] : result_.processes) {
+      if (ending.is_complete() || ++incomplete > most_named) continue;
+      said_cut |= ending.how == Ending::How::cut;
+      std::string text = describe(process) + ' ' + describe(ending);
+      if (unreturned) {
+        text += fmt::format(" during {} at {}", describe(*unreturned),
+                            place_of(symbols_[unreturned->site]));
+      }
+      line(fmt::terminal_color::yellow, "incomplete", text + "; the replay goes up to there");
+    }
+    if (incomplete > most_named) {
+      line(fmt::terminal_color::yellow, "incomplete",
+           "so are " + grouped(incomplete - most_named) + " more processes");
+    }
+    if (result_.was_cut && !said_cut) {
+      line(fmt::terminal_color::yellow, "incomplete",
+           "the trace was cut short, and processes may be missing");
+    }
+  }
+
+  void verdict() {
+    if (!result_.verification) {
+      if (result_.mapping_calls == 0) return;
+      line(fmt::terminal_color::yellow, "not verified",
+           "the trace holds no operations of the real runtime to compare with");
+      return;
+    }
+    const Verification& checked = *result_.verification;
+    std::string compared = counted(checked.operations, "operation", "operations");
+    if (checked.counts != 0)
+      compared += ", " + counted(checked.counts, "reference count", "reference counts");
+    if (checked.answers != 0)
+      compared += ", " + counted(checked.answers, "routine result", "routine results");
+    if (checked.first) {
+      first_mismatch(*checked.first);
+      line(
+          fmt::terminal_color::red, "not verified",
+          fmt::format("{} in {}", counted(checked.mismatches, "mismatch", "mismatches"), compared));
+    } else {
+      line(fmt::terminal_color::green, "verified",
+           "0 mismatches with the real runtime in " + compared);
+    }
+  }
+
+  void first_mismatch(const Mismatch& mismatch) {
+    const Event& event = mismatch.record.event;
+    line(fmt::terminal_color::red, place_of(symbols_[event.site]),
+         fmt::format("first mismatch, in event {}: {}", mismatch.event_number, describe(event)));
+    const auto before =
+        std::span(mismatch.effects).first(mismatch.effects.size() - (mismatch.predicted ? 1 : 0));
+    for (const Effect& effect : before)
+      out_ += fmt::format("           {}\n", describe(effect, symbols_));
+    const bool returned = mismatch.predicted && mismatch.predicted->kind == EffectKind::abort;
+    out_ += fmt::format(
+        "  model:   {}\n  runtime: {}\n",
+        mismatch.predicted ? describe(*mismatch.predicted, symbols_) : "nothing more",
+        mismatch.recorded ? describe(*mismatch.recorded) : (returned ? "went on" : "nothing more"));
+    if (*mismatch.difference != '\0')
+      out_ += fmt::format("  they differ in {}\n", mismatch.difference);
+    constexpr std::uint64_t lead = 10;
+    out_ += fmt::format("  to see what led here: --events={}-{}\n",
+                        std::max(mismatch.event_number, lead + 1) - lead, mismatch.event_number);
+  }
+
+  const ReplayResult& result_;
+  const Symbols& symbols_;
+  SummaryStyle style_;
+  bool lacks_names_ = false;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style) {
+  return TextSummary(result, symbols, style).all();
+}
+
+}  // namespace tofrom

@@ -1,0 +1,189 @@
+#include "replay/verify/verifier.h"
+
+#include <algorithm>
+
+namespace tofrom {
+namespace {
+
+/// What the runtime would report for an effect, if anything.
+std::optional<OperationKind> reported_as(EffectKind kind) {
+  switch (kind) {
+    case EffectKind::allocate:
+      return OperationKind::allocate;
+    case EffectKind::free:
+      return OperationKind::free;
+    case EffectKind::to_device:
+      return OperationKind::to_device;
+    case EffectKind::from_device:
+      return OperationKind::from_device;
+    case EffectKind::associate:
+      return OperationKind::associate;
+    case EffectKind::disassociate:
+      return OperationKind::disassociate;
+    case EffectKind::launch:
+      return OperationKind::launch;
+    case EffectKind::create:
+    case EffectKind::retain:
+    case EffectKind::release:
+      return OperationKind::count;
+    case EffectKind::answer:
+      return OperationKind::answer;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// The first respect in which they differ, or null. A free reports only its device address, and a
+/// staged transfer the address of the runtime's buffer.
+const char* difference(const Effect& effect, std::optional<Address> device_address,
+                       const Operation& operation) {
+  if (reported_as(effect.kind) != operation.kind) return "kind";
+  if (operation.kind == OperationKind::answer) {
+    if (has(effect.flags, EffectFlag::refused) == (operation.host.bytes != 0)) return "answer";
+    if (!has(effect.flags, EffectFlag::gives_address)) return nullptr;
+  } else if (effect.device != operation.device) {
+    return "device";
+  } else if (operation.kind != OperationKind::free) {
+    if (!has(effect.flags, EffectFlag::staged) && effect.host.begin != operation.host.begin) {
+      return "host address";
+    }
+    if (effect.host.bytes != operation.host.bytes) return "size";
+    if (operation.kind == OperationKind::count && effect.counts != operation.counts)
+      return "counts";
+  }
+  // A trace that someone wrote may leave device addresses out.
+  const bool both_known = device_address && operation.device_address != Address::null;
+  return both_known && *device_address != operation.device_address ? "device address" : nullptr;
+}
+
+}  // namespace
+
+void Verifier::begin(std::uint64_t event_number, const Record& record, Verification& result) {
+  result_ = &result;
+  record_ = &record;
+  event_number_ = event_number;
+  next_ = 0;
+}
+
+void Verifier::compare(std::span<const Effect> effects) {
+  for (std::size_t i = 0; i < effects.size(); ++i) {
+    effects_so_far_ = effects.first(i + 1);
+    compare_one(effects[i]);
+  }
+  if (effects.empty()) effects_so_far_ = {};
+}
+
+inline void Verifier::compare_one(const Effect& effect) {
+  if (has(effect.flags, EffectFlag::pointer_write)) {
+    if (!is_to_happen(effect)) return;
+    Effect write = effect;
+    write.kind = EffectKind::to_device;
+    compare_with_next(write);
+  } else if (const std::optional<OperationKind> kind = reported_as(effect.kind)) {
+    if (has_counts_ || *kind != OperationKind::count) compare_with_next(effect);
+  } else if (effect.kind == EffectKind::abort && record_->returned) {
+    ++result_->operations;
+    report(&effect, nullptr, "");
+  } else if (effect.kind == EffectKind::reset) {
+    real_ = {};
+  }
+}
+
+// The condition is the runtime's own: write unless the real value is the one already there.
+bool Verifier::is_to_happen(const Effect& write) {
+  const std::optional<Address> value = real_.of(write.device, write.value);
+  const std::optional<Address> old = std::exchange(real_.value_of_pointer(write), value);
+  const bool predicted = write.kind == EffectKind::to_device;
+  if (!has(write.flags, EffectFlag::conditional) || !value || !old) return predicted;
+  const bool happens = *value != *old;
+  if (happens != predicted) ++result_->mispredicted;
+  return happens;
+}
+
+void Verifier::compare_with_next(const Effect& effect) {
+  const bool allocates = effect.kind == EffectKind::allocate;
+  const std::optional<Address> address =
+      allocates ? std::nullopt : real_.of(effect.device, effect.device_address);
+  if (effect.kind == EffectKind::free) real_.forget(effect.device, effect.device_address.block);
+
+  const Event& event = record_->event;
+  if (next_ == record_->truth.size()) {
+    // A nowait directive frees once its transfers are done; an asynchronous routine does it all
+    // later.
+    const bool may_be_later = has(event.traits, Trait::nowait) &&
+                              (event.kind > EventKind::kernel || effect.kind == EffectKind::free);
+    if (!record_->returned) return;
+    if (may_be_later) {
+      owed_.push_back({effect, address, event_number_, event.site, event.kind});
+    } else {
+      count(reported_as(effect.kind).value_or(OperationKind{}));
+      report(&effect, nullptr, "");
+    }
+    return;
+  }
+  const Operation& operation = record_->truth[next_++];
+  count(operation.kind);
+  if (const char* what = difference(effect, address, operation)) {
+    report(&effect, &operation, what);
+  } else if (!address && effect.kind != EffectKind::free &&
+             operation.device_address != Address::null) {
+    real_.learn(effect.device, effect.device_address, operation.device_address);
+  }
+}
+
+void Verifier::end() {
+  for (const Operation& operation : std::span(record_->truth).subspan(next_)) {
+    count(operation.kind);
+    if (record_->event.kind == EventKind::background) {
+      compare_background(operation);
+    } else {
+      report(nullptr, &operation, "");
+    }
+  }
+}
+
+// Tasks run in any order, so any owed effect may be the one.
+void Verifier::compare_background(const Operation& operation) {
+  const auto match = std::find_if(owed_.begin(), owed_.end(), [&](const Owed& owed) {
+    return difference(owed.effect, owed.device_address, operation) == nullptr;
+  });
+  if (match == owed_.end()) {
+    report(nullptr, &operation, "");
+  } else {
+    owed_.erase(match);
+  }
+}
+
+void Verifier::end_process(bool is_complete, Verification& result) {
+  if (!is_complete) return;
+  for (const Owed& owed : owed_) {
+    const Record call{.event = {.kind = owed.call, .device = owed.effect.device, .site = owed.site},
+                      .truth = {}};
+    begin(owed.event_number, call, result);
+    effects_so_far_ = {&owed.effect, 1};
+    ++result.operations;
+    report(&owed.effect, nullptr, "");
+  }
+}
+
+void Verifier::count(OperationKind kind) {
+  if (kind == OperationKind::count) {
+    ++result_->counts;
+  } else if (kind == OperationKind::answer) {
+    ++result_->answers;
+  } else {
+    ++result_->operations;
+  }
+}
+
+void Verifier::report(const Effect* predicted, const Operation* recorded, const char* difference) {
+  if (result_->mismatches++ != 0) return;
+  constexpr std::size_t context = 12;
+  const auto latest = effects_so_far_.last(std::min(context, effects_so_far_.size()));
+  Mismatch& first = result_->first.emplace(
+      Mismatch{event_number_, *record_, {latest.begin(), latest.end()}, {}, {}, difference});
+  if (predicted != nullptr) first.predicted = *predicted;
+  if (recorded != nullptr) first.recorded = *recorded;
+}
+
+}  // namespace tofrom

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/effect.h"
+#include "replay/verify/real_addresses.h"
+#include "traces/record.h"
+
+namespace tofrom {
+
+/// Where the model and the runtime first parted, with what led up to it.
+struct Mismatch {
+  std::uint64_t event_number = 0;
+  Record record;
+  /// The call's latest effects, up to and including any that the runtime contradicted.
+  std::vector<Effect> effects;
+  /// Nothing if the runtime did more than the model, or less.
+  std::optional<Effect> predicted;
+  std::optional<Operation> recorded;
+  /// Such as "size" or "device address"; empty if one side is missing.
+  const char* difference = "";
+};
+
+struct Verification {
+  std::uint64_t operations = 0;
+  std::uint64_t counts = 0;
+  std::uint64_t answers = 0;
+  std::uint64_t mismatches = 0;
+  /// Conditional pointer writes that went against the model's prediction. The runtime obeyed the
+  /// condition, so they are no mismatch, but the totals are off by them.
+  std::uint64_t mispredicted = 0;
+  std::optional<Mismatch> first;
+
+  std::uint64_t compared() const { return operations + counts + answers; }
+};
+
+/// Compares one process's Effects with what its runtime really did, call by call and in order.
+/// A copy goes on from the same state.
+class Verifier {
+ public:
+  explicit Verifier(Truth truth) : has_counts_(truth == Truth::counts) {}
+
+  void begin(std::uint64_t event_number, const Record& record, Verification& result);
+  void compare(std::span<const Effect> effects);
+  void end();
+
+  /// Work that is still owed counts as a mismatch only if the process ran to its end.
+  void end_process(bool is_complete, Verification& result);
+
+ private:
+  /// An effect that the runtime may carry out after its call has returned.
+  struct Owed {
+    Effect effect;
+    std::optional<Address> device_address;
+    std::uint64_t event_number;
+    SiteId site;
+    EventKind call;
+  };
+
+  void compare_one(const Effect& effect);
+  bool is_to_happen(const Effect& pointer_write);
+  void compare_with_next(const Effect& effect);
+  void compare_background(const Operation& operation);
+  void count(OperationKind kind);
+  void report(const Effect* predicted, const Operation* recorded, const char* difference);
+
+  bool has_counts_;
+  RealAddresses real_;
+  std::deque<Owed> owed_;
+
+  // The current call.
+  Verification* result_ = nullptr;
+  const Record* record_ = nullptr;
+  std::uint64_t event_number_ = 0;
+  std::size_t next_ = 0;
+  std::span<const Effect> effects_so_far_;
+};
+
+}  // namespace tofrom

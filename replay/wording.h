@@ -1,0 +1,39 @@
+// Pieces of text that every report shares. Text from a trace passes through `printable`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/effect.h"
+#include "traces/process.h"
+#include "traces/record.h"
+#include "traces/symbols.h"
+
+namespace tofrom {
+
+/// With control characters escaped, so that it cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// `12,345`
+std::string grouped(std::uint64_t count);
+/// `1 copy`, `12,345 copies`
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
+/// `640 B`, `1.5 MiB`
+std::string byte_size(std::uint64_t bytes);
+
+/// `heat.c:12`, or `app+0x11f4` without a line table. Paths below the current folder are relative.
+std::string place_of(const Symbol& site);
+std::string variable_of(std::string_view name);
+std::string counts_of(Counts counts);
+
+/// `enter data on device 0`
+std::string describe(const Event& event);
+std::string describe(const Effect& effect, const Symbols& symbols);
+std::string describe(const Operation& operation);
+/// `app (rank 3, pid 12)`
+std::string describe(const Process& process);
+/// A predicate for a process: `was killed by signal 9 (Killed)`.
+std::string describe(const Ending& ending);
+
+}  // namespace tofrom

@@ -1,0 +1,30 @@
+tofrom_layer(traces
+  container/chunk.cpp
+  container/reader.cpp
+  container/shape.cpp
+  container/values.cpp
+  container/writer.cpp
+  convert.cpp
+  file.cpp
+  launch/child.cpp
+  launch/diagnosis.cpp
+  launch/record.cpp
+  llvm_decoder.cpp
+  process.cpp
+  raw/assembler.cpp
+  raw/compactor.cpp
+  raw/dictionary.cpp
+  raw/line_table.cpp
+  raw/log_file.cpp
+  raw/log_source.cpp
+  recording_folder.cpp
+  text/fields.cpp
+  text/lines.cpp
+  text/reader.cpp
+  text/writer.cpp
+  trace_reader.cpp)
+target_link_libraries(tofrom_traces PUBLIC
+  tofrom::engine absl::cleanup absl::flat_hash_set absl::strings fmt::fmt
+  PkgConfig::libdw PkgConfig::xxhash PkgConfig::zstd)
+
+add_subdirectory(recorder)

@@ -1,0 +1,127 @@
+#include "traces/container/chunk.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "traces/container/bytes.h"
+
+namespace tofrom::container {
+namespace {
+
+constexpr std::uint64_t chunk_limit_bytes = std::uint64_t{1} << 30;
+constexpr int compression_level = 1;
+
+struct FileHeader {
+  char magic[8];
+  std::uint32_t version;
+};
+
+struct ChunkHeader {
+  ChunkKind kind;
+  std::uint32_t payload_bytes;
+  std::uint64_t payload_checksum;
+  /// Of the fields above. Without it a damaged length would pass for a cut file.
+  std::uint64_t checksum;
+
+  // The seed is the chunk's number, so that a lost or repeated chunk shows.
+  std::uint64_t expected_checksum(std::uint64_t number) const {
+    return XXH3_64bits_withSeed(this, offsetof(ChunkHeader, checksum), number);
+  }
+};
+
+}  // namespace
+
+ChunkWriter::ChunkWriter(File file) : file_(std::move(file)), bytes_written_(sizeof(FileHeader)) {
+  FileHeader header{{}, version};
+  magic.copy(header.magic, sizeof header.magic);
+  file_.write(bytes_of(header));
+}
+
+void ChunkWriter::write(ChunkKind kind, std::span<const Column> columns) {
+  buffer_.assign(sizeof(ChunkHeader), '\0');
+  std::uint64_t expanded_bytes = 0;
+  for (const Column& column : columns) {
+    put_number(buffer_, column.size());
+    if (column.empty()) continue;
+    expanded_bytes += column.size();
+    if (frame_.size() < ZSTD_compressBound(column.size()))
+      frame_.resize(ZSTD_compressBound(column.size()));
+    const std::size_t bytes = ZSTD_compressCCtx(context_.get(), frame_.data(), frame_.size(),
+                                                column.data(), column.size(), compression_level);
+    if (ZSTD_isError(bytes) != 0) throw Error("cannot compress: {}", ZSTD_getErrorName(bytes));
+    put_string(buffer_, {frame_.data(), bytes});
+  }
+  const std::string_view payload = std::string_view(buffer_).substr(sizeof(ChunkHeader));
+  if (std::max<std::uint64_t>(expanded_bytes, payload.size()) > chunk_limit_bytes) {
+    throw Error("one call takes more than the 1 GiB that a chunk of {} can hold", file_.name());
+  }
+  ChunkHeader header{kind, static_cast<std::uint32_t>(payload.size()),
+                     XXH3_64bits(payload.data(), payload.size()), 0};
+  header.checksum = header.expected_checksum(chunks_++);
+  std::memcpy(buffer_.data(), &header, sizeof header);
+  file_.write(buffer_);
+  bytes_written_ += buffer_.size();
+}
+
+ChunkReader::ChunkReader(File file, std::uint64_t limit)
+    : file_(std::move(file)), size_(std::min(limit, file_.size())) {
+  FileHeader header{};
+  offset_ = file_.read_at(0, bytes_of(header));
+  if (!magic.starts_with(std::string_view(header.magic, std::min(offset_, sizeof header.magic)))) {
+    throw Error("{} is not a tofrom trace: it does not start as one", name());
+  }
+  if (offset_ == sizeof header && header.version != version) {
+    throw Error(
+        "{} is in trace format {}, and this tofrom reads format {}: it is damaged, or from a newer "
+        "release",
+        name(), header.version, version);
+  }
+}
+
+std::optional<ChunkKind> ChunkReader::next() {
+  chunk_offset_ = offset_;
+  ChunkHeader header{};
+  if (offset_ + sizeof header > size_) return std::nullopt;
+  file_.read_at(offset_, bytes_of(header));
+  if (header.checksum != header.expected_checksum(chunks_)) {
+    throw Error("the checksum of its header is wrong");
+  }
+  if (header.payload_bytes > chunk_limit_bytes) throw Error("it is larger than 1 GiB");
+  if (offset_ + sizeof header + header.payload_bytes > size_) return std::nullopt;
+  payload_.resize(header.payload_bytes);
+  file_.read_at(offset_ + sizeof header, payload_);
+  if (XXH3_64bits(payload_.data(), payload_.size()) != header.payload_checksum) {
+    throw Error("the checksum of its contents is wrong");
+  }
+  offset_ += sizeof header + payload_.size();
+  ++chunks_;
+  find_columns();
+  return header.kind;
+}
+
+void ChunkReader::find_columns() {
+  constexpr std::size_t column_limit = 1024;
+  columns_.clear();
+  std::uint64_t allowance = chunk_limit_bytes;
+  for (ByteReader in(payload_); !in.empty() && columns_.size() < column_limit;) {
+    const std::uint64_t bytes = in.number();
+    if (bytes > allowance) throw Error("it expands to more than 1 GiB");
+    allowance -= bytes;
+    columns_.push_back({bytes == 0 ? std::string_view() : in.string(), bytes});
+  }
+}
+
+std::string_view ChunkReader::column(std::size_t index) {
+  if (index >= columns_.size() || columns_[index].bytes == 0) return {};
+  const auto [frame, bytes] = columns_[index];
+  if (expanded_.size() < bytes) expanded_.resize(bytes);
+  if (ZSTD_decompressDCtx(context_.get(), expanded_.data(), bytes, frame.data(), frame.size()) !=
+      bytes) {
+    throw Error("column {} does not decompress", index);
+  }
+  return {expanded_.data(), bytes};
+}
+
+}  // namespace tofrom::container

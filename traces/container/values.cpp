@@ -1,0 +1,52 @@
+#include "traces/container/values.h"
+
+#include <algorithm>
+
+#include "traces/error.h"
+
+namespace tofrom::container {
+
+template <class Integer>
+void join_planes(ChunkReader& chunk, std::size_t first, std::span<Integer> values) {
+  std::fill(values.begin(), values.end(), 0);
+  for (std::size_t p = 0; p < sizeof(Integer); ++p) {
+    const std::string_view plane = chunk.column(first + p);
+    if (plane.empty()) continue;
+    if (plane.size() != values.size()) throw Error("column {} has the wrong length", first + p);
+    const auto* __restrict in = reinterpret_cast<const std::uint8_t*>(plane.data());
+    Integer* __restrict out = values.data();
+    for (std::size_t i = 0; i < plane.size(); ++i) out[i] |= Integer{in[i]} << (8 * p);
+  }
+}
+
+template void join_planes(ChunkReader&, std::size_t, std::span<std::uint32_t>);
+
+void ValueEncoder::flush(std::span<Column> columns) {
+  columns[0].swap(distances_);
+  split_planes(fresh_, columns.subspan(1));
+  distances_.clear();
+  fresh_.clear();
+  values_.clear();
+}
+
+std::span<const std::uint64_t> ValueDecoder::decode(ChunkReader& chunk, std::size_t first) {
+  const std::string_view column = chunk.column(first);
+  distances_.assign(column.begin(), column.end());
+  const auto fresh_count = static_cast<std::size_t>(std::count(column.begin(), column.end(), 0));
+  fresh_.resize(fresh_count);
+  join_planes(chunk, first + 1, std::span(fresh_));
+
+  // The padding in front keeps any distance inside the buffer.
+  values_.resize(padding + distances_.size() + padding);
+  std::uint64_t* out = values_.data() + padding;
+  const std::uint64_t* fresh = fresh_.data();
+  for (const std::uint8_t distance : distances_) {
+    const std::uint64_t* const from[] = {out - distance, fresh};  // A branch would mispredict.
+    *out++ = *from[distance == 0];
+    fresh += distance == 0;
+  }
+  std::fill_n(out, padding, 0);
+  return {values_.data() + padding, distances_.size()};
+}
+
+}  // namespace tofrom::container

@@ -1,0 +1,65 @@
+#include "traces/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "traces/error.h"
+
+namespace tofrom {
+
+File::File(const std::filesystem::path& path, int flags)
+    : name_(path.string()), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) throw system_failure((flags & O_CREAT) != 0 ? "create" : "open", name_);
+}
+
+File File::standard_output() { return {dup(STDOUT_FILENO), "standard output"}; }
+
+File::File(File&& other) noexcept
+    : name_(std::move(other.name_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
+  std::size_t done = 0;
+  while (done < buffer.size()) {
+    const ssize_t count = pread(descriptor_, buffer.data() + done, buffer.size() - done,
+                                static_cast<off_t>(offset + done));
+    if (count < 0) throw system_failure("read", name_);
+    if (count == 0) break;
+    done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+void File::write(std::span<const char> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0) throw system_failure("write", name_);
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+}
+
+void File::write_at(std::uint64_t offset, std::span<const char> bytes) const {
+  const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+  if (count != static_cast<ssize_t>(bytes.size())) throw system_failure("write", name_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw system_failure("examine", name_);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+bool File::is_locked() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(descriptor_, LOCK_UN);
+  return false;
+}
+
+}  // namespace tofrom

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace tofrom {
+
+/// An open file. Every failure throws an Error that names it.
+class File {
+ public:
+  /// `flags` are those of open(2).
+  File(const std::filesystem::path& path, int flags);
+  static File standard_output();
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  /// Reads until `buffer` is full or the file ends, and returns how much that was.
+  std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+  void write(std::span<const char> bytes) const;
+  void write_at(std::uint64_t offset, std::span<const char> bytes) const;
+  std::uint64_t size() const;
+  /// Whether another process holds a lock on it. False where the file system has no locks.
+  bool is_locked() const;
+
+  int descriptor() const { return descriptor_; }
+  const std::string& name() const { return name_; }
+
+ private:
+  File(int descriptor, std::string name) : name_(std::move(name)), descriptor_(descriptor) {}
+
+  std::string name_;
+  int descriptor_;
+};
+
+template <class Plain>
+std::span<char> bytes_of(Plain& object) {
+  return {reinterpret_cast<char*>(&object), sizeof object};
+}
+
+template <class Plain>
+std::span<const char> bytes_of(const Plain& object) {
+  return {reinterpret_cast<const char*>(&object), sizeof object};
+}
+
+}  // namespace tofrom

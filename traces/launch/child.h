@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "traces/error.h"
+#include "traces/process.h"
+
+namespace tofrom {
+
+/// The program could not be started. `status` is what a shell would give: 126 or 127.
+class StartError : public Error {
+ public:
+  StartError(const std::string& program, int error)
+      : Error("cannot run {}: {}", program, std::strerror(error)),
+        status(error == ENOENT ? 127 : 126) {}
+
+  int status;
+};
+
+/// The recorded program. While it runs, the signals that would end us go to it instead, so that we
+/// outlive it and finish its trace.
+class Child {
+ public:
+  /// `settings` are NAME=value strings that replace or add to our environment.
+  Child(const std::vector<std::string>& command, const std::vector<std::string>& settings);
+  Child(const Child&) = delete;
+  ~Child();
+
+  pid_t pid() const { return pid_; }
+  /// How it ended, if it does so within `patience`.
+  std::optional<Ending> wait(std::chrono::microseconds patience);
+
+ private:
+  pid_t pid_ = 0;
+  sigset_t watched_{};
+  sigset_t original_mask_{};
+};
+
+}  // namespace tofrom

@@ -1,0 +1,170 @@
+#include "traces/launch/record.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+#include <memory>
+
+#include "traces/launch/child.h"
+#include "traces/launch/diagnosis.h"
+#include "traces/raw/compactor.h"
+#include "traces/recording_folder.h"
+
+namespace tofrom {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+std::string appended(const char* variable, const std::string& addition) {
+  const char* value = std::getenv(variable);
+  const bool is_set = value != nullptr && *value != '\0';
+  return fmt::format("{}={}{}{}", variable, is_set ? value : "", is_set ? ":" : "", addition);
+}
+
+std::vector<std::string> recorder_settings(const RecordRequest& request, const fs::path& folder) {
+  std::vector<std::string> settings{
+      fmt::format("{}={}", raw::folder_variable, folder.string()),
+      fmt::format("{}={}", raw::truth_variable, static_cast<int>(request.truth)),
+      // A shared ASan runtime refuses to start behind any preloaded library.
+      appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
+  const bool has_space = request.recorder.string().find(' ') != std::string::npos;
+  if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", request.recorder.parent_path()));
+  settings.push_back(
+      appended("LD_PRELOAD", has_space ? request.recorder.filename() : request.recorder));
+  return settings;
+}
+
+/// Follows the logs that appear in a folder. It leaves a log raw if it comes from another host,
+/// whose writes it might see late or in part, or if anything goes wrong with it.
+class Follower {
+ public:
+  Follower(fs::path folder, RecordResult& result) : folder_(std::move(folder)), result_(result) {
+    char host[sizeof raw::Header::host] = {};
+    gethostname(host, sizeof host - 1);
+    local_prefix_ = std::string(host) + '-';
+  }
+
+  /// True if there is more to do at once.
+  bool work(pid_t program, std::optional<Ending> program_ending) {
+    find_new_logs();
+    bool busy = false;
+    for (auto& [path, compactor] : logs_) {
+      if (compactor == nullptr) continue;
+      try {
+        busy |= compactor->advance();
+        if (finish_if_over(*compactor, program, program_ending)) compactor.reset();
+      } catch (const std::exception& error) {
+        result_.notes.add(fmt::format("a log stays uncompressed: {}", error.what()));
+        ++unfinished_;
+        compactor.reset();
+      }
+    }
+    return busy;
+  }
+
+  void conclude() {
+    result_.processes = logs_.size();
+    for (const auto& [path, compactor] : logs_) {
+      if (compactor == nullptr) continue;
+      ++unfinished_;
+      if (compactor->process()) {
+        result_.notes.add("some processes are still running, and their logs stay uncompressed");
+      } else {
+        result_.failures.add("a process could not start its log");
+      }
+    }
+  }
+
+  bool saw_everything() const { return unfinished_ == 0; }
+
+ private:
+  void find_new_logs() {
+    std::error_code error;
+    for (fs::directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
+      const fs::path& path = at->path();
+      if (path.extension() != raw::suffix || logs_.contains(path)) continue;
+      std::unique_ptr<raw::Compactor>& compactor = logs_[path];
+      try {
+        if (path.filename().string().starts_with(local_prefix_)) {
+          compactor = std::make_unique<raw::Compactor>(path);
+        }
+      } catch (const Error& failure) {
+        result_.notes.add(fmt::format("a log stays uncompressed: {}", failure.what()));
+      }
+      if (compactor == nullptr) ++unfinished_;
+    }
+  }
+
+  // The program's own log waits for its exit status.
+  bool finish_if_over(raw::Compactor& compactor, pid_t program,
+                      std::optional<Ending> program_ending) {
+    const std::optional<Process>& process = compactor.process();
+    if (!process) return false;
+    const bool is_program = process->pid == static_cast<std::uint64_t>(program);
+    if (is_program ? !program_ending : !compactor.is_abandoned()) return false;
+    const Ending ending = compactor.finish(is_program ? program_ending : std::nullopt);
+    result_.mapping_calls += compactor.mapping_calls();
+    result_.notes.add(why_less_truth(*process));
+    if (ending.how == Ending::How::recorder_failed) {
+      result_.failures.add(fmt::format("the recording stopped early: {}",
+                                       std::strerror(static_cast<int>(ending.code))));
+    }
+    return true;
+  }
+
+  fs::path folder_;
+  RecordResult& result_;
+  std::string local_prefix_;
+  /// Null once a log is finished, or is left alone.
+  std::map<fs::path, std::unique_ptr<raw::Compactor>> logs_;
+  std::size_t unfinished_ = 0;
+};
+
+void follow(Child& child, Follower& follower, RecordResult& result) {
+  // Long enough to cost an idle program nothing, short enough that a busy one's segments are
+  // reused.
+  constexpr std::chrono::microseconds nap = 10ms;
+  std::optional<Ending> ending;
+  for (bool busy = false; !(ending = child.wait(busy ? 0us : nap));) {
+    busy = follower.work(child.pid(), std::nullopt);
+  }
+  follower.work(child.pid(), ending);
+  follower.conclude();
+  result.ending = *ending;
+}
+
+}  // namespace
+
+RecordResult record_program(const RecordRequest& request) {
+  NewRecording recording(request.output);
+  std::optional<Child> child;
+  try {
+    child.emplace(request.command, recorder_settings(request, recording.folder()));
+  } catch (const StartError&) {
+    recording.discard();
+    throw;
+  }
+  RecordResult result;
+  Follower follower(recording.folder(), result);
+  follow(*child, follower, result);
+
+  if (result.mapping_calls == 0 && follower.saw_everything() && result.failures.empty()) {
+    result.notes = {};
+    result.notes.add(fmt::format(
+        "no mapping call was seen in {}: {}", request.command.front(),
+        result.processes == 0 ? why_no_runtime(request.command.front())
+                              : "it has device code, but ran no target directive or routine"));
+  }
+  try {
+    if (result.failures.empty() || !recording.would_replace()) recording.publish();
+  } catch (const std::exception& error) {
+    result.failures.add(error.what());
+  }
+  result.folder = recording.would_replace() ? recording.folder() : request.output;
+  return result;
+}
+
+}  // namespace tofrom

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "traces/notes.h"
+#include "traces/operation.h"
+#include "traces/process.h"
+
+namespace tofrom {
+
+struct RecordRequest {
+  std::filesystem::path output;
+  /// The library to preload.
+  std::filesystem::path recorder;
+  std::vector<std::string> command;
+  Truth truth = Truth::operations;
+};
+
+struct RecordResult {
+  /// How the program ended: exited or killed.
+  Ending ending;
+  /// Where the recording is: the output, unless a failure left it beside an earlier one.
+  std::filesystem::path folder;
+  std::uint64_t mapping_calls = 0;
+  std::size_t processes = 0;
+  /// Each means that the recording is not whole.
+  Notes failures;
+  Notes notes;
+};
+
+/// Runs the program under the recorder, and compresses its logs meanwhile. Throws only before the
+/// program has started.
+RecordResult record_program(const RecordRequest& request);
+
+}  // namespace tofrom

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/address.h"
+#include "engine/effect.h"
+
+namespace tofrom {
+
+/// Traces store these numbers: add new kinds at the end.
+enum class OperationKind : std::uint8_t {
+  allocate,
+  free,
+  to_device,
+  from_device,
+  associate,
+  disassociate,
+  launch,
+  /// The runtime changed an entry's counts.
+  count,
+  /// A routine's result. `bytes` is 1 for yes or success, `device_address` any address it gave.
+  answer,
+};
+
+/// One thing that the real runtime did: the recorded truth. The engine never sees these.
+struct Operation {
+  OperationKind kind{};
+  std::int32_t device = 0;
+  Range host{};
+  Address device_address{};
+  Counts counts{};
+  std::uint64_t begin_us = 0;
+  std::uint64_t end_us = 0;
+
+  bool is_timed() const { return kind < OperationKind::count; }
+  bool operator==(const Operation&) const = default;
+};
+
+/// How much of what the runtime did was recorded.
+enum class Truth : std::uint8_t { none, operations, counts };
+
+}  // namespace tofrom

@@ -1,0 +1,115 @@
+#include "traces/process.h"
+
+#include <absl/strings/ascii.h>
+
+#include <array>
+#include <type_traits>
+
+#include "traces/words.h"
+
+namespace tofrom {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array truth_words{"none"sv, "operations"sv, "counts"sv};
+constexpr std::array ending_words{"exited"sv,   "replaced"sv,        "killed"sv,
+                                  "vanished"sv, "recorder-failed"sv, "cut"sv};
+constexpr std::string_view environment_prefix = "env.";
+
+template <class Subject, class Visit>
+void for_each_field(Subject& subject, Visit visit) {
+  if constexpr (std::is_same_v<std::remove_const_t<Subject>, Ending>) {
+    visit("how", subject.how);
+    visit("code", subject.code);
+  } else {
+    visit("runtime", subject.runtime);
+    visit("library", subject.library);
+    visit("program", subject.program);
+    visit("host", subject.host);
+    visit("pid", subject.pid);
+    visit("rank", subject.rank);
+    visit("started", subject.started_us);
+    visit("truth", subject.truth);
+    visit("truth-asked", subject.truth_asked);
+    visit("forked-from", subject.forked_from);
+  }
+}
+
+std::string show(const std::string& value) { return value; }
+std::string show(std::uint64_t value) { return std::to_string(value); }
+std::string show(Address value) { return fmt::format("{:#x}", number(value)); }
+std::string show(Truth value) {
+  return std::string(truth_words.at(static_cast<std::size_t>(value)));
+}
+std::string show(Ending::How value) {
+  return std::string(ending_words.at(static_cast<std::size_t>(value)));
+}
+
+void parse(std::string_view text, std::string& value) { value = text; }
+void parse(std::string_view text, std::uint64_t& value) {
+  value = parse_number<std::uint64_t>(text);
+}
+void parse(std::string_view text, Address& value) {
+  value = Address{parse_number<std::uint64_t>(text)};
+}
+void parse(std::string_view text, Truth& value) { value = parse_word<Truth>(truth_words, text); }
+void parse(std::string_view text, Ending::How& value) {
+  value = parse_word<Ending::How>(ending_words, text);
+}
+
+template <class Subject>
+Attributes get_fields(const Subject& subject) {
+  Attributes attributes;
+  for_each_field(subject, [&]<class Value>(const char* key, const Value& value) {
+    if (value != Value{}) attributes.emplace_back(key, show(value));
+  });
+  return attributes;
+}
+
+template <class Subject>
+bool set_field(Subject& subject, std::string_view wanted, std::string_view text) {
+  bool known = false;
+  for_each_field(subject, [&](const char* key, auto& value) {
+    if (!same_word(key, wanted)) return;
+    parse(text, value);
+    known = true;
+  });
+  return known;
+}
+
+}  // namespace
+
+std::string why_less_truth(const Process& process) {
+  if (process.truth_asked <= process.truth) return {};
+  if (process.truth != Truth::none) return "this runtime does not reveal its reference counts";
+  return "the runtime reported no device, so only the calls were recorded. That happens when "
+         "offloading is disabled or finds no device, with OMP_TOOL=disabled, before LLVM 17, and "
+         "when libomp.so is not on the library path";
+}
+
+Attributes attributes_of(const Process& process) {
+  Attributes attributes = get_fields(process);
+  for (const auto& [name, value] : process.environment) {
+    attributes.emplace_back(std::string(environment_prefix) + name, value);
+  }
+  return attributes;
+}
+
+Attributes attributes_of(const Ending& ending) { return get_fields(ending); }
+
+bool set_attribute(Process& process, std::string_view key, std::string_view value) {
+  if (!same_word(key.substr(0, environment_prefix.size()), environment_prefix)) {
+    return set_field(process, key, value);
+  }
+  key.remove_prefix(environment_prefix.size());
+  if (key.find_first_of(" \t\r\n\"=#") != std::string_view::npos) return false;
+  process.environment[absl::AsciiStrToUpper(to_absl(key))] = value;
+  return true;
+}
+
+bool set_attribute(Ending& ending, std::string_view key, std::string_view value) {
+  return set_field(ending, key, value);
+}
+
+}  // namespace tofrom

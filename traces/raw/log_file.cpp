@@ -1,0 +1,171 @@
+#include "traces/raw/log_file.h"
+
+#include <absl/strings/str_split.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "traces/llvm_decoder.h"
+#include "traces/words.h"
+
+namespace tofrom::raw {
+namespace {
+
+template <std::size_t size>
+std::string text_of(const char (&field)[size]) {
+  return {field, strnlen(field, size)};
+}
+
+}  // namespace
+
+LogFile::LogFile(const std::filesystem::path& path, bool owned)
+    : file_(path, owned ? O_RDWR : O_RDONLY), owned_(owned) {}
+
+bool LogFile::is_ready() {
+  // The magic number is written last, so it is read first.
+  std::uint64_t found = 0;
+  file_.read_at(0, bytes_of(found));
+  if (found == 0) return false;
+  if (found != magic) throw Error("{} is not a log of this release's recorder", name());
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
+  if (header_->truth > Truth::counts || header_->truth_asked > Truth::counts) {
+    throw Error("{} is damaged: its header is not valid", name());
+  }
+  return true;
+}
+
+Process LogFile::process() const {
+  const Header& header = *header_;
+  Process process;
+  process.library = text_of(header.library);
+  process.runtime = llvm::runtime_of_library(process.library);
+  process.program = text_of(header.program);
+  process.host = text_of(header.host);
+  process.pid = static_cast<std::uint32_t>(header.pid);
+  process.rank = text_of(header.rank);
+  process.started_us = header.started_us;
+  process.truth = header.truth;
+  if (header.truth_asked != header.truth) process.truth_asked = header.truth_asked;
+  process.forked_from = Address{header.forked_from};
+  const std::string environment = text_of(header.environment);
+  for (const absl::string_view line : absl::StrSplit(environment, '\n', absl::SkipEmpty())) {
+    process.environment.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits('=', 1))));
+  }
+  return process;
+}
+
+Ending LogFile::ending() {
+  if (!is_ready() || is_cut_) return {Ending::How::cut};
+  if (header_->failure != 0) {
+    return {Ending::How::recorder_failed, static_cast<std::uint32_t>(header_->failure)};
+  }
+  if (header_->state == State::exited) return {Ending::How::exited};
+  return {header_->state == State::replaced ? Ending::How::replaced : Ending::How::vanished};
+}
+
+void LogFile::Unmap::operator()(const char* segment) const {
+  munmap(const_cast<char*>(segment), segment_bytes);
+}
+
+bool LogFile::find_first_segments() {
+  const std::uint64_t first = std::max<std::uint64_t>(header_->checkpoint.resume.sequence, 1);
+  std::deque<Known> found;
+  Segment segment{};
+  for (std::uint32_t index = 0;
+       file_.read_at(segment_offset(index), bytes_of(segment)) == sizeof segment; ++index) {
+    if (segment.in_use != 0 &&
+        (segment.sequence == first || (segment.sequence < first && segment.has_definitions != 0))) {
+      found.push_back({segment.sequence, index});
+    }
+  }
+  std::sort(found.begin(), found.end(), [](Known a, Known b) { return a.sequence < b.sequence; });
+  is_cut_ = found.empty() || found.back().sequence != first;
+  if (!is_cut_) first_segments_ = std::move(found);
+  return !is_cut_;
+}
+
+// A segment is read only as far as the file goes, in case someone has cut it.
+bool LogFile::enter(std::uint32_t index) {
+  const std::uint64_t start = segment_offset(index);
+  const std::uint64_t size = file_.size();
+  is_cut_ = size < start + sizeof(Segment);
+  if (is_cut_) return false;
+  void* memory = mmap(nullptr, segment_bytes, PROT_READ, MAP_SHARED | MAP_POPULATE,
+                      file_.descriptor(), static_cast<off_t>(start));
+  if (memory == MAP_FAILED) throw system_failure("map", name());
+  mapped_.reset(static_cast<const char*>(memory));
+  if (segment().sequence <= sequence_) throw Error("its segments are out of order");
+  index_ = index;
+  sequence_ = segment().sequence;
+  committed_ = offset_ = sizeof(Segment);
+  available_ = std::min<std::uint64_t>(size - start, segment_bytes);
+  return true;
+}
+
+bool LogFile::move_on() {
+  if (mapped_ == nullptr && first_segments_.empty() && !find_first_segments()) return false;
+  if (mapped_ != nullptr) {
+    // In this order: a segment that has a successor gets no more records.
+    const std::uint32_t next = __atomic_load_n(&segment().next, __ATOMIC_ACQUIRE);
+    const std::uint64_t used = __atomic_load_n(&segment().used, __ATOMIC_ACQUIRE);
+    if (used > segment_bytes || used < offset_) throw Error("a segment's length is wrong");
+    if (used > offset_) {
+      committed_ = used;
+      return true;
+    }
+    if (first_segments_.empty()) {
+      if (next == 0) return false;
+      const Known finished{sequence_, index_};
+      const bool is_needed = segment().has_definitions != 0;
+      if (!enter(next - 1)) return false;
+      if (sequence_ != finished.sequence + 1) throw Error("a segment is missing");
+      if (owned_ && !is_needed) releasable_.push_back(finished);
+      return true;
+    }
+  }
+  const std::uint32_t index = first_segments_.front().index;
+  first_segments_.pop_front();
+  return enter(index);
+}
+
+std::optional<Part> LogFile::next() {
+  while (offset_ == committed_) {
+    if (!move_on()) return std::nullopt;
+  }
+  Prefix prefix{};
+  const bool has_prefix = offset_ + sizeof prefix <= available_;
+  if (has_prefix) std::memcpy(&prefix, mapped_.get() + offset_, sizeof prefix);
+  const std::size_t bytes = record_bytes(prefix.bytes);
+  if (offset_ + bytes > committed_) throw Error("a record is longer than its segment");
+  is_cut_ = offset_ + bytes > available_;
+  if (is_cut_) return std::nullopt;
+  const Part part{prefix.kind,
+                  prefix.thread,
+                  position(),
+                  {mapped_.get() + offset_ + sizeof prefix, prefix.bytes}};
+  offset_ += bytes;
+  bytes_read_ += bytes;
+  return part;
+}
+
+void LogFile::save(const Checkpoint& checkpoint) {
+  file_.write_at(offsetof(Header, checkpoint), bytes_of(checkpoint));
+  for (; !releasable_.empty() && releasable_.front().sequence < checkpoint.resume.sequence;
+       releasable_.pop_front()) {
+    const std::uint32_t index = releasable_.front().index;
+    if (index < reusable_segments) {
+      const std::uint8_t unused = 0;
+      file_.write_at(segment_offset(index) + offsetof(Segment, in_use), bytes_of(unused));
+    } else {
+      // Where the file system cannot do this, the space comes back when the log is finished.
+      fallocate(file_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(segment_offset(index)), segment_bytes);
+    }
+  }
+}
+
+}  // namespace tofrom::raw

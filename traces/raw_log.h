@@ -1,0 +1,187 @@
+// The file that the recorder appends to inside the program; docs/trace-format.md describes it.
+// Header-only, as the recorder shares it.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+
+#include "traces/entry_points.h"
+#include "traces/operation.h"
+
+namespace tofrom::raw {
+
+// How `tofrom record` tells the recorder what to do.
+inline constexpr const char* folder_variable = "TOFROM_RECORDING";
+/// A Truth, as a digit.
+inline constexpr const char* truth_variable = "TOFROM_TRUTH";
+
+inline constexpr const char* suffix = ".raw";
+/// "TOFRAW01", little-endian.
+inline constexpr std::uint64_t magic = 0x3130'5741'5246'4f54;
+
+/// Both are multiples of the largest page size in use, 64 KiB on Arm and POWER.
+inline constexpr std::size_t header_bytes = std::size_t{64} << 10;
+inline constexpr std::size_t segment_bytes = std::size_t{256} << 10;
+/// The recorder reuses these first segments once they are released; later ones only once.
+inline constexpr std::uint32_t reusable_segments = 128;
+
+constexpr std::uint64_t segment_offset(std::uint32_t index) {
+  return header_bytes + std::uint64_t{index} * segment_bytes;
+}
+
+/// A place in the log.
+struct Position {
+  std::uint64_t sequence = 0;
+  std::uint64_t offset = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+/// How far the `tofrom` parent has turned the log into a finished trace.
+struct Checkpoint {
+  std::uint64_t trace_bytes = 0;
+  /// Where the oldest call begins that was still open.
+  Position resume;
+  /// Everything that ends before here is in the trace.
+  Position done;
+};
+
+enum class State : std::uint32_t { running, exited, replaced };
+
+struct Header {
+  /// Written last.
+  std::uint64_t magic;
+  Checkpoint checkpoint;
+  State state;
+  /// The errno that stopped the recording, or 0.
+  std::int32_t failure;
+  std::int32_t pid;
+  Truth truth;
+  Truth truth_asked;
+  /// The process holds a lock on the file for as long as it may write to it.
+  std::uint8_t is_locked;
+  std::uint64_t started_us;
+  /// The clock of the records at that moment.
+  std::uint64_t started_ns;
+  std::uint64_t forked_from;
+  char host[256];
+  char rank[32];
+  char program[4096];
+  char library[4096];
+  /// NAME=value lines.
+  char environment[4096];
+};
+
+struct Segment {
+  /// Counts from 1 in the order of use.
+  std::uint64_t sequence;
+  /// The commit word: the bytes of this segment that hold its header and whole records.
+  std::uint32_t used;
+  /// One more than the index of the segment that follows, or 0 while this one is the last.
+  std::uint32_t next;
+  std::uint8_t in_use;
+  /// Later records refer to something defined here, so the segment is never released.
+  std::uint8_t has_definitions;
+};
+
+enum class Kind : std::uint8_t {
+  // Definitions: a Definition, then text.
+  /// The string at this address.
+  text,
+  /// The name of the kernel with this id.
+  kernel_name,
+  /// The path of the module that holds this return address.
+  module,
+  // The parts of a call, which go to the latest open call of their thread.
+  begin,
+  item,
+  mapper_item,
+  /// The item's mapper runs; a Value with its index, and whether this is a kernel's second run.
+  expansion,
+  component,
+  /// Words for the latest item or component.
+  words,
+  /// A kernel starts, or has returned or been queued. Values, with the time.
+  launch,
+  resume,
+  /// A Value: an item's index and the device address that the program got for it.
+  result,
+  operation,
+  /// A Value with the device, then a line of the runtime's info output.
+  message,
+  /// A Value, with the time.
+  end,
+  /// An Operation outside any call.
+  background,
+};
+
+/// Starts every record. Records are padded to a multiple of 8 bytes.
+struct Prefix {
+  Kind kind;
+  /// Of what follows, before padding.
+  std::uint16_t bytes;
+  std::uint32_t thread;
+};
+
+inline constexpr std::size_t payload_limit = 8192;
+
+constexpr std::size_t record_bytes(std::size_t payload_bytes) {
+  return sizeof(Prefix) + ((payload_bytes + 7) & ~std::size_t{7});
+}
+
+struct Definition {
+  std::uint64_t key;
+  // For a module: where it is loaded, and what tells whether its file has changed since.
+  std::uint64_t load_bias;
+  std::uint64_t modified_ns;
+};
+
+inline std::uint64_t modified_ns(const struct stat& file) {
+  return static_cast<std::uint64_t>(file.st_mtim.tv_sec) * 1'000'000'000 +
+         static_cast<std::uint64_t>(file.st_mtim.tv_nsec);
+}
+
+struct Begin {
+  EntryPoint entry;
+  Trait traits;
+  std::int32_t device;
+  /// A copy's source device, or the number of devices after an image is registered.
+  std::int32_t other;
+  std::int32_t teams;
+  std::int32_t thread_limit;
+  std::uint64_t trip_count;
+  std::uint64_t caller;
+  std::uint64_t location;
+  std::uint64_t handle;
+  std::uint64_t time_ns;
+};
+
+struct Item {
+  std::uint64_t base;
+  std::uint64_t begin;
+  std::uint64_t bytes;
+  std::uint64_t type;
+  std::uint64_t name;
+  /// The pointer's value for a directive, the device address for a routine.
+  std::uint64_t value;
+};
+
+struct Value {
+  std::uint64_t value;
+  std::uint64_t index;
+};
+
+struct Operation {
+  OperationKind kind;
+  std::int32_t device;
+  std::uint64_t host;
+  std::uint64_t bytes;
+  std::uint64_t device_address;
+  std::uint64_t begin_ns;
+  std::uint64_t end_ns;
+};
+
+}  // namespace tofrom::raw

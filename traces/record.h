@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "engine/event.h"
+#include "traces/entry_points.h"
+#include "traces/operation.h"
+
+namespace tofrom {
+
+/// One step of a trace: a call, how it was made, and apart from that what the runtime did.
+struct Record {
+  Event event;
+  EntryPoint entry{};
+  /// False if the process ended inside the call, whose truth may then stop short.
+  bool returned = true;
+  std::int32_t teams = 0;
+  std::int32_t thread_limit = 0;
+  std::uint64_t trip_count = 0;
+  /// Since the process's log began.
+  std::uint64_t begin_us = 0;
+  std::uint64_t end_us = 0;
+  std::vector<Operation> truth;
+
+  /// Starts over as a call of `made_by`, and keeps the lists' memory.
+  void reset(EntryPoint made_by) {
+    event.items.clear();
+    truth.clear();
+    *this = {.event = {.kind = row_of(made_by).kind, .items = std::move(event.items)},
+             .entry = made_by,
+             .truth = std::move(truth)};
+  }
+
+  bool operator==(const Record&) const = default;
+};
+
+/// Why a reader must refuse `record`, or null.
+inline const char* malformation(const Record& record) {
+  if (!is_known(record.entry) || row_of(record.entry).kind != record.event.kind) {
+    return "the entry point is unknown, or makes another kind of call";
+  }
+  for (const Operation& operation : record.truth) {
+    if (operation.kind > OperationKind::answer) return "an operation is of an unknown kind";
+  }
+  return malformation(record.event);
+}
+
+/// Whether a program asked for this, rather than its start-up code or the runtime.
+constexpr bool is_mapping_call(EventKind kind) {
+  return kind != EventKind::register_image && kind != EventKind::unregister_image &&
+         kind != EventKind::require && kind != EventKind::fork && kind != EventKind::background;
+}
+
+}  // namespace tofrom

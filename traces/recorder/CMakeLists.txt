@@ -1,0 +1,34 @@
+add_library(tofrom_recorder MODULE
+  call.cpp
+  counts.cpp
+  definitions.cpp
+  directives.cpp
+  images.cpp
+  lifetime.cpp
+  loader.cpp
+  log.cpp
+  ompt_tool.cpp
+  routines.cpp
+  turn.cpp
+  users_tool.cpp)
+tofrom_one_unit(tofrom_recorder)
+tofrom_warnings(tofrom_recorder)
+
+# It shares headers with these two folders, and links neither.
+tofrom_include_path(engine engine_path)
+tofrom_include_path(traces traces_path)
+target_include_directories(tofrom_recorder PRIVATE "${engine_path}" "${traces_path}")
+
+# Linked as C with no undefined symbols, so that a use of libstdc++ fails the build.
+target_compile_options(tofrom_recorder PRIVATE
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
+target_link_options(tofrom_recorder PRIVATE LINKER:-z,defs LINKER:-z,now LINKER:--as-needed)
+find_package(Threads REQUIRED)
+target_link_libraries(tofrom_recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+set_target_properties(tofrom_recorder PROPERTIES
+  OUTPUT_NAME tofrom-recorder
+  LINKER_LANGUAGE C
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tofrom")
+install(TARGETS tofrom_recorder LIBRARY DESTINATION lib/tofrom)

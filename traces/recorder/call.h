@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "traces/raw_log.h"
+#include "traces/recorder/guest.h"
+#include "traces/recorder/log.h"
+#include "traces/recorder/turn.h"
+
+namespace tofrom::recorder {
+
+/// The first two arguments of a Call, in the hook called `name`.
+#define TOFROM_CALL_SITE(name) \
+  std::integral_constant<EntryPoint, entry_point_named(#name)>::value, __builtin_return_address(0)
+
+class Call;
+inline TOFROM_THREAD_LOCAL Call* current_call = nullptr;
+
+/// One interposed call, from just before it is forwarded until it has returned.
+class Call {
+ public:
+  Call(EntryPoint entry, const void* caller);
+  Call(const Call&) = delete;
+  ~Call() { end(); }
+
+  /// False for the calls that the runtime makes to itself, and when nothing is being recorded.
+  explicit operator bool() const { return active_; }
+
+  /// Waits for a turn on `device`, then logs `header` and calls `log_items(Appender&)`.
+  template <class LogItems>
+  void begin(std::int32_t device, LogItems log_items) {
+    turn_device_ = device;
+    if (device != host_device) turn_.take(device, items);
+    header.time_ns = clock_ns();
+    Appender log;
+    log.add(raw::Kind::begin, header);
+    log_items(log);
+  }
+
+  /// Logs the device address that the program got for an item.
+  void hand_back(std::int32_t index, const void* device_address);
+  /// Logs a routine's result as truth.
+  void answer(bool yes, const void* device_address = nullptr);
+  void end();
+
+  // From the OMPT tool, on this call's thread.
+  void kernel_starts();
+  void kernel_submitted();
+  bool runs_kernel() const { return runs_kernel_; }
+
+  raw::Begin header{};
+  /// What the call may touch in the table.
+  ItemArrays items;
+  /// Where the search for the next mapper to run goes on: upwards on entry, downwards on exit.
+  std::int32_t next_entry_mapper = 0;
+  std::int32_t last_exit_mapper = 0;
+
+ private:
+  Call* outer_ = current_call;
+  bool active_;
+  bool runs_kernel_ = false;
+  std::int32_t turn_device_ = host_device;
+  Turn turn_;
+};
+
+/// The call that the runtime is working on in this thread, or null.
+inline Call* working_call() {
+  return current_call != nullptr && !current_call->runs_kernel() ? current_call : nullptr;
+}
+
+}  // namespace tofrom::recorder

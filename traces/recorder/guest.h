@@ -1,0 +1,56 @@
+// Small tools for code that runs inside someone else's process, on libc alone.
+#pragma once
+
+#include <sched.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <ctime>
+
+/// The recorder exports these and nothing else.
+#define TOFROM_HOOK extern "C" __attribute__((visibility("default")))
+#define TOFROM_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
+
+namespace tofrom::recorder {
+
+inline std::uint64_t clock_ns(clockid_t clock = CLOCK_MONOTONIC) {
+  timespec time;
+  clock_gettime(clock, &time);
+  return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 +
+         static_cast<std::uint64_t>(time.tv_nsec);
+}
+
+template <class T>
+std::uint64_t address_of(T* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+/// Hides the recorder's own system calls from the program.
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+/// For sections of a few instructions. Unlike a mutex, a forked child can simply unlock it.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) {
+      for (int spins = 0; held_.load(std::memory_order_relaxed); ++spins) {
+        if (spins > 200) sched_yield();
+      }
+    }
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_{false};
+};
+
+}  // namespace tofrom::recorder

@@ -1,0 +1,85 @@
+#include "traces/text/lines.h"
+
+#include <absl/strings/escaping.h>
+
+#include "traces/words.h"
+
+namespace tofrom::text {
+namespace {
+
+constexpr std::size_t block_bytes = std::size_t{256} << 10;
+constexpr std::size_t line_limit_bytes = std::size_t{1} << 20;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; }
+
+}  // namespace
+
+bool Lines::refill() {
+  const std::size_t kept = unread_.size();
+  if (kept > line_limit_bytes) {
+    throw Error("{} is not a tofrom trace, or is damaged: line {} is longer than 1 MiB", name(),
+                line_number_ + 1);
+  }
+  buffer_.erase(0, buffer_.size() - kept);
+  buffer_.resize(kept + block_bytes);
+  const std::size_t count = file_.read_at(offset_, std::span(buffer_).subspan(kept));
+  buffer_.resize(kept + count);
+  offset_ += count;
+  unread_ = buffer_;
+  return count != 0;
+}
+
+bool Lines::next_line() {
+  std::size_t end = unread_.find('\n');
+  while (end == std::string_view::npos && refill()) end = unread_.find('\n');
+  if (unread_.empty()) return false;
+  is_terminated_ = end != std::string_view::npos;
+  line_ = unread_.substr(0, end);
+  unread_.remove_prefix(line_.size() + (is_terminated_ ? 1 : 0));
+  if (line_.starts_with(byte_order_mark)) line_.remove_prefix(byte_order_mark.size());
+  ++line_number_;
+  next_ = word_start_ = 0;
+  return true;
+}
+
+bool Lines::has_word() {
+  while (next_ < line_.size() && is_space(line_[next_])) ++next_;
+  return next_ < line_.size() && line_[next_] != '#';
+}
+
+std::string_view Lines::word(const char* expected) {
+  const bool found = has_word();
+  word_start_ = next_;
+  if (!found) throw Error("expected {}", expected);
+  bool quoted = false;
+  std::size_t at = next_;
+  for (; at < line_.size() && (quoted || !is_space(line_[at])); ++at) {
+    if (line_[at] == '"') quoted = !quoted;
+    if (line_[at] == '\\' && quoted) ++at;
+  }
+  if (quoted) throw Error("expected a closing quote");
+  next_ = at;
+  return line_.substr(word_start_, next_ - word_start_);
+}
+
+std::string_view Lines::unquoted(std::string_view typed) {
+  if (!typed.starts_with('"')) return typed;
+  if (typed.size() < 2 || !typed.ends_with('"'))
+    throw Error("expected a space after the closing quote");
+  std::string problem;
+  if (!absl::CUnescape(to_absl(typed.substr(1, typed.size() - 2)), &unquoted_, &problem)) {
+    throw Error("{}", problem);
+  }
+  return unquoted_;
+}
+
+Error Lines::located(const char* message) const {
+  return Error("{}:{}:{}: {}", name(), line_number_, word_start_ + 1, message);
+}
+
+Error Lines::located_at(std::uint64_t line_number, const char* message) const {
+  return Error("{}:{}:1: {}", name(), line_number, message);
+}
+
+}  // namespace tofrom::text

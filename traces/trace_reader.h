@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "traces/container/reader.h"
+#include "traces/stream.h"
+#include "traces/symbols.h"
+
+namespace tofrom {
+
+/// Reads a trace in any of its forms: a recording's folder, a binary file, a raw log or text.
+/// Processes come in order of starting, parents before their forked children.
+class TraceReader final : public Source {
+ public:
+  /// Without `with_times`, records' times may be 0.
+  explicit TraceReader(const std::filesystem::path& path, bool with_times = false);
+
+  std::optional<Process> next_process() override;
+  const Record* next_record() override {
+    const Record* record = binary_ != nullptr ? binary_->next_in_chunk() : nullptr;
+    return record != nullptr ? record : current_->next_record();
+  }
+  Ending ending() const override { return current_->ending(); }
+  bool was_cut() const override { return was_cut_; }
+  std::uint64_t bytes_read() const override;
+
+  std::uint64_t total_bytes() const { return total_bytes_; }
+  const Symbols& symbols() const { return symbols_; }
+  /// Whether the trace is in the text form.
+  bool is_text() const { return is_text_; }
+
+  /// Whether some process may start from this `fork` record.
+  bool may_have_child(Address fork) const { return !is_folder_ || forks_.contains(fork); }
+
+  /// A hint at the addresses that the coming records hold, in order; null if there is none.
+  /// `container::ValueDecoder::padding` of them can be read.
+  const std::uint64_t* coming_addresses() const {
+    return binary_ != nullptr ? binary_->coming_addresses() : nullptr;
+  }
+
+ private:
+  void open(const std::filesystem::path& file);
+  void order_by_start();
+
+  bool with_times_;
+  bool is_folder_;
+  bool is_text_ = false;
+  bool was_cut_ = false;
+  Symbols symbols_;
+  std::vector<std::filesystem::path> files_;
+  std::size_t next_file_ = 0;
+  absl::flat_hash_set<Address> forks_;
+  std::uint64_t total_bytes_ = 0;
+  std::uint64_t bytes_of_earlier_files_ = 0;
+  std::unique_ptr<Source> current_;
+  /// `current_`, if it is of this kind.
+  container::Reader* binary_ = nullptr;
+};
+
+}  // namespace tofrom
