@@ -4,6 +4,14 @@
 #include "engine/step.h"
 
 namespace tofrom {
+namespace {
+
+const MappingTable* table_in_use(const EngineState& state) {
+  if (!state.ready_device) return nullptr;
+  return &state.devices[static_cast<std::size_t>(*state.ready_device)].table;
+}
+
+}  // namespace
 
 Engine::Engine(const Rules& rules) : state_(std::make_unique<EngineState>(rules)) {}
 Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
@@ -27,16 +35,16 @@ void Engine::for_each_mapping(Order order, absl::FunctionRef<void(const Mapping&
 }
 
 bool Engine::gains_from_prefetch() const {
-  return state_->latest_device < state_->devices.size() &&
-         state_->devices[state_->latest_device].table.gains_from_prefetch();
+  const MappingTable* table = table_in_use(*state_);
+  return table != nullptr && table->gains_from_prefetch();
 }
 
 void Engine::prefetch(std::span<const std::uint64_t> soon,
                       std::span<const std::uint64_t> later) const {
-  if (state_->latest_device >= state_->devices.size()) return;
-  const MappingTable& table = state_->devices[state_->latest_device].table;
-  for (const std::uint64_t address : later) table.prefetch_index(Address{address});
-  for (const std::uint64_t address : soon) table.prefetch_entry(Address{address});
+  const MappingTable* table = table_in_use(*state_);
+  if (table == nullptr) return;
+  for (const std::uint64_t address : later) table->prefetch_index(Address{address});
+  for (const std::uint64_t address : soon) table->prefetch_entry(Address{address});
 }
 
 }  // namespace tofrom

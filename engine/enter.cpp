@@ -53,7 +53,8 @@ bool Step::enter_list(Items items, bool from_mapper) {
   return true;
 }
 
-bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) {
+[[gnu::always_inline]] inline bool Step::enter_section(const Item& item, std::uint64_t padding,
+                                                       bool is_head) {
   const Acquired section =
       acquire(item, item.range(), item.base, padding, why_uncounted(item, is_head));
   if (section.aborted) return false;
@@ -98,8 +99,9 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   return true;
 }
 
-inline Step::Acquired Step::acquire(const Item& item, Range range, Address base,
-                                    std::uint64_t padding, Reason uncounted) {
+[[gnu::always_inline]] inline Step::Acquired Step::acquire(const Item& item, Range range,
+                                                           Address base, std::uint64_t padding,
+                                                           Reason uncounted) {
   const Match match = lookup(range);
   if (serves(item, match.overlap)) {
     Entry& entry = *match.entry;
@@ -137,8 +139,9 @@ inline Step::Acquired Step::acquire(const Item& item, Range range, Address base,
   return create(item, range, base, padding, match);
 }
 
-inline Step::Acquired Step::create(const Item& item, Range range, Address base,
-                                   std::uint64_t padding, Match match) {
+[[gnu::always_inline]] inline Step::Acquired Step::create(const Item& item, Range range,
+                                                          Address base, std::uint64_t padding,
+                                                          Match match) {
   const Range block_range{range.begin, padding + range.bytes};
   if (range.bytes >= impossible_bytes || range.end() < range.begin) [[unlikely]] {
     emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
@@ -158,7 +161,8 @@ inline Step::Acquired Step::create(const Item& item, Range range, Address base,
   return {.entry = &entry, .is_new = true};
 }
 
-inline void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
+[[gnu::always_inline]] inline void Step::upload_on_entry(const Item& item,
+                                                         const Acquired& acquired) {
   Entry& entry = *acquired.entry;
   const auto skip = [&](Reason reason) {
     emit(EffectKind::skip_to_device, reason, item.range(), item.name, entry);

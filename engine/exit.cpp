@@ -25,7 +25,8 @@ bool Step::exit_list(Items items, bool from_mapper) {
   return true;
 }
 
-inline bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
+[[gnu::always_inline]] inline bool Step::exit_item(const Item& item, bool from_mapper,
+                                                   bool is_head) {
   const Match match = lookup(item.range());
   if (!serves(item, match.overlap)) {
     if (has(item.type, MapType::present) && !state_.unified_memory) {
@@ -65,7 +66,8 @@ inline bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
 
 // An inner exit leaves the host alone because an enclosing region still owns the device copy;
 // `always` asks for the bytes sooner. Only the item's range moves, though the entry may be larger.
-inline void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
+[[gnu::always_inline]] inline void Step::download_on_exit(const Item& item, Entry& entry,
+                                                          bool is_last) {
   const auto skip = [&](Reason reason) {
     emit(EffectKind::skip_from_device, reason, item.range(), item.name, entry);
   };
@@ -111,7 +113,7 @@ void Step::settle() {
   }
 }
 
-inline void Step::remove(Entry& entry, NameId name) {
+[[gnu::always_inline]] inline void Step::remove(Entry& entry, NameId name) {
   const std::uint64_t block_bytes = entry.offset + entry.host.bytes;
   emit(EffectKind::free, Reason::last_reference, {entry.host.begin, block_bytes},
        entry.name != NameId::none ? entry.name : name, {entry.block, 0});

@@ -14,6 +14,7 @@ void Step::register_image() {
     emit(EffectKind::reset, Reason::last_image_gone);
   }
   ++state_.registered_images;
+  state_.ready_device.reset();
   state_.device_count = event_.device_count;
   state_.unified_memory |= has(event_.traits, Trait::unified_memory);
   state_.peer_copies = has(event_.traits, Trait::peer_copies);

@@ -3,6 +3,7 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -59,7 +60,8 @@ class MappingTable {
  public:
   /// Compares `range` with the last entry that begins at or before it, then with the next one.
   /// An empty range is contained if its address is.
-  Match find(Range range) {
+  [[gnu::always_inline]] Match find(Range range) {
+    if (range.begin >= ceiling_) return {};
     if (const auto found = by_begin_.find(range.begin); found != by_begin_.end()) {
       Entry& entry = (*this)[found->second];
       const bool fits = range.bytes <= entry.host.bytes;
@@ -76,9 +78,10 @@ class MappingTable {
     if (match.overlap == Overlap::none && entry != nullptr) {
       --vacancies_;
     } else {
-      entry = &add_to_indexes(range.begin, match.overlap);
+      entry = &add_to_indexes(range, match.overlap);
     }
     *entry = Entry{.host = range, .counts = {}, .live = true};
+    ceiling_ = std::max(ceiling_, range.end());
     return *entry;
   }
 
@@ -115,17 +118,20 @@ class MappingTable {
       if (entry.live) visit(entry, entry.has_shadows ? shadows_[index].size() : 0);
     };
     if (by_address) {
-      for (const auto& [begin, id] : ordered_) visit_live(static_cast<std::size_t>(id));
+      for (const auto& [begin, slot] : ordered_) visit_live(static_cast<std::size_t>(slot.id));
     } else {
       for (std::size_t index = 0; index < entries_.size(); ++index) visit_live(index);
     }
   }
 
   /// Whether the table is too large for the processor's nearest caches.
-  bool gains_from_prefetch() const { return entries_.size() > 4096; }
+  bool gains_from_prefetch() const { return entries_.size() > 8192; }
   /// Fetches what `find` will need, in two steps that should lie some lookups apart.
-  void prefetch_index(Address begin) const { by_begin_.prefetch(begin); }
+  void prefetch_index(Address begin) const {
+    if (begin < ceiling_) by_begin_.prefetch(begin);
+  }
   void prefetch_entry(Address begin) const {
+    if (begin >= ceiling_) return;
     const auto found = by_begin_.find(begin);
     if (found == by_begin_.end()) return;
     const auto index = static_cast<std::size_t>(found->second);
@@ -137,12 +143,19 @@ class MappingTable {
   }
 
  private:
-  using Ordered = absl::btree_map<Address, EntryId>;
+  struct Slot {
+    EntryId id;
+    /// No less than the entry's size, or all ones. Saves a cache miss on a neighbour that ends too
+    /// soon.
+    std::uint32_t reach;
+  };
+  // With a plain integer key, Abseil scans a node instead of bisecting it, which is faster.
+  using Ordered = absl::btree_map<std::uint64_t, Slot>;
 
-  static constexpr std::size_t least_vacancy_limit = 1024;
+  static constexpr std::size_t least_vacancy_limit = 16384;
 
   Match search(Range range);
-  Entry& add_to_indexes(Address begin, Overlap overlap);
+  Entry& add_to_indexes(Range range, Overlap overlap);
   Ordered::iterator evict(Ordered::iterator vacancy);
   void drop_vacancies(const Entry& newest);
   void drop_all_vacancies();
@@ -155,6 +168,10 @@ class MappingTable {
                       HugePageAllocator<std::pair<const Address, EntryId>>>
       by_begin_;
   Ordered ordered_;
+  /// Where the latest search that found its range free would insert it.
+  Ordered::iterator gap_;
+  /// No entry has ever reached past this. Pointers on the stack are looked up often, and lie above.
+  Address ceiling_{};
   std::size_t vacancies_ = 0;
   /// 0 once entries have overlapped: a vacancy then proves nothing.
   std::size_t vacancy_limit_ = least_vacancy_limit;

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/device_allocator.h"
@@ -71,7 +72,8 @@ struct EngineState {
   bool peer_copies = false;
   std::int32_t device_count = device_limit;
   std::vector<DeviceState> devices;
-  std::size_t latest_device = 0;
+  /// The device last used, if it has loaded every image.
+  std::optional<std::int32_t> ready_device;
   std::vector<Image> images;
   std::size_t registered_images = 0;
   /// For each thread, its split calls that have not settled, innermost last.

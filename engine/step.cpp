@@ -68,16 +68,15 @@ void Step::directive() {
   }
 }
 
-bool Step::use_device(std::int32_t number) {
-  device_number_ = number;
+bool Step::prepare_device(std::int32_t number) {
   if (number < 0 || number >= state_.device_count) [[unlikely]] {
     return abort(Reason::no_such_device);
   }
   const auto index = static_cast<std::size_t>(number);
   while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
-  state_.latest_device = index;
   device_ = &state_.devices[index];
-  if (device_->loaded_images != state_.images.size()) load_images();
+  load_images();
+  state_.ready_device = number;
   return true;
 }
 

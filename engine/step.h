@@ -38,7 +38,7 @@ class Step {
 
   // step.cpp
   void directive();
-  bool use_device(std::int32_t number);
+  bool prepare_device(std::int32_t number);
   void resume_split_call();
   void suspend_split_call();
 
@@ -98,9 +98,17 @@ class Step {
   static bool for_each_index(std::span<const std::uint64_t> counts,
                              absl::FunctionRef<bool(std::span<const std::uint64_t>)> visit);
 
+  bool use_device(std::int32_t number) {
+    device_number_ = number;
+    if (number != state_.ready_device) [[unlikely]]
+      return prepare_device(number);
+    device_ = &state_.devices[static_cast<std::size_t>(number)];
+    return true;
+  }
+
   MappingTable& table() { return device_->table; }
 
-  Match lookup(Range range) {
+  [[gnu::always_inline]] Match lookup(Range range) {
     const Match match = table().find(range);
     if (match.overlap != Overlap::none || range.bytes != 0) return match;
     // A pointer may point at the unmapped start of an array that is mapped further on.
@@ -136,8 +144,9 @@ class Step {
     return lowest_bit == 0 ? most : std::min(lowest_bit, most);
   }
 
-  Effect& emit(EffectKind kind, Reason reason, Range host = {}, NameId name = {},
-               DeviceAddress device_address = {}, Counts counts = {}) {
+  [[gnu::always_inline]] Effect& emit(EffectKind kind, Reason reason, Range host = {},
+                                      NameId name = {}, DeviceAddress device_address = {},
+                                      Counts counts = {}) {
     if (next_effect_ == state_.effects.data() + state_.effects.size()) [[unlikely]] {
       spill_(state_.effects);
       next_effect_ = state_.effects.data();
@@ -146,7 +155,9 @@ class Step {
     return *next_effect_++;
   }
 
-  Effect& emit(EffectKind kind, Reason reason, Range host, NameId name, const Entry& entry) {
+  [[gnu::always_inline]] Effect& emit(EffectKind kind, Reason reason, Range host, NameId name,
+                                      const Entry& entry) {
+    if (name == NameId::none) name = entry.name;
     return emit(kind, reason, host, name, entry.device_address(host.begin), entry.counts);
   }
 

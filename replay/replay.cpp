@@ -23,16 +23,16 @@ class Prefetcher {
   void advance(const Engine& engine, const std::uint64_t* coming) {
     // After a new chunk or a very long call the distance means nothing.
     const auto moved = std::min<std::size_t>(
-        (reinterpret_cast<std::uintptr_t>(coming) - previous_) / sizeof *coming, most);
+        (reinterpret_cast<std::uintptr_t>(coming) - previous_) / sizeof *coming, soon);
     previous_ = reinterpret_cast<std::uintptr_t>(coming);
-    if (coming != nullptr) engine.prefetch({coming + soon, moved}, {coming + later, moved});
+    if (coming != nullptr)
+      engine.prefetch({coming + soon - moved, moved}, {coming + later - moved, moved});
   }
 
  private:
-  static constexpr std::size_t soon = 8;
-  static constexpr std::size_t later = 20;
-  static constexpr std::size_t most = 64;
-  static_assert(later + most <= container::ValueDecoder::padding);
+  static constexpr std::size_t soon = 16;
+  static constexpr std::size_t later = 32;
+  static_assert(later <= container::ValueDecoder::padding);
 
   std::uintptr_t previous_ = 0;
 };

@@ -14,9 +14,9 @@ tofrom_layer(traces
   raw/assembler.cpp
   raw/compactor.cpp
   raw/dictionary.cpp
-  raw/line_table.cpp
   raw/log_file.cpp
   raw/log_source.cpp
+  raw/module_file.cpp
   recording_folder.cpp
   text/fields.cpp
   text/lines.cpp

@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include <array>
+#include <boost/core/demangle.hpp>
 #include <utility>
 #include <vector>
 
@@ -61,6 +62,14 @@ Symbol split_fields(std::string_view text, bool file_is_first) {
   return symbol;
 }
 
+/// `x` for Flang's `_QMmoduleEx`, `space::x` for C++'s `_ZN5space1xE`.
+std::string source_name_of(const std::string& symbol) {
+  if (symbol.starts_with("_Q") && symbol.find('E') != std::string::npos) {
+    return symbol.substr(symbol.find_last_of("EC") + 1);
+  }
+  return symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+}
+
 /// The number that follows `label`, up to the next character that cannot be part of it.
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view label) {
   const std::size_t at = text.rfind(label);
@@ -88,7 +97,7 @@ Symbol decode_location(std::string_view text) {
 }
 
 Symbol decode_name(std::string_view text) {
-  if (!text.starts_with(';')) return {std::string(text), {}};
+  if (!text.starts_with(';')) return {source_name_of(std::string(text)), {}};
   Symbol name = split_fields(text, false);
   // Flang puts the file first. A file's name has a dot, and a Fortran designator has none.
   const auto has_dot = [](const std::string& field) {
@@ -97,7 +106,8 @@ Symbol decode_name(std::string_view text) {
   if (name.text.starts_with('/') || (has_dot(name.text) && !has_dot(name.file) && name.line != 0)) {
     std::swap(name.text, name.file);
   }
-  return name;
+  // The place that Flang gives with no name is some nearby statement's.
+  return name.text.empty() ? Symbol{} : name;
 }
 
 Symbol decode_kernel_name(std::string_view text) {

@@ -62,7 +62,7 @@ void Verifier::begin(std::uint64_t event_number, const Record& record, Verificat
   result_ = &result;
   record_ = &record;
   event_number_ = event_number;
-  next_ = 0;
+  next_operation_ = next_answer_ = 0;
 }
 
 void Verifier::compare(std::span<const Effect> effects) {
@@ -107,7 +107,8 @@ void Verifier::compare_with_next(const Effect& effect) {
   if (effect.kind == EffectKind::free) real_.forget(effect.device, effect.device_address.block);
 
   const Event& event = record_->event;
-  if (next_ == record_->truth.size()) {
+  const Operation* const recorded = take_next(effect.kind == EffectKind::answer);
+  if (recorded == nullptr) {
     // A nowait directive frees once its transfers are done; an asynchronous routine does it all
     // later.
     const bool may_be_later = has(event.traits, Trait::nowait) &&
@@ -121,7 +122,7 @@ void Verifier::compare_with_next(const Effect& effect) {
     }
     return;
   }
-  const Operation& operation = record_->truth[next_++];
+  const Operation& operation = *recorded;
   count(operation.kind);
   if (const char* what = difference(effect, address, operation)) {
     report(&effect, &operation, what);
@@ -131,13 +132,26 @@ void Verifier::compare_with_next(const Effect& effect) {
   }
 }
 
+// A program gets its answers when the call returns, so they are in order only among themselves.
+inline const Operation* Verifier::take_next(bool answer) {
+  const std::vector<Operation>& truth = record_->truth;
+  std::size_t& next = answer ? next_answer_ : next_operation_;
+  while (next < truth.size()) {
+    const Operation& operation = truth[next++];
+    if ((operation.kind == OperationKind::answer) == answer) return &operation;
+  }
+  return nullptr;
+}
+
 void Verifier::end() {
-  for (const Operation& operation : std::span(record_->truth).subspan(next_)) {
-    count(operation.kind);
-    if (record_->event.kind == EventKind::background) {
-      compare_background(operation);
-    } else {
-      report(nullptr, &operation, "");
+  for (const bool answer : {false, true}) {
+    while (const Operation* operation = take_next(answer)) {
+      count(operation->kind);
+      if (record_->event.kind == EventKind::background) {
+        compare_background(*operation);
+      } else {
+        report(nullptr, operation, "");
+      }
     }
   }
 }

@@ -64,6 +64,7 @@ class Verifier {
   void compare_one(const Effect& effect);
   bool is_to_happen(const Effect& pointer_write);
   void compare_with_next(const Effect& effect);
+  const Operation* take_next(bool answer);
   void compare_background(const Operation& operation);
   void count(OperationKind kind);
   void report(const Effect* predicted, const Operation* recorded, const char* difference);
@@ -76,7 +77,8 @@ class Verifier {
   Verification* result_ = nullptr;
   const Record* record_ = nullptr;
   std::uint64_t event_number_ = 0;
-  std::size_t next_ = 0;
+  std::size_t next_operation_ = 0;
+  std::size_t next_answer_ = 0;
   std::span<const Effect> effects_so_far_;
 };
 

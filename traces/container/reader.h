@@ -29,9 +29,10 @@ class Reader final : public Source {
   const Record* next_in_chunk() {
     while (next_shape_ != end_shape_) {
       Shape& shape = *shapes_[*next_shape_++];
-      const Record& record = shape.fill(next_address_, next_size_);
-      next_address_ += shape.header().addresses;
-      next_size_ += shape.header().sizes;
+      const std::uint64_t* addresses =
+          std::exchange(next_address_, next_address_ + shape.header().addresses);
+      const std::uint64_t* sizes = std::exchange(next_size_, next_size_ + shape.header().sizes);
+      const Record& record = shape.fill(addresses, sizes);
       if (with_times_) {
         shape.fill_times(next_time_);
         next_time_ += shape.header().times;

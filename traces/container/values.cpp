@@ -33,17 +33,19 @@ std::span<const std::uint64_t> ValueDecoder::decode(ChunkReader& chunk, std::siz
   const std::string_view column = chunk.column(first);
   distances_.assign(column.begin(), column.end());
   const auto fresh_count = static_cast<std::size_t>(std::count(column.begin(), column.end(), 0));
-  fresh_.resize(fresh_count);
-  join_planes(chunk, first + 1, std::span(fresh_));
+  fresh_.resize(fresh_count + 1);  // The loop below reads one too many.
+  join_planes(chunk, first + 1, std::span(fresh_).first(fresh_count));
 
   // The padding in front keeps any distance inside the buffer.
   values_.resize(padding + distances_.size() + padding);
   std::uint64_t* out = values_.data() + padding;
   const std::uint64_t* fresh = fresh_.data();
   for (const std::uint8_t distance : distances_) {
-    const std::uint64_t* const from[] = {out - distance, fresh};  // A branch would mispredict.
-    *out++ = *from[distance == 0];
-    fresh += distance == 0;
+    // Without a branch, which would mispredict.
+    const std::uint64_t if_fresh = 0 - static_cast<std::uint64_t>(distance == 0);
+    *out = (*fresh & if_fresh) | (*(out - distance) & ~if_fresh);
+    ++out;
+    fresh += if_fresh & 1;
   }
   std::fill_n(out, padding, 0);
   return {values_.data() + padding, distances_.size()};

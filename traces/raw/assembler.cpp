@@ -59,6 +59,7 @@ void Assembler::begin(const Part& part) {
   OpenCall& call = *open_.emplace_back(std::move(spare_.back()));
   spare_.pop_back();
   call.began = part.position;
+  call.caller = header.caller;
   call.latest = call.expanding = nullptr;
   call.launched = call.resumed = false;
 
@@ -189,7 +190,7 @@ void Assembler::split(OpenCall& call, Emit emit) {
   const auto first_of_end = launch == record.truth.end() ? launch : launch + 1;
   std::vector<tofrom::Operation> truth_of_end(first_of_end, record.truth.end());
   record.truth.erase(first_of_end, record.truth.end());
-  emit_checked(record, emit);
+  emit_call(call, emit);
 
   record.event.phases = Phase::unmap | Phase::settle;
   record.begin_us = record.end_us;
@@ -200,7 +201,7 @@ void Assembler::split(OpenCall& call, Emit emit) {
 
 void Assembler::end(OpenCall& call, std::uint64_t time_us, Emit emit) {
   call.record.end_us = time_us;
-  emit_checked(call.record, emit);
+  emit_call(call, emit);
   const auto found = std::find_if(open_.begin(), open_.end(),
                                   [&](const auto& other) { return other.get() == &call; });
   spare_.push_back(std::move(*found));
@@ -218,7 +219,7 @@ void Assembler::finish(Emit emit) {
       if (record.event.phases != Phase::all && call->launched) continue;
       if (record.event.phases == Phase::all) record.event.phases = Phase::map;
     }
-    if (malformation(record) == nullptr) emit_checked(record, emit);
+    if (malformation(record) == nullptr) emit_call(*call, emit);
   }
   open_.clear();
   running_alone_ = nullptr;
@@ -226,6 +227,11 @@ void Assembler::finish(Emit emit) {
 
 Position Assembler::oldest_open(Position now) const {
   return open_.empty() ? now : open_.front()->began;
+}
+
+void Assembler::emit_call(OpenCall& call, Emit emit) {
+  dictionary_.complete_names(call.record.event.items, call.caller);
+  emit_checked(call.record, emit);
 }
 
 void Assembler::emit_checked(const Record& record, Emit emit) const {

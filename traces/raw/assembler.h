@@ -33,6 +33,7 @@ class Assembler {
   struct OpenCall {
     Record record;
     Position began;
+    std::uint64_t caller = 0;
     /// The item that `words` records add to, and the one that components do.
     tofrom::Item* latest = nullptr;
     tofrom::Item* expanding = nullptr;
@@ -48,6 +49,7 @@ class Assembler {
   void resume(OpenCall& call, std::uint64_t time_us);
   void split(OpenCall& call, Emit emit);
   void end(OpenCall& call, std::uint64_t time_us, Emit emit);
+  void emit_call(OpenCall& call, Emit emit);
   void emit_checked(const Record& record, Emit emit) const;
   tofrom::Operation operation_of(const Part& part) const;
   std::uint64_t to_us(std::uint64_t ns) const;

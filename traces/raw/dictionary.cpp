@@ -12,14 +12,33 @@ std::string_view text_at(const absl::flat_hash_map<std::uint64_t, std::string>& 
   return found == texts.end() ? std::string_view() : found->second;
 }
 
+/// A descriptor's parts follow it closely, so the search goes back only a little before it tries
+/// the parent.
+NameId name_of_enclosing(const std::vector<tofrom::Item>& items, std::size_t index,
+                         Address anchor) {
+  constexpr std::size_t reach = 4;
+  const auto encloses = [&](const tofrom::Item& other) {
+    return other.name != NameId::none && anchor - other.begin < other.bytes;
+  };
+  for (std::size_t back = 1; back <= std::min(reach, index); ++back) {
+    if (encloses(items[index - back])) return items[index - back].name;
+  }
+  const std::size_t parent = items[index].member_of - 1;
+  return parent < index && encloses(items[parent]) ? items[parent].name : NameId::none;
+}
+
 }  // namespace
 
 // An address can be defined again, after a library was unloaded.
 void Dictionary::define(Kind kind, const Definition& definition, std::string_view text) {
   bool is_new = false;
   if (kind == Kind::module) {
+    const std::string path(text);
+    ModuleFile& file =
+        files_.try_emplace({path, definition.modified_ns}, path, definition.modified_ns)
+            .first->second;
     is_new =
-        modules_.insert_or_assign(definition.key, Module{std::string(text), definition}).second;
+        modules_.insert_or_assign(definition.key, Module{path, definition.load_bias, &file}).second;
   } else {
     auto& texts = kind == Kind::text ? texts_ : kernel_names_;
     is_new = texts.insert_or_assign(definition.key, std::string(text)).second;
@@ -52,19 +71,51 @@ Symbol Dictionary::locate(const Begin& call, std::uint64_t kernel) {
   const auto found = modules_.find(call.caller);
   if (!site.file.empty() || found == modules_.end()) return site;
 
-  const auto& [path, definition] = found->second;
-  const std::uint64_t address = call.caller - definition.load_bias - 1;
-  LineTable& table =
-      line_tables_.try_emplace({path, definition.modified_ns}, path, definition.modified_ns)
-          .first->second;
-  const std::optional<Symbol> line = table.find(address);
-  if (!line) return {site.text, path, site.line, site.column, address};
+  const Module& module = found->second;
+  const std::uint64_t address = call.caller - module.load_bias - 1;
+  const std::optional<Symbol> line = module.file->line_at(address);
+  if (!line) return {site.text, module.path, site.line, site.column, address};
   site.file = line->file;
   if (site.line == 0) {
     site.line = line->line;
     site.column = line->column;
   }
   return site;
+}
+
+void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    tofrom::Item& item = items[i];
+    if (item.name != NameId::none || has(item.type, MapType::literal)) continue;
+    const bool by_pointer = has(item.type, MapType::pointer_and_object | MapType::attach);
+    const Address anchor = by_pointer ? item.base : item.begin;
+    if (item.member_of != 0) {
+      item.name = name_of_enclosing(items, i, anchor);
+    } else if (i + 1 < items.size() && items[i + 1].member_of == i + 1) {
+      item.name = structure_of(items[i + 1].name);
+    }
+    if (item.name == NameId::none) item.name = static_variable(anchor, caller);
+  }
+}
+
+NameId Dictionary::static_variable(Address address, std::uint64_t caller) {
+  const auto module = modules_.find(caller);
+  if (module == modules_.end()) return NameId::none;
+  const char* symbol = module->second.file->variable_at(number(address) - module->second.load_bias);
+  if (symbol == nullptr) return NameId::none;
+  const auto [known, added] = static_names_.try_emplace(symbol);
+  if (added) known->second = NameId{symbols_.intern(llvm::decode_name(symbol))};
+  return known->second;
+}
+
+// `p` for `p%mass` or `p.mass[0:n]`.
+NameId Dictionary::structure_of(NameId member) {
+  const auto [known, added] = structures_.try_emplace(member);
+  if (added) {
+    const std::string& text = symbols_[member].text;
+    known->second = NameId{symbols_.intern({text.substr(0, text.find_first_of("%.-([", 1)), {}})};
+  }
+  return known->second;
 }
 
 }  // namespace tofrom::raw

@@ -30,6 +30,9 @@ Reads reads_of(const Call& call, bool leaving) {
 }
 
 void log_item(Appender& log, raw::Kind kind, Reads reads, raw::Item item) {
+  // A literal is the value of one of the user's variables, which a trace must not hold.
+  if ((item.type & (llvm::literal | llvm::ptr_and_obj)) == llvm::literal)
+    item.base = item.begin = 0;
   const auto* base = reinterpret_cast<const char*>(item.base);
   const auto size = static_cast<int64_t>(item.bytes);
   const bool attaches = reads == Reads::pointers && base != nullptr &&

@@ -53,7 +53,7 @@ void for_each_entry(const llvm::Library& library, Visit visit) {
   if (library.entries_begin == library.entries_end) return;
   const auto* entry = static_cast<const llvm::Entry*>(library.entries_begin);
   // An old entry for `requires` has no address either, but a name where the version would be.
-  if (entry->zero == 0 && entry->version == 1 && entry->kind <= llvm::Entry::last_kind) {
+  if (entry->zero == 0 && entry->version <= 1 && entry->kind <= llvm::Entry::last_kind) {
     for (; static_cast<const void*>(entry) < library.entries_end; ++entry) {
       if (entry->kind == llvm::Entry::openmp) visit(*entry);
     }

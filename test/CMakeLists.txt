@@ -1,0 +1,19 @@
+find_package(GTest 1.11 CONFIG REQUIRED)
+include(GoogleTest)
+
+# Makes one GoogleTest program of the sources that follow. Its tests get `name` as their label.
+function(tofrom_test name)
+  add_executable(${name}_tests ${ARGN})
+  tofrom_options(${name}_tests)
+  # Tests gain nothing from optimisation, and take far longer to compile with it.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  tofrom_include_path(test path)
+  target_include_directories(${name}_tests PRIVATE "${path}")
+  target_link_libraries(${name}_tests PRIVATE tofrom::replay GTest::gmock_main)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+foreach(folder engine traces replay programs tools)
+  add_subdirectory(${folder})
+endforeach()
