@@ -9,6 +9,7 @@ tofrom_layer(engine
   images.cpp
   kernel.cpp
   mapping_table.cpp
+  ordered_index.cpp
   routines.cpp
   rules.cpp
   step.cpp

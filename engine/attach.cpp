@@ -8,8 +8,7 @@ namespace {
 
 // The runtime keys new ranges by their first address, so a structure's first member replaces the
 // structure. Afterwards each `end` is the furthest so far, which lets `covers` bisect.
-void prepare_for_search(std::vector<NewRange>& ranges) {
-  if (ranges.size() < 2) return;
+[[gnu::noinline]] void prepare_for_search(std::vector<NewRange>& ranges) {
   std::sort(ranges.begin(), ranges.end(), [](const NewRange& a, const NewRange& b) {
     return a.begin != b.begin ? a.begin < b.begin : a.order > b.order;
   });
@@ -29,7 +28,7 @@ bool covers(const std::vector<NewRange>& ranges, Address address) {
 }  // namespace
 
 void Step::attach_deferred() {
-  prepare_for_search(state_.new_ranges);
+  if (state_.new_ranges.size() > 1) prepare_for_search(state_.new_ranges);
   for (const Item* item : state_.deferred_attachments) {
     const Range pointer{item->base, item->bytes};
     const auto skip = [&](Reason reason) {

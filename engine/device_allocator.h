@@ -38,8 +38,8 @@ class DeviceAllocator {
     pool.last = block;
   }
 
-  BlockId allocate_unpooled(std::uint64_t bytes);
-  void free_unpooled(BlockId block, std::uint64_t bytes);
+  [[gnu::noinline]] BlockId allocate_unpooled(std::uint64_t bytes);
+  [[gnu::noinline]] void free_unpooled(BlockId block, std::uint64_t bytes);
 
   /// A block that no allocator hands out, such as a declared variable's.
   BlockId new_block();

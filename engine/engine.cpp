@@ -17,8 +17,8 @@ Engine::Engine(const Rules& rules) : state_(std::make_unique<EngineState>(rules)
 Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
 Engine::~Engine() = default;
 
-std::span<const Effect> Engine::run(const Event& event,
-                                    absl::FunctionRef<void(std::span<const Effect>)> spill) {
+[[gnu::flatten]] std::span<const Effect> Engine::run(
+    const Event& event, absl::FunctionRef<void(std::span<const Effect>)> spill) {
   return Step(*state_, event, spill).run();
 }
 

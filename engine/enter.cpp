@@ -21,17 +21,20 @@ bool Step::enter() {
   state_.deferred_attachments.clear();
   state_.new_ranges.clear();
   allocations_before_ = device_->allocations;
-  if (!enter_list(event_.items, false)) return false;
+  if (!enter_list<false>(event_.items)) return false;
   if (!state_.deferred_attachments.empty()) attach_deferred();
   return true;
 }
 
-bool Step::enter_list(Items items, bool from_mapper) {
+bool Step::enter_components(const Item& item) { return enter_list<true>(item.components); }
+
+template <bool from_mapper>
+bool Step::enter_list(Items items) {
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     if (has(item.type, MapType::literal | MapType::private_)) continue;
-    if (has(item.type, MapType::mapper)) {
-      if (!enter_list(item.components, true)) return false;
+    if (!from_mapper && has(item.type, MapType::mapper)) {
+      if (!enter_components(item)) return false;
       continue;
     }
     if (has(item.type, MapType::attach)) {
@@ -53,8 +56,7 @@ bool Step::enter_list(Items items, bool from_mapper) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool Step::enter_section(const Item& item, std::uint64_t padding,
-                                                       bool is_head) {
+bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) {
   const Acquired section =
       acquire(item, item.range(), item.base, padding, why_uncounted(item, is_head));
   if (section.aborted) return false;
@@ -99,9 +101,8 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   return true;
 }
 
-[[gnu::always_inline]] inline Step::Acquired Step::acquire(const Item& item, Range range,
-                                                           Address base, std::uint64_t padding,
-                                                           Reason uncounted) {
+Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::uint64_t padding,
+                             Reason uncounted) {
   const Match match = lookup(range);
   if (serves(item, match.overlap)) {
     Entry& entry = *match.entry;
@@ -139,9 +140,8 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   return create(item, range, base, padding, match);
 }
 
-[[gnu::always_inline]] inline Step::Acquired Step::create(const Item& item, Range range,
-                                                          Address base, std::uint64_t padding,
-                                                          Match match) {
+Step::Acquired Step::create(const Item& item, Range range, Address base, std::uint64_t padding,
+                            Match match) {
   const Range block_range{range.begin, padding + range.bytes};
   if (range.bytes >= impossible_bytes || range.end() < range.begin) [[unlikely]] {
     emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
@@ -161,8 +161,7 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   return {.entry = &entry, .is_new = true};
 }
 
-[[gnu::always_inline]] inline void Step::upload_on_entry(const Item& item,
-                                                         const Acquired& acquired) {
+void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
   Entry& entry = *acquired.entry;
   const auto skip = [&](Reason reason) {
     emit(EffectKind::skip_to_device, reason, item.range(), item.name, entry);

@@ -3,30 +3,36 @@
 
 namespace tofrom {
 
-bool Step::exit_list(Items items, bool from_mapper) {
+bool Step::exit() { return exit_list<false>(event_.items); }
+
+bool Step::exit_components(const Item& item) { return exit_list<true>(item.components); }
+
+template <bool from_mapper>
+bool Step::exit_list(Items items) {
   bool any_mapper = false;
   for (std::size_t i = items.size(); i-- != 0;) {
     const Item& item = items[i];
     if (has(item.type, MapType::literal | MapType::private_ | MapType::attach)) continue;
-    if (has(item.type, MapType::mapper)) {
+    if (!from_mapper && has(item.type, MapType::mapper)) {
       any_mapper = true;
-      if (!exit_list(item.components, true)) return false;
+      if (!exit_components(item)) return false;
     } else if (!exit_item(item, from_mapper,
                           from_mapper && i == 0 && !rules_.mapper_head_is_counted)) {
       return false;
     }
   }
-  // Each list queues its work when it ends, so mappers' lists settle first.
-  if (any_mapper) {
-    auto& departures = state_.unsettled.departures;
-    std::stable_partition(departures.begin(), departures.end(),
-                          [](const Unsettled::Departure& left) { return left.from_mapper; });
-  }
+  if (any_mapper) put_mappers_first();
   return true;
 }
 
-[[gnu::always_inline]] inline bool Step::exit_item(const Item& item, bool from_mapper,
-                                                   bool is_head) {
+// Each list queues its work when it ends, so mappers' lists settle first.
+void Step::put_mappers_first() {
+  auto& departures = state_.unsettled.departures;
+  std::stable_partition(departures.begin(), departures.end(),
+                        [](const Unsettled::Departure& left) { return left.from_mapper; });
+}
+
+bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   const Match match = lookup(item.range());
   if (!serves(item, match.overlap)) {
     if (has(item.type, MapType::present) && !state_.unified_memory) {
@@ -66,8 +72,7 @@ bool Step::exit_list(Items items, bool from_mapper) {
 
 // An inner exit leaves the host alone because an enclosing region still owns the device copy;
 // `always` asks for the bytes sooner. Only the item's range moves, though the entry may be larger.
-[[gnu::always_inline]] inline void Step::download_on_exit(const Item& item, Entry& entry,
-                                                          bool is_last) {
+void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
   const auto skip = [&](Reason reason) {
     emit(EffectKind::skip_from_device, reason, item.range(), item.name, entry);
   };
@@ -113,7 +118,7 @@ void Step::settle() {
   }
 }
 
-[[gnu::always_inline]] inline void Step::remove(Entry& entry, NameId name) {
+void Step::remove(Entry& entry, NameId name) {
   const std::uint64_t block_bytes = entry.offset + entry.host.bytes;
   emit(EffectKind::free, Reason::last_reference, {entry.host.begin, block_bytes},
        entry.name != NameId::none ? entry.name : name, {entry.block, 0});

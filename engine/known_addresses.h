@@ -25,7 +25,7 @@ class KnownAddresses {
     ids_.set({interval(block.real), static_cast<std::uint32_t>(id)});
   }
 
-  void forget(BlockId id) {
+  [[gnu::noinline]] void forget(BlockId id) {
     const auto found = blocks_.find(id);
     if (found == blocks_.end()) return;
     ids_.erase({interval(found->second.real), static_cast<std::uint32_t>(id)});

@@ -1,34 +1,32 @@
 #include "engine/mapping_table.h"
 
-#include <algorithm>
-
 namespace tofrom {
 
 static_assert(sizeof(Entry) == 64);
 
 // Leaves no vacancy in a range that it finds free, which `insert` relies on.
-[[gnu::noinline]] Match MappingTable::search(Range range) {
-  auto next = ordered_.upper_bound(number(range.begin));
-  if (next != ordered_.begin()) {
-    const auto previous = std::prev(next);
-    Entry& entry = (*this)[previous->second.id];
-    const std::uint32_t reach = previous->second.reach;
-    const bool may_reach = reach == UINT32_MAX || number(range.begin) - previous->first < reach;
-    if (may_reach && range.begin < entry.host.end()) {
-      if (entry.live) {
-        const bool fits = range.bytes <= entry.host.end() - range.begin;
-        return {fits ? Overlap::contained : Overlap::extends_after, &entry};
-      }
-      next = evict(previous);
+Match MappingTable::search(Range range) {
+  if (const auto previous = ordered_.reaching(range.begin)) {
+    Entry& entry = (*this)[previous->id];
+    if (range.begin < entry.host.end()) {
+      const bool fits = range.bytes <= entry.host.end() - range.begin;
+      if (entry.live) return {fits ? Overlap::contained : Overlap::extends_after, &entry};
+      evict(entry);
     }
   }
-  while (next != ordered_.end() && next->first - number(range.begin) < range.bytes) {
-    Entry& entry = (*this)[next->second.id];
-    if (entry.live) return {Overlap::extends_before, &entry};
-    next = evict(next);
+  if (range.bytes == 0) return {};
+  const Address last_byte = range.end() < range.begin ? Address{UINT64_MAX} : range.end() - 1;
+  Entry* next = first_live_after(range.begin, last_byte);
+  return {next != nullptr ? Overlap::extends_before : Overlap::none, next};
+}
+
+Entry* MappingTable::first_live_after(Address address, Address limit) {
+  while (const auto next = ordered_.after(address, limit)) {
+    Entry& entry = (*this)[next->id];
+    if (entry.live) return &entry;
+    evict(entry);
   }
-  gap_ = next;
-  return {};
+  return nullptr;
 }
 
 Entry* MappingTable::beginning_at(Address begin) {
@@ -38,26 +36,17 @@ Entry* MappingTable::beginning_at(Address begin) {
   return entry.live ? &entry : nullptr;
 }
 
-Entry* MappingTable::next_after(Address address) {
-  for (auto next = ordered_.upper_bound(number(address)); next != ordered_.end();
-       next = evict(next)) {
-    if (Entry& entry = (*this)[next->second.id]; entry.live) return &entry;
-  }
-  return nullptr;
-}
-
 Entry* MappingTable::last() {
-  for (; !ordered_.empty(); evict(std::prev(ordered_.end()))) {
-    if (Entry& entry = (*this)[ordered_.rbegin()->second.id]; entry.live) return &entry;
+  while (const auto highest = ordered_.last()) {
+    Entry& entry = (*this)[highest->id];
+    if (entry.live) return &entry;
+    evict(entry);
   }
   return nullptr;
 }
 
-[[gnu::noinline]] Entry& MappingTable::add_to_indexes(Range range, Overlap overlap) {
-  if (overlap != Overlap::none && vacancy_limit_ != 0) {
-    drop_all_vacancies();
-    vacancy_limit_ = 0;
-  }
+Entry& MappingTable::add_to_indexes(Range range, Overlap overlap) {
+  if (overlap != Overlap::none && vacancy_limit_ != 0) give_up_vacancies();
   EntryId id{static_cast<std::uint32_t>(entries_.size())};
   if (unused_.empty()) {
     entries_.emplace_back();
@@ -66,34 +55,24 @@ Entry* MappingTable::last() {
     unused_.pop_back();
   }
   by_begin_.emplace(range.begin, id);
-  const bool was_searched = overlap == Overlap::none && range.begin < ceiling_;
-  const auto reach = static_cast<std::uint32_t>(std::min<std::uint64_t>(range.bytes, UINT32_MAX));
-  ordered_.try_emplace(was_searched ? gap_ : ordered_.end(), number(range.begin), Slot{id, reach});
+  ordered_.insert(range, id);
   return (*this)[id];
 }
 
-MappingTable::Ordered::iterator MappingTable::evict(Ordered::iterator vacancy) {
-  by_begin_.erase(Address{vacancy->first});
-  unused_.push_back(vacancy->second.id);
+void MappingTable::evict(const Entry& vacancy) {
+  by_begin_.erase(vacancy.host.begin);
+  ordered_.erase(vacancy.host.begin);
+  unused_.push_back(id_of(vacancy));
   --vacancies_;
-  return ordered_.erase(vacancy);
 }
 
-// Vacancies may grow to the number of live entries, so memory follows those and each pass over
-// the tree is paid for by the erasures before it.
-void MappingTable::drop_vacancies(const Entry& newest) {
-  if (vacancy_limit_ == 0) {
-    evict(ordered_.find(number(newest.host.begin)));
-    return;
-  }
-  vacancy_limit_ = least_vacancy_limit + size();
-  if (vacancies_ > vacancy_limit_) drop_all_vacancies();
-}
-
-void MappingTable::drop_all_vacancies() {
-  for (auto at = ordered_.begin(); at != ordered_.end();) {
-    at = (*this)[at->second.id].live ? std::next(at) : evict(at);
-  }
+void MappingTable::give_up_vacancies() {
+  std::vector<EntryId> vacant;
+  ordered_.for_each([&](EntryId id) {
+    if (!(*this)[id].live) vacant.push_back(id);
+  });
+  for (const EntryId id : vacant) evict((*this)[id]);
+  vacancy_limit_ = 0;
 }
 
 }  // namespace tofrom

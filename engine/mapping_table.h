@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include "engine/address.h"
 #include "engine/effect.h"
 #include "engine/huge_page_allocator.h"
+#include "engine/ordered_index.h"
 #include "engine/shadows.h"
 
 namespace tofrom {
@@ -40,9 +40,6 @@ struct Entry {
   }
 };
 
-/// Stays valid when an `Entry*` does not: across insertions.
-enum class EntryId : std::uint32_t {};
-
 enum class Overlap : std::uint8_t { none, contained, extends_before, extends_after };
 
 /// How a range relates to the table. `entry` means nothing to callers if there is no overlap.
@@ -53,14 +50,14 @@ struct Match {
 
 /// One device's entries, by host range. It reports how ranges overlap; Rules say what that means.
 ///
-/// Most lookups name an entry's first byte, so a hash index answers those and a B-tree the rest.
-/// Programs map the same ranges again and again, so an erased entry stays in both as a vacancy:
-/// proof that its range is free, and a place to put the next entry without touching the tree.
+/// Most lookups name an entry's first byte, so a hash index answers those and an ordered one the
+/// rest. Programs map the same ranges again and again, so erased entries stay in both, up to a
+/// limit, as vacancies: proof that a range is free, and a place to put its next entry.
 class MappingTable {
  public:
   /// Compares `range` with the last entry that begins at or before it, then with the next one.
   /// An empty range is contained if its address is.
-  [[gnu::always_inline]] Match find(Range range) {
+  Match find(Range range) {
     if (range.begin >= ceiling_) return {};
     if (const auto found = by_begin_.find(range.begin); found != by_begin_.end()) {
       Entry& entry = (*this)[found->second];
@@ -88,12 +85,12 @@ class MappingTable {
   void erase(Entry& entry) {
     if (entry.has_shadows) shadows(entry).clear();
     entry.live = false;
-    if (++vacancies_ > vacancy_limit_) drop_vacancies(entry);
+    if (++vacancies_ > vacancy_limit_) evict(entry);
   }
 
   Entry* beginning_at(Address begin);
   /// The first entry that begins after `address`, or null.
-  Entry* next_after(Address address);
+  Entry* next_after(Address address) { return first_live_after(address, ceiling_); }
   /// The entry with the highest address, or null.
   Entry* last();
 
@@ -118,21 +115,24 @@ class MappingTable {
       if (entry.live) visit(entry, entry.has_shadows ? shadows_[index].size() : 0);
     };
     if (by_address) {
-      for (const auto& [begin, slot] : ordered_) visit_live(static_cast<std::size_t>(slot.id));
+      ordered_.for_each([&](EntryId id) { visit_live(static_cast<std::size_t>(id)); });
     } else {
       for (std::size_t index = 0; index < entries_.size(); ++index) visit_live(index);
     }
   }
 
   /// Whether the table is too large for the processor's nearest caches.
-  bool gains_from_prefetch() const { return entries_.size() > 8192; }
+  bool gains_from_prefetch() const { return entries_.size() > 49152; }
   /// Fetches what `find` will need, in two steps that should lie some lookups apart.
   void prefetch_index(Address begin) const {
-    if (begin < ceiling_) by_begin_.prefetch(begin);
+    if (begin >= ceiling_) return;
+    by_begin_.prefetch(begin);
+    ordered_.prefetch_page(begin);
   }
   void prefetch_entry(Address begin) const {
     if (begin >= ceiling_) return;
     const auto found = by_begin_.find(begin);
+    if (found == by_begin_.end() || vacancies_ == vacancy_limit_) ordered_.prefetch_slots(begin);
     if (found == by_begin_.end()) return;
     const auto index = static_cast<std::size_t>(found->second);
     __builtin_prefetch(&entries_[index]);
@@ -143,22 +143,11 @@ class MappingTable {
   }
 
  private:
-  struct Slot {
-    EntryId id;
-    /// No less than the entry's size, or all ones. Saves a cache miss on a neighbour that ends too
-    /// soon.
-    std::uint32_t reach;
-  };
-  // With a plain integer key, Abseil scans a node instead of bisecting it, which is faster.
-  using Ordered = absl::btree_map<std::uint64_t, Slot>;
-
-  static constexpr std::size_t least_vacancy_limit = 16384;
-
-  Match search(Range range);
-  Entry& add_to_indexes(Range range, Overlap overlap);
-  Ordered::iterator evict(Ordered::iterator vacancy);
-  void drop_vacancies(const Entry& newest);
-  void drop_all_vacancies();
+  [[gnu::noinline]] Match search(Range range);
+  [[gnu::noinline]] Entry* first_live_after(Address address, Address limit);
+  [[gnu::noinline]] Entry& add_to_indexes(Range range, Overlap overlap);
+  [[gnu::noinline]] void evict(const Entry& vacancy);
+  void give_up_vacancies();
 
   std::vector<Entry, HugePageAllocator<Entry>> entries_;
   /// Indexed like `entries_`, and only as long as it has to be.
@@ -167,14 +156,12 @@ class MappingTable {
   absl::flat_hash_map<Address, EntryId, absl::Hash<Address>, std::equal_to<>,
                       HugePageAllocator<std::pair<const Address, EntryId>>>
       by_begin_;
-  Ordered ordered_;
-  /// Where the latest search that found its range free would insert it.
-  Ordered::iterator gap_;
+  OrderedIndex ordered_;
   /// No entry has ever reached past this. Pointers on the stack are looked up often, and lie above.
   Address ceiling_{};
   std::size_t vacancies_ = 0;
   /// 0 once entries have overlapped: a vacancy then proves nothing.
-  std::size_t vacancy_limit_ = least_vacancy_limit;
+  std::size_t vacancy_limit_ = 32768;
 };
 
 }  // namespace tofrom

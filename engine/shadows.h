@@ -62,7 +62,7 @@ class Shadows {
     for (const auto& [pointer, shadow] : many_) visit(shadow);
   }
 
-  void clear() {
+  [[gnu::noinline]] void clear() {
     few_.clear();
     many_.clear();
   }

@@ -60,7 +60,7 @@ void Step::directive() {
     emit(EffectKind::launch, Reason::requested);
   }
   if (event_.kind == EventKind::enter) return;
-  if (has(event_.phases, Phase::unmap) && !exit_list(event_.items, false)) return;
+  if (has(event_.phases, Phase::unmap) && !exit()) return;
   if (has(event_.phases, Phase::settle)) {
     settle();
   } else {

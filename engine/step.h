@@ -11,6 +11,7 @@
 namespace tofrom {
 
 /// A method that returns bool returns false after an abort, which ends the event.
+/// `Engine::run` inlines everything that is not marked otherwise.
 class Step {
  public:
   using Spill = absl::FunctionRef<void(std::span<const Effect>)>;
@@ -38,52 +39,60 @@ class Step {
 
   // step.cpp
   void directive();
-  bool prepare_device(std::int32_t number);
-  void resume_split_call();
-  void suspend_split_call();
+  [[gnu::noinline]] bool prepare_device(std::int32_t number);
+  [[gnu::noinline]] void resume_split_call();
+  [[gnu::noinline]] void suspend_split_call();
 
   // images.cpp
-  void register_image();
-  void unregister_image();
-  void require();
+  [[gnu::noinline]] void register_image();
+  [[gnu::noinline]] void unregister_image();
+  [[gnu::noinline]] void require();
   void load_images();
   void upload_environment(const Image& image);
   void declare(const Item& variable);
 
   // enter.cpp
   bool enter();
-  bool enter_list(Items items, bool from_mapper);
+  template <bool from_mapper>
+  bool enter_list(Items items);
+  [[gnu::noinline, gnu::flatten]] bool enter_components(const Item& item);
   bool enter_section(const Item& item, std::uint64_t padding, bool is_head);
-  bool enter_pointer_and_object(const Item& item, std::uint64_t padding, bool is_head);
+  [[gnu::noinline]] bool enter_pointer_and_object(const Item& item, std::uint64_t padding,
+                                                  bool is_head);
   Acquired acquire(const Item& item, Range range, Address base, std::uint64_t padding,
                    Reason uncounted);
   Acquired create(const Item& item, Range range, Address base, std::uint64_t padding, Match match);
   void upload_on_entry(const Item& item, const Acquired& acquired);
-  void return_address(const Item& item, Address base, Entry* entry, bool on_host);
+  [[gnu::noinline]] void return_address(const Item& item, Address base, Entry* entry, bool on_host);
 
   // attach.cpp
   void attach_deferred();
-  void attach(const Item& item, Entry& holder, DeviceAddress where, const Shadow& shadow);
+  [[gnu::noinline]] void attach(const Item& item, Entry& holder, DeviceAddress where,
+                                const Shadow& shadow);
 
   // exit.cpp
-  bool exit_list(Items items, bool from_mapper);
+  bool exit();
+  template <bool from_mapper>
+  bool exit_list(Items items);
+  [[gnu::noinline, gnu::flatten]] bool exit_components(const Item& item);
+  [[gnu::noinline]] void put_mappers_first();
   bool exit_item(const Item& item, bool from_mapper, bool is_head);
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
   void settle();
   void remove(Entry& entry, NameId name);
 
   // update.cpp
-  bool update_list(Items items);
+  [[gnu::noinline]] bool update_list(Items items);
   bool update_strided(const Item& item);
   bool update_range(const Item& item, Range range);
 
   // kernel.cpp
-  bool pass_arguments();
+  [[gnu::noinline]] bool pass_arguments();
   bool allocate_private(Range host, NameId name, std::size_t item, Reason reason, EffectFlag flags);
   void patch_capture(const Item& capture);
 
   // routines.cpp
-  void routine();
+  [[gnu::noinline]] void routine();
   void allocate_for_program(const Item& item);
   void free_for_program(const Item& item);
   void copy_for_program(const Item& destination, const Item& source);
@@ -108,7 +117,7 @@ class Step {
 
   MappingTable& table() { return device_->table; }
 
-  [[gnu::always_inline]] Match lookup(Range range) {
+  Match lookup(Range range) {
     const Match match = table().find(range);
     if (match.overlap != Overlap::none || range.bytes != 0) return match;
     // A pointer may point at the unmapped start of an array that is mapped further on.
@@ -144,9 +153,8 @@ class Step {
     return lowest_bit == 0 ? most : std::min(lowest_bit, most);
   }
 
-  [[gnu::always_inline]] Effect& emit(EffectKind kind, Reason reason, Range host = {},
-                                      NameId name = {}, DeviceAddress device_address = {},
-                                      Counts counts = {}) {
+  Effect& emit(EffectKind kind, Reason reason, Range host = {}, NameId name = {},
+               DeviceAddress device_address = {}, Counts counts = {}) {
     if (next_effect_ == state_.effects.data() + state_.effects.size()) [[unlikely]] {
       spill_(state_.effects);
       next_effect_ = state_.effects.data();
@@ -155,8 +163,7 @@ class Step {
     return *next_effect_++;
   }
 
-  [[gnu::always_inline]] Effect& emit(EffectKind kind, Reason reason, Range host, NameId name,
-                                      const Entry& entry) {
+  Effect& emit(EffectKind kind, Reason reason, Range host, NameId name, const Entry& entry) {
     if (name == NameId::none) name = entry.name;
     return emit(kind, reason, host, name, entry.device_address(host.begin), entry.counts);
   }

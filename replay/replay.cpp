@@ -37,6 +37,15 @@ class Prefetcher {
   std::uintptr_t previous_ = 0;
 };
 
+bool is_tallied(const Effect& effect) {
+  constexpr auto bit = [](EffectKind kind) { return 1U << static_cast<unsigned>(kind); };
+  constexpr unsigned kinds = bit(EffectKind::allocate) | bit(EffectKind::free) |
+                             bit(EffectKind::to_device) | bit(EffectKind::from_device) |
+                             bit(EffectKind::launch) | bit(EffectKind::reset) |
+                             bit(EffectKind::abort) | bit(EffectKind::skip_attach);
+  return (kinds & bit(effect.kind)) != 0;
+}
+
 class Run {
  public:
   Run(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options)
@@ -135,6 +144,7 @@ class Run {
   }
 
   void tally(ProcessState& state, const Event& event, const Effect& effect) {
+    if (!is_tallied(effect)) return;
     if (is_device_work(effect.kind)) {
       if (effect.reason == Reason::allocation_failed) [[unlikely]]
         return;

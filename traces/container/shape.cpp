@@ -33,18 +33,16 @@ class Shape::Coder {
 
   bool choice(bool /*guess*/) { return take() != 0; }
 
-  void address(Address& field) { slot(address_slots, &field, shape_.header_.addresses); }
+  void address(Address& field) { slot(shape_.address_slots_, &field, shape_.header_.addresses); }
 
   template <class Value>
   void size(Value& field) {
     static_assert(sizeof field == 4 || sizeof field == 8);
-    slot(sizeof field == 8 ? size_slots : shape_.narrow_slots_, &field, shape_.header_.sizes);
+    slot(sizeof field == 8 ? shape_.size_slots_ : shape_.narrow_slots_, &field,
+         shape_.header_.sizes);
   }
 
   void time(std::uint64_t& field) { shape_.time_fields_.push_back(&field); }
-
-  std::vector<Slot> address_slots;
-  std::vector<Slot> size_slots;
 
  private:
   std::uint32_t take() {
@@ -74,30 +72,12 @@ Shape::Shape(std::string_view& bytes, std::span<const std::uint32_t> symbols) {
   if (bytes.size() < body_bytes) throw Error("a shape ends too soon");
   Coder coder(*this, bytes.substr(0, body_bytes), symbols);
   bytes.remove_prefix(body_bytes);
-  form_groups({}, {});
   if (is_skipped()) return;
 
   record_.event.kind = static_cast<EventKind>(header_.kind);
   code_record(coder, record_);
-  form_groups(coder.address_slots, coder.size_slots);
   if (time_fields_.size() > header_.times) throw Error("a shape has too few times");
   if (const char* problem = malformation(record_)) throw Error("{}", problem);
-}
-
-void Shape::form_groups(const std::vector<Slot>& addresses, const std::vector<Slot>& sizes) {
-  auto address = addresses.begin();
-  auto size = sizes.begin();
-  const auto next_group = [&] {
-    Group group{};
-    for (std::size_t i = 0; i < Group::size; ++i) {
-      auto& next = i < Group::addresses ? address : size;
-      const auto end = i < Group::addresses ? addresses.end() : sizes.end();
-      group.slots[i] = next != end ? *next++ : Slot{&unused_, 0};
-    }
-    return group;
-  };
-  first_group_ = next_group();
-  while (address != addresses.end() || size != sizes.end()) more_groups_.push_back(next_group());
 }
 
 }  // namespace tofrom::container

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -23,10 +22,9 @@ class Shape {
   const ShapeHeader& header() const { return header_; }
   bool is_skipped() const { return header_.kind >= first_optional_kind; }
 
-  /// Both arrays must have a first element, even if the record takes none.
   const Record& fill(const std::uint64_t* addresses, const std::uint64_t* sizes) {
-    first_group_.fill(addresses, sizes);
-    for (const Group& group : more_groups_) group.fill(addresses, sizes);
+    for (const Slot slot : address_slots_) std::memcpy(slot.field, addresses + slot.index, 8);
+    for (const Slot slot : size_slots_) std::memcpy(slot.field, sizes + slot.index, 8);
     // The low half, as the container is little-endian.
     for (const Slot slot : narrow_slots_) std::memcpy(slot.field, sizes + slot.index, 4);
     return record_;
@@ -44,34 +42,10 @@ class Shape {
     std::size_t index;
   };
 
-  /// Enough slots for most calls; spare ones point at `unused_`. Loading all values before storing
-  /// any matters where the processor may not speculate past a store, as in many virtual machines.
-  struct Group {
-    static constexpr std::size_t addresses = 5;
-    static constexpr std::size_t size = addresses + 2;
-
-    std::array<Slot, size> slots;
-
-    void fill(const std::uint64_t* address_values, const std::uint64_t* size_values) const {
-      std::array<void*, size> fields;
-      std::array<std::uint64_t, size> values;
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < size; ++i) {
-        fields[i] = slots[i].field;
-        values[i] = (i < addresses ? address_values : size_values)[slots[i].index];
-      }
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < size; ++i) std::memcpy(fields[i], &values[i], sizeof values[i]);
-    }
-  };
-
-  void form_groups(const std::vector<Slot>& addresses, const std::vector<Slot>& sizes);
-
   ShapeHeader header_{};
-  Group first_group_{};
-  std::vector<Group> more_groups_;
+  std::vector<Slot> address_slots_;
+  std::vector<Slot> size_slots_;
   std::vector<Slot> narrow_slots_;
-  std::uint64_t unused_ = 0;
   Record record_;
   std::vector<std::uint64_t*> time_fields_;
 };

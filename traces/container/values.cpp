@@ -41,11 +41,11 @@ std::span<const std::uint64_t> ValueDecoder::decode(ChunkReader& chunk, std::siz
   std::uint64_t* out = values_.data() + padding;
   const std::uint64_t* fresh = fresh_.data();
   for (const std::uint8_t distance : distances_) {
-    // Without a branch, which would mispredict.
-    const std::uint64_t if_fresh = 0 - static_cast<std::uint64_t>(distance == 0);
-    *out = (*fresh & if_fresh) | (*(out - distance) & ~if_fresh);
+    // Distance 0 reads the fresh value back, which spares a branch that would mispredict.
+    *out = *fresh;
+    *out = *(out - distance);
     ++out;
-    fresh += if_fresh & 1;
+    fresh += distance == 0 ? 1 : 0;
   }
   std::fill_n(out, padding, 0);
   return {values_.data() + padding, distances_.size()};

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "traces/raw_log.h"
+#include "traces/recorder/clock.h"
 #include "traces/recorder/guest.h"
 #include "traces/recorder/log.h"
 #include "traces/recorder/turn.h"

@@ -14,7 +14,7 @@
 
 namespace tofrom::recorder {
 
-inline std::uint64_t clock_ns(clockid_t clock = CLOCK_MONOTONIC) {
+inline std::uint64_t system_clock_ns(clockid_t clock) {
   timespec time;
   clock_gettime(clock, &time);
   return static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 +

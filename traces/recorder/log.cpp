@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "traces/recorder/clock.h"
+
 namespace tofrom::recorder {
 namespace {
 
@@ -82,7 +84,7 @@ void describe_process(raw::Header& header, const char* host) {
   header.pid = file.pid;
   header.truth = runtime_truth;
   header.truth_asked = request().truth;
-  header.started_us = clock_ns(CLOCK_REALTIME) / 1000;
+  header.started_us = system_clock_ns(CLOCK_REALTIME) / 1000;
   header.started_ns = clock_ns();
   header.forked_from = forked_from;
   std::snprintf(header.host, sizeof header.host, "%s", host);

@@ -112,6 +112,8 @@ class Appender {
     }
     char* at = log_cursor.next;
     log_cursor.next += bytes;
+    // The parent's core has these lines from its last reading, and the lock would wait for them.
+    __builtin_prefetch(at + 512, 1);
     const raw::Prefix prefix{kind, static_cast<std::uint16_t>(payload_bytes),
                              log_thread.number - 1};
     std::memcpy(at, &prefix, sizeof prefix);

@@ -63,7 +63,7 @@ void pause_for_holder(int attempt) {
 // Counts show the order of any two calls on one entry, even of those that change nothing else.
 bool Turn::must_wait_for(Turn& holder) const {
   if (holder.device_ != device_) return false;
-  const std::uint64_t now_ns = clock_ns();
+  const std::uint64_t now_ns = system_clock_ns(CLOCK_MONOTONIC);
   if (holder.awaited_since_ns_ == 0) holder.awaited_since_ns_ = now_ns;
   const std::uint64_t waited_ns = now_ns - holder.awaited_since_ns_;
   if (waited_ns < brief_ns) return true;

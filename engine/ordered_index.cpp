@@ -1,0 +1,82 @@
+#include "engine/ordered_index.h"
+
+namespace tofrom {
+
+// Bisects with conditional moves: in random order std::upper_bound mispredicts at every step.
+std::size_t OrderedIndex::count_up_to(const Slots& slots, Address address) {
+  const std::uint16_t offset = offset_of(address);
+  const Slot* data = slots.data();
+  std::size_t first = 0;
+  for (std::size_t count = slots.size(); count > 1; count -= count / 2) {
+    first += static_cast<std::size_t>(data[first + count / 2].offset <= offset) * (count / 2);
+  }
+  return first + (data[first].offset <= offset ? 1 : 0);
+}
+
+std::optional<OrderedIndex::Found> OrderedIndex::reaching(Address address) const {
+  const auto if_reaching = [&](std::uint64_t page, Slot slot) {
+    const Found entry = found(page, slot);
+    const bool may_reach = slot.reach == UINT16_MAX || address - entry.begin < slot.reach;
+    return may_reach ? std::optional(entry) : std::nullopt;
+  };
+  const std::uint64_t page = page_of(address);
+  if (const auto own = pages_.find(page); own != pages_.end()) {
+    const std::size_t count = count_up_to(own->second, address);
+    if (count != 0) return if_reaching(page, own->second[count - 1]);
+  }
+  if (const auto below = pages_.find(page - 1); below != pages_.end()) {
+    return if_reaching(page - 1, below->second.back());
+  }
+  auto earlier = order_.lower_bound(page);
+  if (earlier == order_.begin()) return std::nullopt;
+  --earlier;
+  return if_reaching(*earlier, pages_.at(*earlier).back());
+}
+
+std::optional<OrderedIndex::Found> OrderedIndex::after(Address address, Address limit) const {
+  const auto within_limit = [&](Found entry) {
+    return entry.begin <= limit ? std::optional(entry) : std::nullopt;
+  };
+  const std::uint64_t page = page_of(address);
+  if (const auto own = pages_.find(page); own != pages_.end()) {
+    const std::size_t count = count_up_to(own->second, address);
+    if (count != own->second.size()) return within_limit(found(page, own->second[count]));
+  }
+  if (page_of(limit) <= page) return std::nullopt;
+  if (const auto above = pages_.find(page + 1); above != pages_.end()) {
+    return within_limit(found(page + 1, above->second.front()));
+  }
+  const auto later = order_.upper_bound(page);
+  if (later == order_.end() || *later > page_of(limit)) return std::nullopt;
+  return within_limit(found(*later, pages_.at(*later).front()));
+}
+
+std::optional<OrderedIndex::Found> OrderedIndex::last() const {
+  if (order_.empty()) return std::nullopt;
+  return found(*order_.rbegin(), pages_.at(*order_.rbegin()).back());
+}
+
+void OrderedIndex::insert(Range range, EntryId id) {
+  const auto [page, is_new] = pages_.try_emplace(page_of(range.begin));
+  if (is_new) order_.insert(page->first);
+  Slots& slots = page->second;
+  const std::size_t place = is_new ? 0 : count_up_to(slots, range.begin);
+  // InlinedVector::insert moves one element at a time.
+  slots.emplace_back();
+  std::copy_backward(slots.begin() + place, slots.end() - 1, slots.end());
+  slots[place] = {id, offset_of(range.begin),
+                  static_cast<std::uint16_t>(std::min<std::uint64_t>(range.bytes, UINT16_MAX))};
+}
+
+void OrderedIndex::erase(Address begin) {
+  const auto page = pages_.find(page_of(begin));
+  Slots& slots = page->second;
+  Slot* const next = slots.begin() + count_up_to(slots, begin);
+  std::copy(next, slots.end(), next - 1);
+  slots.pop_back();
+  if (!slots.empty()) return;
+  order_.erase(page->first);
+  pages_.erase(page);
+}
+
+}  // namespace tofrom
