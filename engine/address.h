@@ -18,6 +18,9 @@ struct Range {
   std::uint64_t bytes = 0;
 
   constexpr Address end() const { return begin + bytes; }
+  /// For a size that is wrong, such as a negative one, and runs off the address space.
+  constexpr Address clipped_end() const { return end() < begin ? Address{UINT64_MAX} : end(); }
+  constexpr bool holds(Address address) const { return address - begin < bytes; }
   bool operator==(const Range&) const = default;
 };
 

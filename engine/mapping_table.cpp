@@ -8,15 +8,14 @@ static_assert(sizeof(Entry) == 64);
 Match MappingTable::search(Range range) {
   if (const auto previous = ordered_.reaching(range.begin)) {
     Entry& entry = (*this)[previous->id];
-    if (range.begin < entry.host.end()) {
+    if (entry.host.holds(range.begin)) {
       const bool fits = range.bytes <= entry.host.end() - range.begin;
       if (entry.live) return {fits ? Overlap::contained : Overlap::extends_after, &entry};
       evict(entry);
     }
   }
   if (range.bytes == 0) return {};
-  const Address last_byte = range.end() < range.begin ? Address{UINT64_MAX} : range.end() - 1;
-  Entry* next = first_live_after(range.begin, last_byte);
+  Entry* next = first_live_after(range.begin, range.clipped_end() - 1);
   return {next != nullptr ? Overlap::extends_before : Overlap::none, next};
 }
 

@@ -78,7 +78,7 @@ class MappingTable {
       entry = &add_to_indexes(range, match.overlap);
     }
     *entry = Entry{.host = range, .counts = {}, .live = true};
-    ceiling_ = std::max(ceiling_, range.end());
+    ceiling_ = std::max(ceiling_, range.clipped_end());
     return *entry;
   }
 

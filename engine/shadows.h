@@ -48,12 +48,11 @@ class Shadows {
   }
 
   bool any_begins_in(Range range) const {
-    const auto inside = [&](Address pointer) { return pointer - range.begin < range.bytes; };
     for (const Shadow& shadow : few_) {
-      if (inside(shadow.host.begin)) return true;
+      if (range.holds(shadow.host.begin)) return true;
     }
     const auto first = many_.lower_bound(range.begin);
-    return first != many_.end() && inside(first->first);
+    return first != many_.end() && range.holds(first->first);
   }
 
   template <class Visit>

@@ -58,8 +58,7 @@ bool Step::update_range(const Item& item, Range range) {
     if (entry.has_shadows && rules_.update_resends_attached) {
       table().shadows(entry).for_each([&](const Shadow& shadow) {
         // A pointer outside its holder is one in unified memory; see enter_pointer_and_object.
-        const bool on_host =
-            state_.unified_memory && shadow.host.begin - entry.host.begin >= entry.host.bytes;
+        const bool on_host = state_.unified_memory && !entry.host.holds(shadow.host.begin);
         Effect& resend =
             emit(EffectKind::to_device, Reason::reattached, shadow.host, item.name, entry);
         if (on_host) resend.device_address = DeviceAddress::absolute(shadow.host.begin);

@@ -53,6 +53,10 @@ class Run {
 
   ReplayResult all() && {
     result_.runtime = rules_.choose({}).name;
+    if (!trace_.later_run().empty()) {
+      result_.notes.add("a later run has not replaced this recording; it is in " +
+                        trace_.later_run().string());
+    }
     while (std::optional<Process> process = trace_.next_process()) {
       one_process(result_.processes.emplace_back(ProcessOutcome{std::move(*process), {}, {}}));
     }

@@ -1,6 +1,7 @@
 #include "replay/rule_choice.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
 #include <fcntl.h>
 
@@ -86,6 +87,7 @@ void RuleChoice::read_ini(const std::string& path) {
   std::string text(limit_bytes, '\0');
   text.resize(File(path, O_RDONLY).read_at(0, text));
   if (text.size() == limit_bytes) throw Error("a rules file must be smaller than 1 MiB");
+  text = absl::StrReplaceAll(text, {{"\r", "\n"}});
   std::istringstream in(absl::AsciiStrToLower(absl::StripPrefix(text, "\xef\xbb\xbf")));
 
   options::options_description keys;

@@ -59,11 +59,25 @@ void expect_only_a_recording(const fs::path& folder) {
   open_idle_marker(folder);
 }
 
+fs::path numbered_name(const fs::path& beside, const char* label, int number) {
+  return fmt::format("{}.{}{}", beside.string(), label, number);
+}
+
 fs::path unused_name(const fs::path& beside, const char* label) {
-  for (int n = 1;; ++n) {
-    fs::path name = fmt::format("{}.{}{}", beside.string(), label, n);
-    if (!fs::exists(fs::symlink_status(name))) return name;
+  int number = 1;
+  while (fs::exists(fs::symlink_status(numbered_name(beside, label, number)))) ++number;
+  return numbered_name(beside, label, number);
+}
+
+fs::path later_run_of(const fs::path& folder) {
+  const fs::path name = fs::canonical(folder);
+  fs::path latest;
+  for (int number = 1; fs::exists(numbered_name(name, "new", number) / marker_name); ++number) {
+    const fs::path run = numbered_name(name, "new", number);
+    if (fs::last_write_time(run / marker_name) >= fs::last_write_time(name / marker_name))
+      latest = run;
   }
+  return latest;
 }
 
 void make_folder(const fs::path& folder) {
@@ -80,6 +94,7 @@ FolderContents read_recording_folder(const fs::path& folder) {
     if (!contents.processes.empty()) return contents;
     throw Error("{} is a folder, but not one that 'tofrom record' made", folder.string());
   }
+  contents.later_run = later_run_of(folder);
   std::string text(32, '\0');
   text.resize(open_idle_marker(folder).read_at(0, text));
   const auto expected = to_number<std::size_t>(text.substr(0, text.find(' ')));

@@ -9,13 +9,16 @@
 
 namespace tofrom {
 
-/// For each process its raw log if there is one, else its trace. Throws Error if `folder` is not a
-/// recording, or is still being written.
 struct FolderContents {
+  /// For each process its raw log if there is one, else its trace.
   std::vector<std::filesystem::path> processes;
   /// Fewer processes are there than `record` left.
   bool lacks_files = false;
+  /// Where a later run is that has not replaced this one, if anywhere.
+  std::filesystem::path later_run{};
 };
+
+/// Throws Error if `folder` is not a recording, or is still being written.
 FolderContents read_recording_folder(const std::filesystem::path& folder);
 
 /// The folder that a run records into. An earlier recording of that name stays as it is until

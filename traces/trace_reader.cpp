@@ -19,6 +19,7 @@ TraceReader::TraceReader(const fs::path& path, bool with_times)
     FolderContents contents = read_recording_folder(path);
     files_ = std::move(contents.processes);
     was_cut_ = contents.lacks_files;
+    later_run_ = contents.later_run;
     if (files_.size() > 1) order_by_start();
   } else {
     if (!fs::exists(path)) throw Error("cannot open {}: No such file or directory", path.string());

@@ -36,6 +36,9 @@ class TraceReader final : public Source {
   /// Whether the trace is in the text form.
   bool is_text() const { return is_text_; }
 
+  /// A later recording of the same name that was interrupted or is still going, or nothing.
+  const std::filesystem::path& later_run() const { return later_run_; }
+
   /// Whether some process may start from this `fork` record.
   bool may_have_child(Address fork) const { return !is_folder_ || forks_.contains(fork); }
 
@@ -56,6 +59,7 @@ class TraceReader final : public Source {
   Symbols symbols_;
   std::vector<std::filesystem::path> files_;
   std::size_t next_file_ = 0;
+  std::filesystem::path later_run_;
   absl::flat_hash_set<Address> forks_;
   std::uint64_t total_bytes_ = 0;
   std::uint64_t bytes_of_earlier_files_ = 0;

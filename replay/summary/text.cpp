@@ -7,6 +7,25 @@
 namespace tofrom {
 namespace {
 
+/// Takes the folder that the rows' sources share off them, if they would show it in full.
+std::string shorten_paths(std::span<Breakdown::Row> rows) {
+  const auto shows_folder = [](const Symbol& site) { return place_of(site).starts_with('/'); };
+  std::optional<std::string> folder;
+  for (const Breakdown::Row& row : rows) {
+    if (!shows_folder(row.site)) continue;
+    const std::string& file = row.site.file;
+    if (!folder) folder = file;
+    folder->erase(std::mismatch(folder->begin(), folder->end(), file.begin(), file.end()).first,
+                  folder->end());
+    folder->resize(folder->rfind('/') + 1);
+  }
+  if (!folder || *folder == "/") return {};
+  for (Breakdown::Row& row : rows) {
+    if (shows_folder(row.site)) row.site.file.erase(0, folder->size());
+  }
+  return *folder;
+}
+
 class TextSummary {
  public:
   TextSummary(const ReplayResult& result, const Symbols& symbols, SummaryStyle style)
@@ -68,6 +87,7 @@ class TextSummary {
     const std::size_t shown = style_.top == 0 ? rows.size() : std::min(style_.top, rows.size());
     std::vector<std::vector<std::string>> table{
         {"line", "variable", "to device", "", "from device", "", "allocated", ""}};
+    const std::string folder = shorten_paths(std::span(rows).first(shown));
     for (const Breakdown::Row& row : std::span(rows).first(shown)) {
       auto& cells = table.emplace_back(std::vector{place_of(row.site), variable_of(row.variable)});
       for (const Transfers part :
@@ -77,6 +97,7 @@ class TextSummary {
       }
     }
     out_ += '\n' + format_table(table, "llrlrlrl");
+    if (!folder.empty()) out_ += fmt::format("  (files are in {})\n", printable(folder));
     if (shown < rows.size())
       out_ += fmt::format("  and {} more; --top 0 shows all\n", grouped(rows.size() - shown));
     lacks_names_ = std::all_of(rows.begin(), rows.end(), [](const Breakdown::Row& row) {
@@ -148,7 +169,7 @@ class TextSummary {
     if (checked.first) {
       first_mismatch(*checked.first);
       line(
-          fmt::terminal_color::red, "not verified",
+          fmt::terminal_color::red, "verification failed",
           fmt::format("{} in {}", counted(checked.mismatches, "mismatch", "mismatches"), compared));
     } else {
       line(fmt::terminal_color::green, "verified",

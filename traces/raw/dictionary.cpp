@@ -18,7 +18,7 @@ NameId name_of_enclosing(const std::vector<tofrom::Item>& items, std::size_t ind
                          Address anchor) {
   constexpr std::size_t reach = 4;
   const auto encloses = [&](const tofrom::Item& other) {
-    return other.name != NameId::none && anchor - other.begin < other.bytes;
+    return other.name != NameId::none && other.range().holds(anchor);
   };
   for (std::size_t back = 1; back <= std::min(reach, index); ++back) {
     if (encloses(items[index - back])) return items[index - back].name;

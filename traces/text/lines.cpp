@@ -26,6 +26,11 @@ bool Lines::refill() {
   const std::size_t count = file_.read_at(offset_, std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
   offset_ += count;
+  // A carriage return on its own ends a line too. One at the very end waits for what follows it.
+  for (std::size_t at = buffer_.find('\r'); at < buffer_.size() - 1;
+       at = buffer_.find('\r', at + 1)) {
+    if (buffer_[at + 1] != '\n') buffer_[at] = '\n';
+  }
   unread_ = buffer_;
   return count != 0;
 }

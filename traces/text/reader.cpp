@@ -25,6 +25,7 @@ Reader::Reader(File file, Symbols& symbols) : lines_(std::move(file)), symbols_(
     locating_errors([&] {
       const auto found = parse_number<unsigned>(lines_.word("the format's version"));
       if (found != version) throw Error("this tofrom reads text format {}, not {}", version, found);
+      if (lines_.has_word()) throw Error("expected the line to end; found '{}'", lines_.word(""));
       advance();
     });
     return;
