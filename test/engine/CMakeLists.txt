@@ -1,0 +1,7 @@
+tofrom_test(engine
+  attach_test.cpp
+  directives_test.cpp
+  mapping_table_test.cpp
+  routines_test.cpp
+  rules_test.cpp
+  threads_test.cpp)

@@ -1,0 +1,4 @@
+tofrom_test(traces
+  formats_test.cpp
+  llvm_decoder_test.cpp
+  text_reader_test.cpp)
