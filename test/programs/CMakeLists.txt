@@ -1,0 +1,89 @@
+# Builds the programs that the tests of the command record. Gives the caller `programs_dir`, and
+# `programs_missing`, which says why there are none.
+
+set(TOFROM_PROGRAMS_DIR "" CACHE PATH "Test programs of another build, to use instead of building")
+add_custom_target(test_programs)
+set(programs_missing "" PARENT_SCOPE)
+if(TOFROM_PROGRAMS_DIR)
+  get_filename_component(given "${TOFROM_PROGRAMS_DIR}" ABSOLUTE BASE_DIR "${PROJECT_SOURCE_DIR}")
+  set(programs_dir "${given}" PARENT_SCOPE)
+  return()
+endif()
+set(out "${CMAKE_CURRENT_BINARY_DIR}")
+set(programs_dir "${out}" PARENT_SCOPE)
+
+macro(tofrom_find_compiler variable name)
+  find_program(${variable} ${name})
+  if(NOT ${variable})
+    set(programs_missing "${name} was not found" PARENT_SCOPE)
+    return()
+  endif()
+endmacro()
+tofrom_find_compiler(TOFROM_CLANG clang-22)
+tofrom_find_compiler(TOFROM_CLANGXX clang++-22)
+tofrom_find_compiler(TOFROM_FLANG flang-22)
+tofrom_find_compiler(TOFROM_GCC gcc)
+
+file(REAL_PATH "${TOFROM_CLANG}" clang)
+get_filename_component(llvm_lib "${clang}/../../lib" ABSOLUTE)
+if(NOT EXISTS "${llvm_lib}/libomptarget.so")
+  set(programs_missing "${llvm_lib}/libomptarget.so was not found" PARENT_SCOPE)
+  return()
+endif()
+execute_process(COMMAND "${TOFROM_CLANG}" -dumpmachine
+  OUTPUT_VARIABLE triple OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+set(openmp -fopenmp "-Wl,-rpath,${llvm_lib}")
+set(offload ${openmp} -fopenmp-targets=${triple})
+set(c_options "-I${here}" -lm -ldl -lpthread)
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+
+# Builds `name` from `source` with the compiler and options that follow.
+function(tofrom_program name source compiler)
+  get_filename_component(folder "${out}/${name}" DIRECTORY)
+  file(MAKE_DIRECTORY "${folder}")
+  set(inputs ${ARGN})
+  list(FILTER inputs INCLUDE REGEX "\\.[co]$")
+  add_custom_command(OUTPUT "${out}/${name}"
+    COMMAND "${compiler}" "${here}/${source}" -o "${out}/${name}" ${ARGN}
+    DEPENDS "${here}/${source}" ${headers} ${inputs}
+    COMMENT "Building test program ${name}" VERBATIM)
+  target_sources(test_programs PRIVATE "${out}/${name}")
+endfunction()
+
+function(tofrom_offload_program name source)
+  tofrom_program(${name} ${source} "${TOFROM_CLANG}" -g ${offload} ${c_options} ${ARGN})
+endfunction()
+
+tofrom_program(flang_host_stub.o flang_host_stub.c "${TOFROM_CLANG}" -c -fPIC)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${here}" aborts/* cases/* llvm/* threads/*)
+foreach(source ${sources})
+  string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
+  if(source MATCHES "\\.c$")
+    tofrom_offload_program(${name} ${source})
+  elseif(source MATCHES "\\.cpp$")
+    tofrom_program(${name} ${source} "${TOFROM_CLANGXX}" -g ${offload} ${c_options})
+  elseif(source MATCHES "\\.f90$")
+    file(MAKE_DIRECTORY "${out}/modules/${name}")
+    tofrom_program(${name} ${source} "${TOFROM_FLANG}" -g ${offload} -fopenmp-version=52
+      -module-dir "${out}/modules/${name}"
+      -Xoffload-linker "${out}/flang_host_stub.o")
+  endif()
+endforeach()
+
+tofrom_offload_program(random_calls random_calls.c)
+tofrom_offload_program(directive_loop ../benchmarks/directive_loop.c -O2)
+foreach(name deaths processes sample)
+  tofrom_offload_program(scenarios/${name} scenarios/${name}.c)
+endforeach()
+tofrom_offload_program(scenarios/sample_without_g scenarios/sample.c -g0)
+tofrom_offload_program(scenarios/sample_with_tool scenarios/sample.c "${here}/scenarios/tool.c")
+tofrom_offload_program(scenarios/library.so scenarios/library.c -shared -fPIC)
+tofrom_program(scenarios/tool.so scenarios/tool.c "${TOFROM_CLANG}" -shared -fPIC)
+tofrom_program(scenarios/loader scenarios/loader.c "${TOFROM_CLANG}" ${c_options})
+tofrom_program(scenarios/plain scenarios/plain.c "${TOFROM_CLANG}")
+tofrom_program(scenarios/plain_static scenarios/plain.c "${TOFROM_CLANG}" -static)
+tofrom_program(scenarios/plain_openmp scenarios/plain.c "${TOFROM_CLANG}" ${openmp})
+tofrom_program(scenarios/libgomp scenarios/libgomp.c "${TOFROM_GCC}" -fopenmp -foffload=disable)

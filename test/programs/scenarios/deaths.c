@@ -1,0 +1,61 @@
+// deaths MODE UPDATES: maps an array and updates it, then has itself or `tofrom record` killed.
+#include <glob.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static int a[16];
+
+static void update(long times) {
+  for (long i = 0; i < times; i++) {
+#pragma omp target update to(a)
+  }
+}
+
+static void signal_recorder(int number) {
+  CHECK(getenv("TOFROM_RECORDING"));  // Or the parent would be someone's shell.
+  CHECK(kill(getppid(), number) == 0);
+}
+
+static int some_calls_are_compressed(void) {
+  enum { MORE_THAN_A_HEADING = 4096 };
+  glob_t found;
+  struct stat status;
+  if (glob("run/*.trace", 0, NULL, &found) != 0) return 0;
+  const int are = stat(found.gl_pathv[0], &status) == 0 && status.st_size > MORE_THAN_A_HEADING;
+  globfree(&found);
+  return are;
+}
+
+static void leave(int number) { _exit(number == SIGTERM ? 7 : 1); }
+
+int main(int argc, char** argv) {
+  CHECK(argc == 3);
+  const char* mode = argv[1];
+  const long updates = strtol(argv[2], NULL, 10);
+  alarm(200);  // Ends a wait for something that never comes.
+#pragma omp target enter data map(to : a)
+  update(updates / 2);
+  if (strcmp(mode, "recorder") == 0) signal_recorder(SIGKILL);
+  while (strcmp(mode, "both") == 0 && !some_calls_are_compressed()) usleep(1000);
+  update(updates - (updates / 2));
+
+  if (strcmp(mode, "both") == 0) signal_recorder(SIGKILL);
+  if (strcmp(mode, "both") == 0 || strcmp(mode, "between_calls") == 0) raise(SIGKILL);
+  if (strcmp(mode, "in_kernel") == 0) {
+    int b[4] = {0};
+#pragma omp target map(tofrom : b)  // KERNEL
+    b[0] = raise(SIGKILL);
+  }
+  if (strcmp(mode, "term_handled") == 0) signal(SIGTERM, leave);
+  if (strncmp(mode, "term", 4) == 0) {
+    signal_recorder(SIGTERM);
+    for (;;) pause();
+  }
+#pragma omp target exit data map(from : a)
+  puts("finished");
+  return 0;
+}

@@ -1,0 +1,76 @@
+// Runs the built command, and the programs of test/programs, in a folder of the test's own.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tofrom::command_test {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+using Words = std::vector<std::string>;
+using testing::HasSubstr;
+using testing::Not;
+
+struct Outcome {
+  /// As a shell gives it: 128 more than the signal, if one ended the command.
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+std::string read_file(const fs::path& path);
+void write_file(const fs::path& path, const std::string& contents);
+
+/// The path of a built program, such as "llvm/refcounts".
+std::string program(const std::string& name);
+/// The names of the programs whose sources are in these folders of test/programs.
+Words programs_in(const Words& folders);
+std::string test_name_of(const testing::TestParamInfo<std::string>& info);
+/// The last line of a program's source that has the comment `label`.
+int line_of(const std::string& name, const std::string& label);
+
+/// The row of a replay's `lines` for this line of source, or null.
+Json row_at(const Json& replayed, int line);
+
+/// A failing test keeps its folder, and prints the commands that it ran there.
+class CommandTest : public testing::Test {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  /// Returns once the command and all that it started have ended. `settings` are NAME=VALUE.
+  Outcome run(const Words& command, const Words& settings = {});
+  Outcome run_tofrom(const Words& arguments, const Words& settings = {});
+  /// Records into "run".
+  Outcome record(const Words& command, const Words& options = {}, const Words& settings = {});
+  /// Expects status 0.
+  Json replay(const std::string& trace = "run", const Words& options = {});
+  /// Also expects that something was compared, and that nothing differed.
+  Json verify(const std::string& trace = "run");
+  void expect_refusal(const Words& arguments, const std::string& cause);
+
+  fs::path folder_;
+  std::optional<std::uint64_t> file_size_limit_;
+
+ private:
+  Words history_;
+};
+
+/// For tests that need the built programs.
+class ProgramTest : public CommandTest {
+ protected:
+  void SetUp() override;
+};
+
+template <class Parameter>
+class ProgramTestWith : public ProgramTest, public testing::WithParamInterface<Parameter> {};
+
+}  // namespace tofrom::command_test

@@ -1,0 +1,164 @@
+// What the command promises its users, and what the build promises about its folders.
+#include <set>
+
+#include "test/support/command_fixture.h"
+
+namespace tofrom::command_test {
+namespace {
+
+class Recorded : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    if (IsSkipped() || HasFailure()) return;
+    ASSERT_EQ(record({program("scenarios/sample")}).status, 0);
+    first_ = verify();
+  }
+
+  void expect_nothing_left_over() const {
+    std::set<std::string> names;
+    for (const fs::path& entry : fs::directory_iterator(folder_)) names.insert(entry.filename());
+    EXPECT_THAT(names, testing::ElementsAre("run", "stderr", "stdout"));
+  }
+
+  const std::string enter_ = "sample.c:" + std::to_string(line_of("scenarios/sample", "ENTER"));
+  Json first_;
+};
+
+TEST_F(Recorded, JsonHasThePromisedFields) {
+  EXPECT_EQ(first_["schema"], 1);
+  EXPECT_EQ(first_["runtime"], "llvm-22");
+  EXPECT_EQ(first_["complete"], true);
+  EXPECT_EQ(first_["totals"], Json::parse(R"({
+    "allocs": 3, "frees": 3, "allocated_bytes": 464,
+    "to_device": {"count": 2, "bytes": 440}, "from_device": {"count": 1, "bytes": 400}})"));
+}
+
+TEST_F(Recorded, SummaryNamesLinesAndGivesTheVerdict) {
+  const Outcome replayed = run_tofrom({"replay", "run"});
+  EXPECT_EQ(replayed.status, 0);
+  EXPECT_EQ(replayed.err, "");
+  EXPECT_THAT(replayed.out, testing::ContainsRegex(enter_ + " +values +400 B"));
+  EXPECT_THAT(replayed.out, HasSubstr("\nverified: 0 mismatches"));
+  EXPECT_THAT(replayed.out, Not(HasSubstr("\x1b")));
+}
+
+TEST_F(Recorded, EventsListsAllOrARange) {
+  const std::string all = run_tofrom({"replay", "run", "--events"}).out;
+  EXPECT_THAT(all, testing::ContainsRegex("\n +3 +[^\n]*" + enter_ + ":[^\n]*\n +[^\n]*values"));
+  EXPECT_THAT(all, testing::ContainsRegex("\n +" + first_["events"].dump() + "  "));
+  const std::string some = run_tofrom({"replay", "run", "--events=3-4"}).out;
+  EXPECT_THAT(some, testing::ContainsRegex("\n +3  .*\n +4  "));
+  EXPECT_THAT(some, Not(testing::ContainsRegex("\n +[25]  ")));
+}
+
+TEST_F(Recorded, MismatchIsStatus1AndIsShownInContext) {
+  write_file(folder_ / "rules.ini", "zero_copy = true\n");
+  const Outcome text = run_tofrom({"replay", "run", "--runtime", "rules.ini"});
+  EXPECT_EQ(text.status, 1);
+  for (const std::string& part :
+       Words{enter_ + ": first mismatch", "model:", "runtime:", "--events=", "verification failed"})
+    EXPECT_THAT(text.out, HasSubstr(part));
+
+  const Outcome json = run_tofrom({"replay", "run", "--runtime", "rules.ini", "--json"});
+  EXPECT_EQ(json.status, 1);
+  Json verified = Json::parse(json.out)["verified"];
+  EXPECT_GT(verified["mismatches"], 0);
+  EXPECT_EQ(verified["first_mismatch"]["line"], line_of("scenarios/sample", "ENTER"));
+}
+
+TEST_F(Recorded, ReleaseWithoutRulesGetsTheNearest) {
+  Json replayed = replay("run", {"--runtime", "llvm-99"});
+  EXPECT_THAT(replayed["notes"].dump(), HasSubstr("nearest"));
+}
+
+TEST_F(Recorded, BadOptionsAreStatus2) {
+  write_file(folder_ / "rules.ini", "no_such_rule = 1\n");
+  expect_refusal({"replay", "run", "--runtime", "rules.ini"}, "no_such_rule");
+  expect_refusal({"replay", "run", "--runtime", "unheard-of"}, "llvm-22");
+  expect_refusal({"replay", "run", "--events=9-3"}, "FIRST-LAST");
+  expect_refusal({"replay", "run", "--table=1000"}, "past the last event");
+  expect_refusal({"convert", "run", "-o", "run"}, "is a folder");
+}
+
+TEST_F(Recorded, IsReplacedByTheNextRun) {
+  ASSERT_EQ(record({program("scenarios/processes"), "alone"}).status, 0);
+  Json replayed = verify();
+  ASSERT_EQ(replayed["processes"].size(), 1);
+  EXPECT_THAT(replayed["processes"][0].value("program", ""), testing::EndsWith("processes"));
+  expect_nothing_left_over();
+}
+
+TEST_F(Recorded, IsKeptIfTheNextProgramCannotStart) {
+  const Outcome absent = record({"./absent"});
+  EXPECT_EQ(absent.status, 127);
+  EXPECT_THAT(absent.err, HasSubstr("./absent"));
+  EXPECT_EQ(record({"./stdout"}).status, 126);
+  EXPECT_EQ(replay(), first_);
+  expect_nothing_left_over();
+}
+
+TEST_F(Recorded, IsNotReplacedOnceItHoldsSomethingElse) {
+  write_file(folder_ / "run/notes", "mine");
+  expect_refusal({"record", "-o", "run", "--", "echo", "ran"}, "also holds notes");
+  EXPECT_EQ(read_file(folder_ / "run/notes"), "mine");
+  EXPECT_EQ(replay(), first_);
+}
+
+using CommandLine = CommandTest;
+
+TEST_F(CommandLine, RecordRefusesAPathThatHoldsAnythingElse) {
+  fs::create_directory(folder_ / "folder");
+  write_file(folder_ / "folder/file", "mine");
+  expect_refusal({"record", "-o", "folder", "--", "echo", "ran"}, "will not replace");
+  expect_refusal({"record", "-o", "folder/file", "--", "echo", "ran"}, "will not replace");
+  EXPECT_EQ(read_file(folder_ / "folder/file"), "mine");
+}
+
+TEST_F(CommandLine, RecordPassesOnArgumentsOutputAndStatus) {
+  const Outcome recorded = record(
+      {"sh", "-c", "printf '%s|' \"$@\"; exit 42", "sh", "-o", "--help", "", "a b", "--", "[a,b]"});
+  EXPECT_EQ(recorded.status, 42);
+  EXPECT_EQ(recorded.out, "-o|--help||a b|--|[a,b]|");
+}
+
+TEST_F(CommandLine, BadUsageIsStatus2) {
+  expect_refusal({}, "subcommand");
+  expect_refusal({"dance"}, "--help");
+  expect_refusal({"record", "--", "true"}, "--output");
+  expect_refusal({"record", "-o", "run"}, "program");
+  expect_refusal({"record", "-o", "run", "--counts", "--calls-only", "--", "true"}, "excludes");
+  expect_refusal({"replay"}, "trace");
+  expect_refusal({"replay", "run", "--loudly"}, "--loudly");
+  expect_refusal({"convert", "run"}, "--output");
+  expect_refusal({"convert", "run", "-o", "copy", "--format", "xml"}, "xml");
+  EXPECT_FALSE(fs::exists(folder_ / "run"));
+}
+
+TEST_F(CommandLine, HelpAndVersionSucceed) {
+  for (const Words& arguments : {Words{"--help"}, Words{"--version"}, Words{"record", "--help"}}) {
+    const Outcome outcome = run_tofrom(arguments);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("tofrom"));
+  }
+}
+
+class Layers : public CommandTest {
+ protected:
+  bool can_include(const std::string& include_path, const std::string& header) {
+    EXPECT_TRUE(fs::exists(fs::path(TOFROM_SOURCE_DIR) / header));
+    write_file(folder_ / "probe.cpp", "#include \"" + header + "\"\n");
+    return run({TOFROM_CXX, "-std=c++20", "-M", "probe.cpp"}, {"CPATH=" + include_path}).status ==
+           0;
+  }
+};
+
+TEST_F(Layers, AnIncludeTheWrongWayDoesNotCompile) {
+  EXPECT_TRUE(can_include(TOFROM_ENGINE_INCLUDES, "engine/event.h"));
+  EXPECT_FALSE(can_include(TOFROM_ENGINE_INCLUDES, "traces/operation.h"));
+  EXPECT_TRUE(can_include(TOFROM_TRACES_INCLUDES, "traces/operation.h"));
+  EXPECT_FALSE(can_include(TOFROM_TRACES_INCLUDES, "devices/totals.h"));
+}
+
+}  // namespace
+}  // namespace tofrom::command_test
