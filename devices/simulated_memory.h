@@ -12,7 +12,7 @@ namespace tofrom {
 class SimulatedMemory {
  public:
   void apply(const Effect& effect) {
-    if (effect.kind == EffectKind::allocate) {
+    if (effect.kind == EffectKind::allocate && effect.reason != Reason::allocation_failed) {
       std::uint64_t& bytes = held(effect.device);
       bytes += effect.host.bytes;
       peak_bytes_ = std::max(peak_bytes_, bytes);

@@ -26,7 +26,9 @@ struct Totals {
 
   void add(const Effect& effect) {
     const Transfers one{1, effect.host.bytes};
-    if (effect.kind == EffectKind::allocate) allocated.add(one);
+    // A request that fails is still a request, as it is to OMPT.
+    if (effect.kind == EffectKind::allocate)
+      allocated.add({1, effect.reason == Reason::allocation_failed ? 0 : one.bytes});
     if (effect.kind == EffectKind::free) ++frees;
     if (effect.kind == EffectKind::to_device) to_device.add(one);
     if (effect.kind == EffectKind::from_device) from_device.add(one);

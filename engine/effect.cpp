@@ -95,7 +95,7 @@ std::string_view explanation(Reason reason) {
     case Reason::last_user_is_member:
       return "the last item to leave the entry is a member, which never deletes";
     case Reason::other_thread_uploaded:
-      return "another thread's transfer must finish first";
+      return "a transfer of another thread or task must finish first";
     case Reason::attached:
       return "attaches the pointer";
     case Reason::already_attached:
@@ -151,7 +151,7 @@ std::string_view explanation(Reason reason) {
     case Reason::offload_mandatory:
       return "offloading is mandatory and there is no device";
     case Reason::allocation_failed:
-      return "no device can allocate a block of this size";
+      return "the device cannot allocate a block of this size";
     case Reason::pointer_has_no_entry:
       return "a pointer in unified memory has no entry to be attached in";
   }

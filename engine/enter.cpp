@@ -71,6 +71,8 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   const Range pointer_range{item.base, pointer_bytes};
   const Acquired pointer = acquire(item, pointer_range, item.base, 0, why_uncounted(item, is_head));
   if (pointer.aborted) return false;
+  if (pointer.entry != nullptr && !has(item.type, MapType::present))
+    wait_for_signal(*pointer.entry, item.name);
   // For a pointer in unified memory the runtime goes on with the entry that its lookup last
   // examined, and writes to the host's own pointer.
   Entry* holder = pointer.entry;

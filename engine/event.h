@@ -102,6 +102,7 @@ enum class EventKind : std::uint8_t {
 
 /// The parts of a call between which other threads may get their turn.
 enum class Phase : std::uint8_t {
+  none = 0,
   /// A kernel maps its items and starts.
   map = 1,
   /// Counts drop and data is copied back.

@@ -16,6 +16,8 @@ namespace tofrom {
 
 /// Host storage that has a copy on a device. One cache line.
 struct Entry {
+  static constexpr std::uint32_t any_thread_waits = UINT32_MAX;
+
   Range host;
   /// The start of the array or structure that `host` is part of.
   Address base{};
@@ -28,7 +30,7 @@ struct Entry {
   NameId name{};
   /// Items that have left the entry but whose calls have not settled.
   std::uint32_t leaving = 0;
-  /// One more than the thread that last recorded the entry's event, or 0.
+  /// One more than the thread that last recorded the entry's event; `any_thread_waits`; or 0.
   std::uint32_t signaller = 0;
   bool live = false;
   bool has_shadows = false;

@@ -42,14 +42,16 @@ void Step::allocate_for_program(const Item& item) {
     return;
   }
   if (!use_device(event_.device)) return;
+  if (item.device_address == Address::null) {
+    emit(EffectKind::allocate, Reason::allocation_failed, {{}, item.bytes}, item.name);
+    return;
+  }
   DeviceAllocator& allocator = device_->allocator;
   const BlockId block = has(event_.traits, Trait::unpooled)
                             ? allocator.allocate_unpooled(item.bytes)
                             : allocator.allocate(item.bytes);
   emit(EffectKind::allocate, Reason::requested, {{}, item.bytes}, item.name, {block, 0});
-  if (item.device_address != Address::null) {
-    device_->known.learn(block, {{item.device_address, item.bytes}, true});
-  }
+  device_->known.learn(block, {{item.device_address, item.bytes}, true});
 }
 
 void Step::free_for_program(const Item& item) {

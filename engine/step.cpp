@@ -107,7 +107,10 @@ bool Step::for_each_index(std::span<const std::uint64_t> counts,
   absl::InlinedVector<std::uint64_t, 8> index(counts.size());
   for (; pieces != 0; --pieces) {
     if (!visit(index)) return false;
-    for (std::size_t d = counts.size(); d-- != 0 && ++index[d] == counts[d];) index[d] = 0;
+    for (std::size_t d = counts.size(); d-- != 0;) {
+      if (++index[d] != counts[d]) break;
+      index[d] = 0;
+    }
   }
   return true;
 }

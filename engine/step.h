@@ -176,11 +176,12 @@ class Step {
   /// Makes `transfer` the one that later users of `entry` wait for.
   void signal(Entry& entry, Effect& transfer) {
     if (!rules_.order_transfers) return;
-    entry.signaller = event_.thread + 1;
+    entry.signaller =
+        has(event_.traits, Trait::nowait) ? Entry::any_thread_waits : event_.thread + 1;
     transfer.flags |= EffectFlag::signals;
   }
 
-  /// A thread's own transfers are in order already.
+  /// A thread's own transfers have finished, unless their call had `nowait`.
   void wait_for_signal(const Entry& entry, NameId name) {
     if (entry.signaller != 0 && entry.signaller != event_.thread + 1) [[unlikely]] {
       emit(EffectKind::wait, Reason::other_thread_uploaded, entry.host, name, entry);

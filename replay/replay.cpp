@@ -72,8 +72,11 @@ class Run {
     result_.notes.add(chosen.note);
     result_.notes.add(why_less_truth(process));
     if (process.forked_from != Address::null) {
-      if (const auto fork = forks_.find(process.forked_from); fork != forks_.end())
-        return fork->second;
+      if (const auto fork = forks_.find(process.forked_from); fork != forks_.end()) {
+        ProcessState inherited = fork->second;
+        inherited.verifier.start_forked_child();
+        return inherited;
+      }
       result_.notes.add(
           "a forked process starts with empty tables here, as its parent's trace is missing or "
           "cut");
@@ -150,8 +153,6 @@ class Run {
   void tally(ProcessState& state, const Event& event, const Effect& effect) {
     if (!is_tallied(effect)) return;
     if (is_device_work(effect.kind)) {
-      if (effect.reason == Reason::allocation_failed) [[unlikely]]
-        return;
       result_.breakdown.add(event.site, effect);
       state.memory.apply(effect);
     } else if (effect.kind == EffectKind::launch) {

@@ -46,7 +46,8 @@ void apply_environment(const Process& process, Rules& rules) {
     } else if (name == "LIBOMPTARGET_MAP_FORCE_ATOMIC") {
       rules.order_transfers = to_switch(value).value_or(rules.order_transfers);
     } else if (name == "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD") {
-      rules.pooled_bytes = to_number<std::uint64_t>(value).value_or(rules.pooled_bytes);
+      // Like the runtime, this reads as far as the digits go: 16k is 16.
+      if (std::uint64_t bytes = 0; std::istringstream(value) >> bytes) rules.pooled_bytes = bytes;
     } else if (name == "OMP_TARGET_OFFLOAD") {
       rules.offload_mandatory = same_word(value, "mandatory");
     }
@@ -63,7 +64,7 @@ const RuleSet& nearest_to(const std::string& name) {
   if (set != nullptr) return *set;
   std::vector<std::string> known;
   for (const RuleSet& each : rule_sets()) known.push_back(name_of(each));
-  throw Error("there are no rules for '{}', and no such file; the rule sets are: {}", name,
+  throw Error("there are no rules for '{}'; --runtime takes an INI file or one of: {}", name,
               fmt::join(known, ", "));
 }
 
@@ -87,7 +88,7 @@ void RuleChoice::read_ini(const std::string& path) {
   std::string text(limit_bytes, '\0');
   text.resize(File(path, O_RDONLY).read_at(0, text));
   if (text.size() == limit_bytes) throw Error("a rules file must be smaller than 1 MiB");
-  text = absl::StrReplaceAll(text, {{"\r", "\n"}});
+  text = absl::StrReplaceAll(text, {{"\r", "\n"}, {";", "#"}});  // Boost knows one kind of comment.
   std::istringstream in(absl::AsciiStrToLower(absl::StripPrefix(text, "\xef\xbb\xbf")));
 
   options::options_description keys;

@@ -19,7 +19,16 @@ void copy_with(TraceReader& reader, File file) {
   Writer writer(std::move(file), reader.symbols());
   while (const std::optional<Process> process = reader.next_process()) {
     writer.begin_process(*process);
-    while (const Record* record = reader.next_record()) writer.write(*record);
+    while (const Record* record = reader.next_record()) {
+      if (record->event.kind != EventKind::fork || reader.may_have_child(record->event.handle)) {
+        writer.write(*record);
+        continue;
+      }
+      // A handle obliges a reader of one file to keep a copy of the tables.
+      Record childless = *record;
+      childless.event.handle = Address::null;
+      writer.write(childless);
+    }
     writer.end_process(reader.ending());
   }
   writer.finish(reader.was_cut());

@@ -1,5 +1,6 @@
 #include "traces/llvm_decoder.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
 #include <array>
@@ -55,7 +56,8 @@ Symbol split_fields(std::string_view text, bool file_is_first) {
   if (fields.size() < usual) return {};
   const std::size_t line_at = fields.size() - 4;
   const auto known = [](const std::string& field) { return field == "unknown" ? "" : field; };
-  Symbol symbol{known(fields[1]), known(fields[line_at - 1]),
+  const std::string first = absl::StrJoin(&fields[1], &fields[line_at - 1], ";");
+  Symbol symbol{known(first), known(fields[line_at - 1]),
                 to_number<std::uint32_t>(fields[line_at]).value_or(0),
                 to_number<std::uint32_t>(fields[line_at + 1]).value_or(0)};
   if (file_is_first) std::swap(symbol.text, symbol.file);
@@ -103,7 +105,8 @@ Symbol decode_name(std::string_view text) {
   const auto has_dot = [](const std::string& field) {
     return field.find('.') != std::string::npos;
   };
-  if (name.text.starts_with('/') || (has_dot(name.text) && !has_dot(name.file) && name.line != 0)) {
+  if (name.text.starts_with('/') || (has_dot(name.text) && !has_dot(name.file) &&
+                                     !name.file.starts_with('/') && name.line != 0)) {
     std::swap(name.text, name.file);
   }
   // The place that Flang gives with no name is some nearby statement's.

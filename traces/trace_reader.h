@@ -40,7 +40,9 @@ class TraceReader final : public Source {
   const std::filesystem::path& later_run() const { return later_run_; }
 
   /// Whether some process may start from this `fork` record.
-  bool may_have_child(Address fork) const { return !is_folder_ || forks_.contains(fork); }
+  bool may_have_child(Address fork) const {
+    return fork != Address::null && (!is_folder_ || forks_.contains(fork));
+  }
 
   /// A hint at the addresses that the coming records hold, in order; null if there is none.
   /// `container::ValueDecoder::padding` of them can be read.
@@ -49,7 +51,7 @@ class TraceReader final : public Source {
   }
 
  private:
-  void open(const std::filesystem::path& file);
+  void open(const std::filesystem::path& path);
   void order_by_start();
 
   bool with_times_;

@@ -112,7 +112,7 @@ std::string summary_json(const ReplayResult& result, const Symbols& symbols,
   if (table != nullptr) {
     json["table"] = array_of(*table, [&](const Mapping& each) { return json_of(each, symbols); });
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace tofrom

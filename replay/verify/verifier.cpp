@@ -51,8 +51,9 @@ const char* difference(const Effect& effect, std::optional<Address> device_addre
     if (operation.kind == OperationKind::count && effect.counts != operation.counts)
       return "counts";
   }
-  // A trace that someone wrote may leave device addresses out.
-  const bool both_known = device_address && operation.device_address != Address::null;
+  // A trace that someone wrote may leave an operation's address out, but null can be an answer.
+  const bool both_known = device_address && (operation.device_address != Address::null ||
+                                             operation.kind == OperationKind::answer);
   return both_known && *device_address != operation.device_address ? "device address" : nullptr;
 }
 

@@ -48,6 +48,9 @@ class Verifier {
   void compare(std::span<const Effect> effects);
   void end();
 
+  /// Only the thread that forks goes on in the child, and none of its parent's tasks.
+  void start_forked_child() { owed_.clear(); }
+
   /// Work that is still owed counts as a mismatch only if the process ran to its end.
   void end_process(bool is_complete, Verification& result);
 

@@ -82,7 +82,7 @@ ChunkReader::ChunkReader(File file, std::uint64_t limit)
 
 std::optional<ChunkKind> ChunkReader::next() {
   chunk_offset_ = offset_;
-  ChunkHeader header{};
+  ChunkHeader header{ChunkKind::trailer, 0, 0, 0};
   if (offset_ + sizeof header > size_) return std::nullopt;
   file_.read_at(offset_, bytes_of(header));
   if (header.checksum != header.expected_checksum(chunks_)) {

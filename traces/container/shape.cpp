@@ -23,11 +23,14 @@ class Shape::Coder {
     id = Id{symbols_[stored]};
   }
 
-  // Every element takes at least one word, so the input bounds the allocation.
+  // The input bounds the allocation: each element takes a word, and an item or operation five or
+  // more.
   template <class Vector>
   void length(Vector& vector) {
     const std::uint32_t count = take();
-    if (count > rest_.size() / sizeof count) throw Error("a list is longer than its shape");
+    constexpr std::size_t least_words = std::is_class_v<typename Vector::value_type> ? 5 : 1;
+    if (count > rest_.size() / sizeof count / least_words)
+      throw Error("a list is longer than its shape");
     vector.resize(count);
   }
 

@@ -12,10 +12,9 @@ bool Compactor::advance() {
   if (!process_) {
     if (!log_.is_ready()) return false;
     process_ = log_.process();
-  }
-  if (!writer_) {
-    assembler_.emplace(log_.header(), symbols_);
-    writer_.emplace(File(trace_path_of(path_), O_WRONLY | O_CREAT | O_TRUNC), symbols_);
+    assembler_ = std::make_unique<Assembler>(log_.header(), symbols_);
+    writer_ = std::make_unique<container::Writer>(
+        File(trace_path_of(path_), O_WRONLY | O_CREAT | O_TRUNC), symbols_);
     writer_->begin_process(*process_);
   }
   constexpr int parts_at_a_time = 1 << 16;
@@ -46,7 +45,7 @@ Ending Compactor::finish(std::optional<Ending> seen) {
   while (advance()) {
   }
   Ending ending = log_.ending();
-  if (!writer_ || !assembler_) return ending;
+
   const bool stopped = ending.how == Ending::How::recorder_failed;
   if (!stopped) assembler_->finish([&](const Record& record) { hold(record); });
   if (seen && !stopped && ending.how != Ending::How::replaced) ending = *seen;

@@ -23,7 +23,8 @@ class Compactor {
   /// locks, this goes by whether the pid exists.
   bool is_abandoned();
 
-  /// Completes the trace and deletes the log. `seen` is how the process's parent saw it end.
+  /// Completes the trace and deletes the log, once there is a `process`. `seen` is how the
+  /// process's parent saw it end.
   Ending finish(std::optional<Ending> seen);
 
   std::uint64_t mapping_calls() const { return mapping_calls_; }
@@ -35,8 +36,8 @@ class Compactor {
   LogFile log_;
   std::optional<Process> process_;
   Symbols symbols_;
-  std::optional<Assembler> assembler_;
-  std::optional<container::Writer> writer_;
+  std::unique_ptr<Assembler> assembler_;
+  std::unique_ptr<container::Writer> writer_;
   std::uint64_t mapping_calls_ = 0;
 };
 

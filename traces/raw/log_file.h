@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+
 #include <deque>
 #include <filesystem>
 #include <memory>
@@ -26,7 +27,7 @@ struct Part {
   Payload as() const {
     Payload value;
     if (payload.size() < sizeof value) throw Error("a record is too short");
-    std::memcpy(&value, payload.data(), sizeof value);
+    std::memcpy(&value, &payload.front(), sizeof value);
     return value;
   }
 

@@ -11,7 +11,7 @@ std::filesystem::path trace_path_of(const std::filesystem::path& log) {
 LogSource::LogSource(const std::filesystem::path& log, Symbols& symbols, bool with_times)
     : log_(log, false) {
   if (!log_.is_ready()) return;
-  assembler_.emplace(log_.header(), symbols);
+  assembler_ = std::make_unique<Assembler>(log_.header(), symbols);
   if (const std::uint64_t bytes = log_.header().checkpoint.trace_bytes; bytes != 0) {
     compressed_.emplace(File(trace_path_of(log), O_RDONLY), symbols, with_times, bytes);
   }

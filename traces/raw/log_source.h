@@ -28,7 +28,8 @@ class LogSource final : public Source {
 
   LogFile log_;
   std::optional<container::Reader> compressed_;
-  std::optional<Assembler> assembler_;
+  /// Null if the log has no header.
+  std::unique_ptr<Assembler> assembler_;
   std::deque<Record> ready_;
   Record current_;
   bool began_ = false;

@@ -53,6 +53,14 @@ bool Lines::has_word() {
   return next_ < line_.size() && line_[next_] != '#';
 }
 
+bool Lines::skip_word(std::string_view keyword) {
+  if (!has_word() || !same_word(line_.substr(next_, keyword.size()), keyword)) return false;
+  const std::size_t end = next_ + keyword.size();
+  if (end < line_.size() && !is_space(line_[end])) return false;
+  next_ = end;
+  return true;
+}
+
 std::string_view Lines::word(const char* expected) {
   const bool found = has_word();
   word_start_ = next_;

@@ -23,6 +23,8 @@ class Lines {
 
   bool has_word();
   bool at_digit() { return has_word() && line_[next_] >= '0' && line_[next_] <= '9'; }
+  /// Takes the next word if it is `keyword`.
+  bool skip_word(std::string_view keyword);
   /// Takes the next word as it was typed. Throws if there is none, saying what was `expected`.
   std::string_view word(const char* expected);
   /// A word or a value without its quotes. Valid until the next call.

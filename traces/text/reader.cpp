@@ -16,30 +16,34 @@ auto Reader::locating_errors(Parse parse) {
 }
 
 Reader::Reader(File file, Symbols& symbols) : lines_(std::move(file)), symbols_(symbols) {
-  constexpr std::uint64_t preamble_limit_bytes = std::uint64_t{64} << 20;
-  while (lines_.next_line() && lines_.bytes_read() < preamble_limit_bytes) {
+  if (!find_header()) {
+    throw Error("{} is not a tofrom trace: it is not in the binary form, and has no line '{} {}'",
+                lines_.name(), header, version);
+  }
+}
+
+bool Reader::find_header() {
+  constexpr std::uint64_t search_limit_bytes = std::uint64_t{64} << 20;
+  const std::uint64_t give_up_at = lines_.bytes_read() + search_limit_bytes;
+
+  while (lines_.next_line() && lines_.bytes_read() < give_up_at) {
     if (lines_.line().starts_with("\xff\xfe") || lines_.line().starts_with("\xfe\xff")) {
       throw Error("{} is in UTF-16; save it as UTF-8", lines_.name());
     }
-    if (!is_header()) continue;
+    if (!lines_.skip_word("tofrom") || !lines_.skip_word("trace") ||
+        (lines_.has_word() && !lines_.at_digit()))
+      continue;
     locating_errors([&] {
       const auto found = parse_number<unsigned>(lines_.word("the format's version"));
       if (found != version) throw Error("this tofrom reads text format {}, not {}", version, found);
       if (lines_.has_word()) throw Error("expected the line to end; found '{}'", lines_.word(""));
+      was_recorded_ = false;
       advance();
     });
-    return;
+    if (keyword_.empty()) keyword_ = "cut";
+    return true;
   }
-  throw Error("{} is not a tofrom trace: it is not in the binary form, and has no line '{} {}'",
-              lines_.name(), header, version);
-}
-
-bool Reader::is_header() {
-  if (lines_.line().find('"') != std::string_view::npos) return false;
-  const auto next_is = [&](std::string_view word) {
-    return lines_.has_word() && same_word(lines_.word(""), word);
-  };
-  return next_is("tofrom") && next_is("trace") && (!lines_.has_word() || lines_.at_digit());
+  return false;
 }
 
 void Reader::advance() {
@@ -61,9 +65,13 @@ bool Reader::at(std::string_view word) const { return same_word(keyword_, word);
 bool Reader::at_end_of_trace() const { return keyword_.empty() || at("done") || at("cut"); }
 
 std::optional<Process> Reader::next_process() {
-  if (at_end_of_trace()) {
-    was_cut_ = at("cut") || (was_recorded_ && !at("done"));
-    return std::nullopt;
+  // One file may hold several traces, one after another.
+  while (at_end_of_trace()) {
+    was_cut_ |= at("cut") || (was_recorded_ && !at("done"));
+    if (!find_header()) {
+      keyword_ = "done";
+      return std::nullopt;
+    }
   }
   return locating_errors([&] {
     in_process_ = true;

@@ -22,7 +22,7 @@ class Reader final : public Source {
  private:
   template <class Parse>
   auto locating_errors(Parse parse);
-  bool is_header();
+  bool find_header();
   void advance();
   bool at(std::string_view word) const;
   bool at_end_of_trace() const;
