@@ -122,9 +122,9 @@ TEST_P(RandomCalls, VerifyWithCounts) {
   const Outcome recorded =
       record({program("random_calls"), std::to_string(GetParam()), "2000"}, {"--counts"});
   ASSERT_EQ(recorded.status, 0) << recorded.err;
-  Json verified = verify()["verified"];
-  EXPECT_GT(verified["counts"], 0);
-  EXPECT_EQ(verified["mispredicted"], 0);
+  // Mispredictions are allowed: a pointer may lie outside its target's block, so two targets can
+  // give it the same device value by chance.
+  EXPECT_GT(verify()["verified"]["counts"], 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCalls, testing::Range(1, 41),
