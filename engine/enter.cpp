@@ -26,7 +26,12 @@ bool Step::enter() {
   return true;
 }
 
-bool Step::enter_components(const Item& item) { return enter_list<true>(item.components); }
+bool Step::enter_components(const Item& item) {
+  in_mapper_ = true;
+  const bool went_on = enter_list<true>(item.components);
+  in_mapper_ = false;
+  return went_on;
+}
 
 template <bool from_mapper>
 bool Step::enter_list(Items items) {
@@ -192,6 +197,7 @@ void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
 }
 
 void Step::return_address(const Item& item, Address base, Entry* entry, bool on_host) {
+  if (in_mapper_) return;  // The address goes into the runtime's own list, and no further.
   DeviceAddress result = DeviceAddress::absolute(base);
   Reason reason = on_host ? Reason::unified_memory : Reason::not_present;
   if (entry != nullptr) {

@@ -197,6 +197,7 @@ class Step {
   std::int32_t device_number_ = event_.device;
   /// Tells the entries that this event created from older ones.
   std::uint32_t allocations_before_ = 0;
+  bool in_mapper_ = false;
 };
 
 }  // namespace tofrom

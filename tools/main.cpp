@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
@@ -23,11 +24,17 @@ void add_record(CLI::App& app, RecordOptions& options, int& status) {
       ->excludes(calls_only);
   command.add_flag("--cpu-device")
       ->description("Changes nothing for an LLVM program, which has a host device of its own");
-  command.add_option("program", options.command, "The program and its arguments, after --")
-      ->required()
-      ->type_name("PROGRAM ARGS");
-  command.positionals_at_end();
-  command.callback([&] { status = run_record(options); });
+  command.footer("The program and its arguments follow, after --.");
+  command.prefix_command();
+  command.callback([&] {
+    // Without a leading --, the program's words start at the first that is not an option.
+    std::vector<std::string> words = command.remaining();
+    if (!words.empty() && words.front().starts_with('-')) throw CLI::ExtrasError({words.front()});
+    if (words.empty() && !options.command.empty()) options.command.erase(options.command.begin());
+    options.command.insert(options.command.begin(), words.begin(), words.end());
+    if (options.command.empty()) throw CLI::RequiredError("A program to run");
+    status = run_record(options);
+  });
 }
 
 void add_replay(CLI::App& app, ReplayCommandOptions& options, int& status) {
@@ -92,6 +99,12 @@ int run(int argc, char** argv) {
   add_record(app, record, status);
   add_replay(app, replay, status);
   add_convert(app, convert);
+  // CLI11 must not see the program's arguments: it would take `[a,b]` for two.
+  if (argc > 1 && argv[1] == std::string_view("record")) {
+    char** const dashes = std::find(argv + 2, argv + argc, std::string_view("--"));
+    record.command.assign(dashes, argv + argc);
+    argc = static_cast<int>(dashes - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -9,6 +9,7 @@ tofrom_layer(traces
   launch/child.cpp
   launch/diagnosis.cpp
   launch/record.cpp
+  launch/signal_witness.cpp
   llvm_decoder.cpp
   process.cpp
   raw/assembler.cpp

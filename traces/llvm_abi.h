@@ -32,6 +32,9 @@ inline constexpr std::uint32_t entry_vtable = 0x20;
 inline constexpr std::uint64_t requires_unified_shared_memory = 0x8;
 inline constexpr std::int64_t default_device = -1;
 
+/// Every libomptarget exports this, and hardly any tool interposes it.
+inline constexpr const char* telltale_symbol = "__tgt_mapper_num_components";
+
 struct Ident {
   std::int32_t reserved[4];
   /// `;file;function;line;column;;`

@@ -55,6 +55,9 @@ void expect_only_a_recording(const fs::path& folder) {
   if (!fs::exists(folder / marker_name)) throw refuse("it is a folder with other contents");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!is_ours(entry)) throw refuse("it also holds " + entry.path().filename().string());
+    if (entry.path().extension() == raw::suffix && File(entry.path(), O_RDONLY).is_locked()) {
+      throw refuse("a process of that run is still writing to it");
+    }
   }
   open_idle_marker(folder);
 }

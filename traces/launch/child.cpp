@@ -42,7 +42,10 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
   close(failure_pipe[1]);
   if (pid_ > 0 && read(failure_pipe[0], &error, sizeof error) > 0) waitpid(pid_, nullptr, 0);
   close(failure_pipe[0]);
-  if (error == 0) return;
+  if (error == 0) {
+    witness_ = std::make_unique<SignalWitness>();
+    return;
+  }
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
   throw StartError(command.front(), error);
 }
@@ -58,10 +61,9 @@ Child::~Child() {
 std::optional<Ending> Child::wait(std::chrono::microseconds patience) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(patience);
   const timespec timeout{seconds.count(), std::chrono::nanoseconds(patience - seconds).count()};
-  siginfo_t received{};
-  const int signal = sigtimedwait(&watched_, &received, &timeout);
-  // The terminal's signals come from the kernel, and have reached the program already.
-  if (signal > 0 && signal != SIGCHLD && signal != SIGXFSZ && received.si_code <= 0) {
+  const int signal = sigtimedwait(&watched_, nullptr, &timeout);
+  if (signal > 0 && signal != SIGCHLD && signal != SIGXFSZ &&
+      (!witness_->also_received(signal) || getpgid(pid_) != getpgrp())) {
     kill(pid_, signal);
   }
   int status = 0;

@@ -4,11 +4,13 @@
 
 #include <chrono>
 #include <csignal>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "traces/error.h"
+#include "traces/launch/signal_witness.h"
 #include "traces/process.h"
 
 namespace tofrom {
@@ -40,6 +42,7 @@ class Child {
   pid_t pid_ = 0;
   sigset_t watched_{};
   sigset_t original_mask_{};
+  std::unique_ptr<SignalWitness> witness_;
 };
 
 }  // namespace tofrom

@@ -59,10 +59,11 @@ Process LogFile::process() const {
 }
 
 Ending LogFile::ending() {
-  if (!is_ready() || is_cut_) return {Ending::How::cut};
+  if (!is_ready()) return {Ending::How::cut};
   if (header_->failure != 0) {
     return {Ending::How::recorder_failed, static_cast<std::uint32_t>(header_->failure)};
   }
+  if (is_cut_) return {Ending::How::cut};
   if (header_->state == State::exited) return {Ending::How::exited};
   return {header_->state == State::replaced ? Ending::How::replaced : Ending::How::vanished};
 }

@@ -19,9 +19,11 @@ tofrom_include_path(engine engine_path)
 tofrom_include_path(traces traces_path)
 target_include_directories(tofrom_recorder PRIVATE "${engine_path}" "${traces_path}")
 
-# Linked as C with no undefined symbols, so that a use of libstdc++ fails the build.
+# Linked as C with no undefined symbols, so that a use of libstdc++ fails the build. Always
+# optimised, which removes the checks in the standard headers that would need it.
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_compile_options(tofrom_recorder PRIVATE
-  -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
+  -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
 target_link_options(tofrom_recorder PRIVATE LINKER:-z,defs LINKER:-z,now LINKER:--as-needed)
 find_package(Threads REQUIRED)
 target_link_libraries(tofrom_recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)

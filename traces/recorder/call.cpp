@@ -7,7 +7,7 @@ namespace tofrom::recorder {
 
 // A kernel on the host device runs in the calling thread, and what it calls is the program's.
 Call::Call(EntryPoint entry, const void* caller)
-    : active_(is_recording() && working_call() == nullptr) {
+    : active_(caller != nullptr && is_recording() && working_call() == nullptr) {
   if (!active_) return;
   current_call = this;
   header.entry = entry;

@@ -21,6 +21,7 @@ inline TOFROM_THREAD_LOCAL Call* current_call = nullptr;
 /// One interposed call, from just before it is forwarded until it has returned.
 class Call {
  public:
+  /// With no `caller`, the call is not recorded.
   Call(EntryPoint entry, const void* caller);
   Call(const Call&) = delete;
   ~Call() { end(); }

@@ -71,16 +71,23 @@ void run_mapper(void* handle, void* base, void* begin, int64_t size, int64_t typ
                 const char* name) {
   Call& call = *current_call;
   const ItemArrays& items = call.items;
-  int32_t& up = call.next_entry_mapper;
-  while (up < items.count && (!items.has_mapper(up) || items.has(up, never_mapped))) ++up;
-  const bool leaving = up == items.count;
-  int32_t& down = call.last_exit_mapper;
+  const auto is_asked_for = [&](int32_t i) {
+    return items.has_mapper(i) && items.begins[i] == begin && items.sizes[i] == size &&
+           items.types[i] == type;
+  };
+  int32_t index = call.next_entry_mapper;
+  while (index < items.count && !is_asked_for(index)) ++index;
+  const bool leaving = index == items.count;
+  call.next_entry_mapper = leaving ? index : index + 1;
   if (leaving) {
-    do {
-      --down;
-    } while (!items.has_mapper(down) || items.has(down, never_mapped | llvm::attach));
+    // Goes round, in case some runtime has another order.
+    index = call.last_exit_mapper;
+    for (int32_t tries = 0; tries < items.count; ++tries) {
+      index = (index == 0 ? items.count : index) - 1;
+      if (is_asked_for(index)) break;
+    }
+    call.last_exit_mapper = index;
   }
-  const int32_t index = leaving ? down : up++;
   Appender().add(raw::Kind::expansion, raw::Value{leaving, static_cast<uint64_t>(index)});
   const Expansion outer = std::exchange(expansion, {handle, reads_of(call, leaving)});
   reinterpret_cast<llvm::Mapper*>(items.mappers[index])(handle, base, begin, size, type, name);

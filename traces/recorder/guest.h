@@ -1,6 +1,7 @@
 // Small tools for code that runs inside someone else's process, on libc alone.
 #pragma once
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <atomic>
@@ -35,6 +36,17 @@ class KeepErrno {
 
  private:
   int saved_ = errno;
+};
+
+/// Keeps a system call of the recorder's from being the place where its thread is cancelled.
+class NoCancellation {
+ public:
+  NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved_); }
+  NoCancellation(const NoCancellation&) = delete;
+  ~NoCancellation() { pthread_setcancelstate(saved_, nullptr); }
+
+ private:
+  int saved_ = 0;
 };
 
 /// For sections of a few instructions. Unlike a mutex, a forked child can simply unlock it.

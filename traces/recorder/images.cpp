@@ -33,8 +33,7 @@ void log_bare_call(EntryPoint entry, const void* caller, const void* handle, Tra
 }
 
 void meet_runtime() {
-  // Another tool may interpose the hooks that we forward to, but hardly this function.
-  const void* inside = find_real("__tgt_mapper_num_components");
+  const void* inside = find_real(llvm::telltale_symbol);
   count_devices = reinterpret_cast<CountDevices*>(find_beside(inside, "omp_get_num_devices"));
   // Like the runtime's own reference to it, this binds to a global definition first.
   void* default_device = dlsym(RTLD_DEFAULT, "omp_get_default_device");

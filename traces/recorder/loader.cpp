@@ -26,14 +26,16 @@ bool any_module(Visit visit) {
   return dl_iterate_phdr(each, &visit) != 0;
 }
 
-// The handle stays open, so that the function cannot be unloaded under a cached pointer.
+// The library that defines the function stays open, so that it cannot be unloaded under a cached
+// pointer. The one searched may be the user's, and must still be able to go.
 void* find_in(const char* library, const char* symbol) {
   void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == nullptr) return nullptr;
   void* function = dlsym(handle, symbol);
-  if (function != nullptr && !is_recorders_own(function)) return function;
+  if (is_recorders_own(function)) function = nullptr;
+  if (function != nullptr) dlopen(module_holding(function).path, RTLD_LAZY | RTLD_NOLOAD);
   dlclose(handle);
-  return nullptr;
+  return function;
 }
 
 // Copies each path out first: dlopen inside dl_iterate_phdr would take the loader's two locks in
@@ -111,7 +113,10 @@ void* find_real(const char* symbol) {
 void* find_beside(const void* function, const char* symbol) {
   const KeepErrno keep;
   const Module module = module_holding(function);
-  return module.path != nullptr ? find_in(module.path, symbol) : nullptr;
+  const bool is_library = module.path != nullptr && module.path[0] != '\0';
+  void* found = is_library ? find_in(module.path, symbol) : nullptr;
+  if (found == nullptr) dlerror();
+  return found;
 }
 
 Module module_holding(const void* address) {

@@ -187,6 +187,7 @@ void mark_log(raw::State state) {
 bool Appender::open_next_segment() {
   if (!log_cursor.recording) return false;
   const KeepErrno keep;
+  const NoCancellation while_the_log_is_locked;
   commit();
   if (file.header == nullptr && !create_file()) return stop_recording();
   std::uint32_t index = 0;

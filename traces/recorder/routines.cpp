@@ -1,5 +1,6 @@
 // Hooks for the device memory routines. Programs that do not use libomptarget can reach these too:
 // their calls go on unrecorded, or fail if no library has the routine.
+#include "traces/llvm_abi.h"
 #include "traces/recorder/call.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/runtime.h"
@@ -9,6 +10,37 @@ namespace {
 
 using std::size_t;
 using std::uint64_t;
+
+/// Where a call would have gone without the recorder. libgomp has these routines too, and one
+/// process may hold both runtimes, so that depends on who calls.
+struct Route {
+  const void* caller = nullptr;
+  const char* symbol = nullptr;
+  void* function = nullptr;
+  /// `caller` if the call goes to libomptarget, else null.
+  const void* recorded_caller = nullptr;
+};
+
+Route route_of(const void* caller, const char* symbol) {
+  constexpr std::size_t route_count = 61;
+  static TOFROM_THREAD_LOCAL Route routes[route_count];
+  Route& route = routes[address_of(caller) % route_count];
+  if (route.caller != caller || route.symbol != symbol) [[unlikely]] {
+    void* function = find_beside(caller, symbol);
+    if (function == nullptr) function = find_real(symbol);
+    const bool is_llvms = find_beside(function, llvm::telltale_symbol) != nullptr;
+    route = {caller, symbol, function, is_llvms ? caller : nullptr};
+  }
+  return route;
+}
+
+/// In the hook called `name`, declares `real`, the function to forward to, and `entry` and
+/// `caller` for its Call.
+#define TOFROM_ROUTE(name)                                              \
+  constexpr EntryPoint entry = entry_point_named(#name);                \
+  const Route route = route_of(__builtin_return_address(0), #name);     \
+  auto* const real = reinterpret_cast<decltype(name)*>(route.function); \
+  const void* const caller = route.recorded_caller
 
 template <class Result, class... Parameters, class... Arguments>
 Result forward(Result (*real)(Parameters...), Arguments... arguments) {
@@ -84,20 +116,20 @@ void log_rectangle(Call& call, Side destination, Side source, size_t element_byt
 
 }  // namespace
 
-#define ALLOCATE_HOOK(name)                                       \
-  TOFROM_HOOK void* name(size_t bytes, int device) {              \
-    auto* const real = TOFROM_REAL(name);                         \
-    Routine call(TOFROM_CALL_SITE(name), device, nullptr, bytes); \
-    void* block = forward(real, bytes, device);                   \
-    call.hand_back(0, block);                                     \
-    return block;                                                 \
+#define ALLOCATE_HOOK(name)                              \
+  TOFROM_HOOK void* name(size_t bytes, int device) {     \
+    TOFROM_ROUTE(name);                                  \
+    Routine call(entry, caller, device, nullptr, bytes); \
+    void* block = forward(real, bytes, device);          \
+    call.hand_back(0, block);                            \
+    return block;                                        \
   }
 
-#define FREE_HOOK(name)                                                    \
-  TOFROM_HOOK void name(void* block, int device) {                         \
-    auto* const real = TOFROM_REAL(name);                                  \
-    const Routine call(TOFROM_CALL_SITE(name), device, nullptr, 0, block); \
-    forward(real, block, device);                                          \
+#define FREE_HOOK(name)                                           \
+  TOFROM_HOOK void name(void* block, int device) {                \
+    TOFROM_ROUTE(name);                                           \
+    const Routine call(entry, caller, device, nullptr, 0, block); \
+    forward(real, block, device);                                 \
   }
 
 ALLOCATE_HOOK(omp_target_alloc)
@@ -110,22 +142,22 @@ FREE_HOOK(llvm_omp_target_free_host)
 FREE_HOOK(llvm_omp_target_free_shared)
 
 TOFROM_HOOK int omp_target_is_present(const void* host, int device) {
-  auto* const real = TOFROM_REAL(omp_target_is_present);
-  Routine call(TOFROM_CALL_SITE(omp_target_is_present), device, host, 0);
+  TOFROM_ROUTE(omp_target_is_present);
+  Routine call(entry, caller, device, host, 0);
   const int present = real != nullptr ? real(host, device) : 0;
   call.answer(present != 0);
   return present;
 }
 
 TOFROM_HOOK int omp_target_is_accessible(const void* host, size_t bytes, int device) {
-  auto* const real = TOFROM_REAL(omp_target_is_accessible);
-  const Routine call(TOFROM_CALL_SITE(omp_target_is_accessible), device, host, bytes);
+  TOFROM_ROUTE(omp_target_is_accessible);
+  const Routine call(entry, caller, device, host, bytes);
   return real != nullptr ? real(host, bytes, device) : 0;
 }
 
 TOFROM_HOOK void* omp_get_mapped_ptr(const void* host, int device) {
-  auto* const real = TOFROM_REAL(omp_get_mapped_ptr);
-  Routine call(TOFROM_CALL_SITE(omp_get_mapped_ptr), device, host, 0);
+  TOFROM_ROUTE(omp_get_mapped_ptr);
+  Routine call(entry, caller, device, host, 0);
   void* mapped = forward(real, host, device);
   call.hand_back(0, mapped);
   call.answer(mapped != nullptr, mapped);
@@ -134,16 +166,16 @@ TOFROM_HOOK void* omp_get_mapped_ptr(const void* host, int device) {
 
 TOFROM_HOOK int omp_target_associate_ptr(const void* host, const void* block, size_t bytes,
                                          size_t offset, int device) {
-  auto* const real = TOFROM_REAL(omp_target_associate_ptr);
-  Routine call(TOFROM_CALL_SITE(omp_target_associate_ptr), device, host, bytes, block, offset);
+  TOFROM_ROUTE(omp_target_associate_ptr);
+  Routine call(entry, caller, device, host, bytes, block, offset);
   const int status = forward(real, host, block, bytes, offset, device);
   call.answer(status == 0);
   return status;
 }
 
 TOFROM_HOOK int omp_target_disassociate_ptr(const void* host, int device) {
-  auto* const real = TOFROM_REAL(omp_target_disassociate_ptr);
-  Routine call(TOFROM_CALL_SITE(omp_target_disassociate_ptr), device, host, 0);
+  TOFROM_ROUTE(omp_target_disassociate_ptr);
+  Routine call(entry, caller, device, host, 0);
   const int status = forward(real, host, device);
   call.answer(status == 0);
   return status;
@@ -153,15 +185,15 @@ TOFROM_HOOK int omp_target_disassociate_ptr(const void* host, int device) {
 // and the task's operations are logged as background work.
 
 TOFROM_HOOK void* omp_target_memset(void* start, int value, size_t bytes, int device) {
-  auto* const real = TOFROM_REAL(omp_target_memset);
-  const Routine call(TOFROM_CALL_SITE(omp_target_memset), device, start, bytes);
+  TOFROM_ROUTE(omp_target_memset);
+  const Routine call(entry, caller, device, start, bytes);
   return forward(real, start, value, bytes, device);
 }
 
 TOFROM_HOOK void* omp_target_memset_async(void* start, int value, size_t bytes, int device,
                                           int depends, void* depend_list) {
-  auto* const real = TOFROM_REAL(omp_target_memset_async);
-  Routine(TOFROM_CALL_SITE(omp_target_memset_async), device, start, bytes).end();
+  TOFROM_ROUTE(omp_target_memset_async);
+  Routine(entry, caller, device, start, bytes).end();
   return forward(real, start, value, bytes, device, depends, depend_list);
 }
 
@@ -171,15 +203,15 @@ TOFROM_HOOK void* omp_target_memset_async(void* start, int value, size_t bytes, 
 #define COPY to, from, bytes, to_offset, from_offset, to_device, from_device
 
 TOFROM_HOOK int omp_target_memcpy(COPY_PARAMETERS) {
-  auto* const real = TOFROM_REAL(omp_target_memcpy);
-  Call call(TOFROM_CALL_SITE(omp_target_memcpy));
+  TOFROM_ROUTE(omp_target_memcpy);
+  Call call(entry, caller);
   log_copy(call, {to, to_device, to_offset}, {from, from_device, from_offset}, bytes);
   return forward(real, COPY);
 }
 
 TOFROM_HOOK int omp_target_memcpy_async(COPY_PARAMETERS, int depends, void* depend_list) {
-  auto* const real = TOFROM_REAL(omp_target_memcpy_async);
-  Call call(TOFROM_CALL_SITE(omp_target_memcpy_async));
+  TOFROM_ROUTE(omp_target_memcpy_async);
+  Call call(entry, caller);
   log_copy(call, {to, to_device, to_offset}, {from, from_device, from_offset}, bytes);
   call.end();
   return forward(real, COPY, depends, depend_list);
@@ -194,8 +226,8 @@ TOFROM_HOOK int omp_target_memcpy_async(COPY_PARAMETERS, int depends, void* depe
       to_device, from_device
 
 TOFROM_HOOK int omp_target_memcpy_rect(RECTANGLE_PARAMETERS) {
-  auto* const real = TOFROM_REAL(omp_target_memcpy_rect);
-  Call call(TOFROM_CALL_SITE(omp_target_memcpy_rect));
+  TOFROM_ROUTE(omp_target_memcpy_rect);
+  Call call(entry, caller);
   log_rectangle(call, {to, to_device, 0, to_offsets, to_extents},
                 {from, from_device, 0, from_offsets, from_extents}, element_bytes, dimensions,
                 volume);
@@ -203,8 +235,8 @@ TOFROM_HOOK int omp_target_memcpy_rect(RECTANGLE_PARAMETERS) {
 }
 
 TOFROM_HOOK int omp_target_memcpy_rect_async(RECTANGLE_PARAMETERS, int depends, void* depend_list) {
-  auto* const real = TOFROM_REAL(omp_target_memcpy_rect_async);
-  Call call(TOFROM_CALL_SITE(omp_target_memcpy_rect_async));
+  TOFROM_ROUTE(omp_target_memcpy_rect_async);
+  Call call(entry, caller);
   log_rectangle(call, {to, to_device, 0, to_offsets, to_extents},
                 {from, from_device, 0, from_offsets, from_extents}, element_bytes, dimensions,
                 volume);

@@ -50,6 +50,7 @@ bool meet(const ItemArrays& a, const ItemArrays& b) {
 
 void pause_for_holder(int attempt) {
   const KeepErrno keep;
+  const NoCancellation while_waiting;
   const timespec nap{0, 50'000};
   if (attempt < 200) {
     sched_yield();
