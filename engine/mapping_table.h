@@ -124,7 +124,7 @@ class MappingTable {
   }
 
   /// Whether the table is too large for the processor's nearest caches.
-  bool gains_from_prefetch() const { return entries_.size() > 49152; }
+  bool gains_from_prefetch() const { return entries_.size() > 8192; }
   /// Fetches what `find` will need, in two steps that should lie some lookups apart.
   void prefetch_index(Address begin) const {
     if (begin >= ceiling_) return;

@@ -80,6 +80,20 @@ TEST_F(Fault, TermReachesTheProgram) {
   expect_calls(11, true);
 }
 
+TEST_F(Fault, SignalToTheWholeJobReachesTheProgramOnce) {
+  const Outcome recorded = run({"setsid", "--wait", TOFROM_COMMAND, "record", "-o", "run", "--",
+                                program("scenarios/deaths"), "job", "10"});
+  EXPECT_EQ(recorded.status, 0) << recorded.err;
+}
+
+TEST_F(Fault, ReplayPointsToALaterRunThatWasInterrupted) {
+  ASSERT_EQ(record_fate("none", 5).status, 0);
+  record_fate("recorder", 20);
+  expect_calls(7, true);
+  EXPECT_THAT(summary(), HasSubstr("run.new1"));
+  EXPECT_EQ(verify("run.new1")["calls"], 22);
+}
+
 // The limit leaves room for one segment of the log.
 constexpr std::uint64_t small_disk = 400 << 10;
 

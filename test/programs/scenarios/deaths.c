@@ -32,6 +32,23 @@ static int some_calls_are_compressed(void) {
 
 static void leave(int number) { _exit(number == SIGTERM ? 7 : 1); }
 
+static volatile sig_atomic_t received[2];
+static void count(int number) { received[number == SIGUSR2]++; }
+
+// The recorder handles signals in order, so a second SIGUSR1 would come before the SIGUSR2.
+static void signal_whole_job(void) {
+  CHECK(getsid(0) == getppid());  // Or the group would hold other processes.
+  const struct sigaction action = {.sa_handler = count};
+  sigaction(SIGUSR1, &action, NULL);
+  sigaction(SIGUSR2, &action, NULL);
+  signal_recorder(SIGUSR2);
+  while (received[1] < 1) usleep(1000);
+  CHECK(kill(0, SIGUSR1) == 0);
+  signal_recorder(SIGUSR2);
+  while (received[1] < 2) usleep(1000);
+  CHECK(received[0] == 1);
+}
+
 int main(int argc, char** argv) {
   CHECK(argc == 3);
   const char* mode = argv[1];
@@ -50,6 +67,7 @@ int main(int argc, char** argv) {
 #pragma omp target map(tofrom : b)  // KERNEL
     b[0] = raise(SIGKILL);
   }
+  if (strcmp(mode, "job") == 0) signal_whole_job();
   if (strcmp(mode, "term_handled") == 0) signal(SIGTERM, leave);
   if (strncmp(mode, "term", 4) == 0) {
     signal_recorder(SIGTERM);
