@@ -43,7 +43,7 @@ constexpr auto descriptions = std::to_array<RuleDescription>({
 });
 
 // Read in libomptarget 22.1.8 (omptarget.cpp, OpenMP/Mapping.cpp, MemoryManager.h). The tests
-// change each value in turn and see the real runtime disagree.
+// change each value that the host device can show, and see the real runtime disagree.
 constexpr Rules llvm_22{
     .implicit_may_overlap = true,
     .empty_section_matches_base = true,

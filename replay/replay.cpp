@@ -37,6 +37,7 @@ class Prefetcher {
   std::uintptr_t previous_ = 0;
 };
 
+/// One test that dismisses most effects, so that they skip the tests for each kind.
 bool is_tallied(const Effect& effect) {
   constexpr auto bit = [](EffectKind kind) { return 1U << static_cast<unsigned>(kind); };
   constexpr unsigned kinds = bit(EffectKind::allocate) | bit(EffectKind::free) |

@@ -114,8 +114,8 @@ std::string describe(const Effect& effect, const Symbols& symbols) {
   if (effect.kind == EffectKind::answer)
     text += has(effect.flags, EffectFlag::refused) ? " no" : " yes";
   const std::string& name = symbols[effect.name].text;
-  if (!name.empty())
-    text += (effect.kind == EffectKind::answer ? " for " : " ") + printable(name) + ',';
+  const bool takes_object = effect.kind < EffectKind::skip && effect.kind != EffectKind::wait;
+  if (!name.empty()) text += (takes_object ? " " : " for ") + printable(name) + ',';
   if (effect.host != Range{}) text += ' ' + range_of(effect.host);
   if (text.ends_with(',')) text.pop_back();
   if (shows_counts(effect.kind)) text += ", count now " + counts_of(effect.counts);

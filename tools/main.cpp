@@ -48,7 +48,9 @@ void add_replay(CLI::App& app, ReplayCommandOptions& options, int& status) {
                   "A rule set such as llvm-22, or an INI file that overrides one; by default the "
                   "runtime that was recorded")
       ->type_name("RULES");
-  command.add_option("--device", "Where to replay: in simulation")->check(CLI::IsMember({"sim"}));
+  command.add_option("--device", "Where to replay: in simulation")
+      ->type_name("TEXT")
+      ->check(CLI::IsMember({"sim"}));
   auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.add_option("--top", options.top, "Rows in the table of lines; 0 for all")
       ->capture_default_str()
@@ -99,6 +101,7 @@ int run(int argc, char** argv) {
   add_record(app, record, status);
   add_replay(app, replay, status);
   add_convert(app, convert);
+  if (argc == 1) fmt::print(stderr, "{}", app.help());
   // CLI11 must not see the program's arguments: it would take `[a,b]` for two.
   if (argc > 1 && argv[1] == std::string_view("record")) {
     char** const dashes = std::find(argv + 2, argv + argc, std::string_view("--"));
