@@ -10,6 +10,7 @@ namespace {
 
 using std::size_t;
 using std::uint64_t;
+using Block = void*;
 
 /// Where a call would have gone without the recorder. libgomp has these routines too, and one
 /// process may hold both runtimes, so that depends on who calls.
@@ -116,13 +117,13 @@ void log_rectangle(Call& call, Side destination, Side source, size_t element_byt
 
 }  // namespace
 
-#define ALLOCATE_HOOK(name)                                  \
-  TOFROM_HOOK auto name(size_t bytes, int device) -> void* { \
-    TOFROM_ROUTE(name);                                      \
-    Routine call(entry, caller, device, nullptr, bytes);     \
-    void* block = forward(real, bytes, device);              \
-    call.hand_back(0, block);                                \
-    return block;                                            \
+#define ALLOCATE_HOOK(name)                              \
+  TOFROM_HOOK Block name(size_t bytes, int device) {     \
+    TOFROM_ROUTE(name);                                  \
+    Routine call(entry, caller, device, nullptr, bytes); \
+    void* block = forward(real, bytes, device);          \
+    call.hand_back(0, block);                            \
+    return block;                                        \
   }
 
 #define FREE_HOOK(name)                                           \
