@@ -94,6 +94,15 @@ TEST_F(Fault, ReplayPointsToALaterRunThatWasInterrupted) {
   EXPECT_EQ(verify("run.new1")["calls"], 22);
 }
 
+TEST_F(Fault, LogThatCannotBeFinishedKeepsTheEarlierRecording) {
+  ASSERT_EQ(record_fate("none", 5).status, 0);
+  const Outcome recorded =
+      record({"sh", "-c", "echo not a log >$TOFROM_RECORDING/$(uname -n)-1-1.raw"});
+  EXPECT_EQ(recorded.status, 2);
+  EXPECT_THAT(recorded.err, HasSubstr("a log stays uncompressed"));
+  expect_calls(7, true);
+}
+
 // The limit leaves room for one segment of the log.
 constexpr std::uint64_t small_disk = 400 << 10;
 

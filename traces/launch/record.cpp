@@ -57,7 +57,7 @@ class Follower {
         busy |= compactor->advance();
         if (finish_if_over(*compactor, program, program_ending)) compactor.reset();
       } catch (const std::exception& error) {
-        result_.notes.add(fmt::format("a log stays uncompressed: {}", error.what()));
+        result_.failures.add(fmt::format("a log stays uncompressed: {}", error.what()));
         ++unfinished_;
         compactor.reset();
       }
@@ -92,7 +92,7 @@ class Follower {
           compactor = std::make_unique<raw::Compactor>(path);
         }
       } catch (const Error& failure) {
-        result_.notes.add(fmt::format("a log stays uncompressed: {}", failure.what()));
+        result_.failures.add(fmt::format("a log stays uncompressed: {}", failure.what()));
       }
       if (compactor == nullptr) ++unfinished_;
     }

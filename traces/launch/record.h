@@ -26,7 +26,7 @@ struct RecordResult {
   std::filesystem::path folder;
   std::uint64_t mapping_calls = 0;
   std::size_t processes = 0;
-  /// Each means that the recording is not whole.
+  /// Each means that the recording may not be whole.
   Notes failures;
   Notes notes;
 };
