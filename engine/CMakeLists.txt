@@ -1,15 +1,22 @@
 tofrom_layer(engine
+  associations.cpp
   attach.cpp
+  attach_counts.cpp
+  construct.cpp
+  counts.cpp
   device_allocator.cpp
   effect.cpp
   engine.cpp
   enter.cpp
+  entries.cpp
   event.cpp
   exit.cpp
+  groups.cpp
   images.cpp
   kernel.cpp
   mapping_table.cpp
   ordered_index.cpp
+  queues.cpp
   routines.cpp
   rules.cpp
   step.cpp

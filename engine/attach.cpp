@@ -1,4 +1,4 @@
-// Pointer attachment: libomptarget's processAttachEntries and performPointerAttachment.
+// `Attachment::shadowed`: libomptarget's processAttachEntries and performPointerAttachment.
 #include <absl/hash/hash.h>
 
 #include "engine/step.h"
@@ -32,7 +32,7 @@ void Step::attach_deferred() {
   for (const Item* item : state_.deferred_attachments) {
     const Range pointer{item->base, item->bytes};
     const auto skip = [&](Reason reason) {
-      emit(EffectKind::skip_attach, reason, pointer, item->name);
+      explain(EffectKind::skip_attach, reason, pointer, item->name);
     };
     // OpenMP 6.0, 7.9.6: only if the construct created the pointer or its target.
     if (!has(item->type, MapType::always) && !rules_.attach_always &&
@@ -52,8 +52,9 @@ void Step::attach_deferred() {
     }
     const std::uint64_t descriptor_hash =
         item->words.empty() ? 0 : absl::Hash<std::vector<std::uint64_t>>{}(item->words);
-    attach(*item, *holder, holder->device_address(item->base),
-           {pointer, pointee->device_address(item->pointer), pointee->allocation, descriptor_hash});
+    attach(
+        *item, *holder, holder->device_address(item->base),
+        {pointer, pointee->device_address(item->pointer), pointee->allocation, 1, descriptor_hash});
   }
 }
 

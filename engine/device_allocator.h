@@ -41,8 +41,9 @@ class DeviceAllocator {
   [[gnu::noinline]] BlockId allocate_unpooled(std::uint64_t bytes);
   [[gnu::noinline]] void free_unpooled(BlockId block, std::uint64_t bytes);
 
-  /// A block that no allocator hands out, such as a declared variable's.
+  /// A block whose address is not predicted, such as a declared variable's.
   BlockId new_block();
+  void forget(BlockId block) { forgotten_.push_back(block); }
 
  private:
   /// A queue, linked through `next_`.

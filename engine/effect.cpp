@@ -18,6 +18,12 @@ std::string_view name_of(EffectKind kind) {
       return "disassociate";
     case EffectKind::launch:
       return "launch";
+    case EffectKind::within_device:
+      return "copy within device";
+    case EffectKind::place:
+      return "place";
+    case EffectKind::merge:
+      return "merge upload of";
     case EffectKind::create:
       return "create";
     case EffectKind::retain:
@@ -40,6 +46,8 @@ std::string_view name_of(EffectKind kind) {
       return "no copy back";
     case EffectKind::skip_attach:
       return "no attach";
+    case EffectKind::skip_detach:
+      return "no detach";
     case EffectKind::skip_delete:
       return "no delete";
     case EffectKind::skip:
@@ -143,7 +151,7 @@ std::string_view explanation(Reason reason) {
     case Reason::held:
       return "an ompx_hold region still uses the entry";
     case Reason::present_modifier:
-      return "the present modifier demands data that is not present";
+      return "the call demands data that is not present";
     case Reason::extension:
       return "a map may not extend data that is partly present";
     case Reason::no_such_device:
@@ -154,6 +162,72 @@ std::string_view explanation(Reason reason) {
       return "the device cannot allocate a block of this size";
     case Reason::pointer_has_no_entry:
       return "a pointer in unified memory has no entry to be attached in";
+    case Reason::counted_already:
+      return "this construct has changed the count already";
+    case Reason::descriptor_pointer:
+      return "a pointer in a descriptor takes a reference too";
+    case Reason::no_dynamic_reference:
+      return "no enter data is left to undo";
+    case Reason::finalize:
+      return "finalize drops every dynamic reference";
+    case Reason::first_of_group:
+      return "the first item of its group is present";
+    case Reason::no_create:
+      return "absent data stays absent";
+    case Reason::absent_argument:
+      return "the item has no address";
+    case Reason::entry_gone:
+      return "the entry was deleted inside the construct";
+    case Reason::construct_block:
+      return "one block holds all that the construct adds";
+    case Reason::block_unused:
+      return "its construct has ended and its last entry is gone";
+    case Reason::block_in_use:
+      return "its block still serves a construct or another entry";
+    case Reason::members_leak:
+      return "the block of several members is never freed";
+    case Reason::merged:
+      return "small uploads are merged, gaps included";
+    case Reason::argument_table:
+      return "the table of the kernel's arguments";
+    case Reason::pointer_translated:
+      return "points the device copy at the data on the device";
+    case Reason::descriptor_changed:
+      return "the descriptor's pointer may have changed";
+    case Reason::word_by_word:
+      return "an entry that had an attachment moves 8 bytes at a time";
+    case Reason::detached:
+      return "detaches the pointer";
+    case Reason::attach_count:
+      return "the pointer has other attachments";
+    case Reason::link_pointer:
+      return "points a link variable at its storage";
+    case Reason::queue_has_work:
+      return "the queue has work";
+    case Reason::queue_is_idle:
+      return "nothing has been queued since the last wait";
+    case Reason::shut_down:
+      return "the device shuts down";
+    case Reason::between_devices:
+      return "this runtime does not copy between two devices";
+    case Reason::already_mapped:
+      return "the data must not be present yet";
+    case Reason::member_apart:
+      return "other members of the structure were mapped without this one";
+    case Reason::null_pointer:
+      return "a null pointer cannot be attached";
+    case Reason::not_attached:
+      return "the pointer is not attached";
+    case Reason::bad_range:
+      return "the range is null or empty";
+    case Reason::bad_queue:
+      return "there is no such async queue";
+    case Reason::still_mapped:
+      return "the device memory is still mapped";
+    case Reason::in_region:
+      return "a data construct is still open";
+    case Reason::runtime_fault:
+      return "the runtime fails a check of its own";
   }
   return {};
 }

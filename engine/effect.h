@@ -15,6 +15,7 @@ struct Counts {
   static constexpr std::uint32_t infinite = UINT32_MAX;
 
   std::uint32_t dynamic = 0;
+  /// From `ompx_hold` and OpenACC's constructs, which `exit data` cannot undo.
   std::uint32_t hold = 0;
 
   std::uint64_t total() const { return std::uint64_t{dynamic} + hold; }
@@ -31,6 +32,12 @@ enum class EffectKind : std::uint8_t {
   associate,
   disassociate,
   launch,
+  within_device,
+  // A variable's part in an operation that serves several.
+  /// It lies in the block that was just allocated.
+  place,
+  /// Its upload joins a merged one, which follows.
+  merge,
   // Changes to the table. `counts` are those after the change.
   create,
   retain,
@@ -40,7 +47,7 @@ enum class EffectKind : std::uint8_t {
   declare,
   /// The host gets back its own value of every attached pointer in the range.
   restore,
-  /// The thread waits for another thread's transfer to the entry.
+  /// The call's work waits for `queue`, or for another thread's transfer to the entry.
   wait,
   /// The runtime shut down and forgot every entry.
   reset,
@@ -48,6 +55,7 @@ enum class EffectKind : std::uint8_t {
   skip_to_device,
   skip_from_device,
   skip_attach,
+  skip_detach,
   skip_delete,
   skip,
   /// A routine's result: yes unless `EffectFlag::refused`, and `device_address` if it gives one.
@@ -108,6 +116,39 @@ enum class Reason : std::uint8_t {
   offload_mandatory,
   allocation_failed,
   pointer_has_no_entry,
+  counted_already,
+  descriptor_pointer,
+  no_dynamic_reference,
+  finalize,
+  first_of_group,
+  no_create,
+  absent_argument,
+  entry_gone,
+  construct_block,
+  block_unused,
+  block_in_use,
+  members_leak,
+  merged,
+  argument_table,
+  pointer_translated,
+  descriptor_changed,
+  word_by_word,
+  detached,
+  attach_count,
+  link_pointer,
+  queue_has_work,
+  queue_is_idle,
+  shut_down,
+  between_devices,
+  already_mapped,
+  member_apart,
+  null_pointer,
+  not_attached,
+  bad_range,
+  bad_queue,
+  still_mapped,
+  in_region,
+  runtime_fault,
 };
 
 enum class EffectFlag : std::uint8_t {
@@ -125,6 +166,10 @@ enum class EffectFlag : std::uint8_t {
   refused = 1U << 4,
   /// The answer is the address in `device_address`.
   gives_address = 1U << 5,
+  /// The operation serves several variables; or, for `place` and `merge`, this is a part of one.
+  shared = 1U << 6,
+  /// The runtime may do this later than the effects that follow it.
+  unordered = 1U << 7,
 };
 template <>
 inline constexpr bool is_flags<EffectFlag> = true;
@@ -133,7 +178,11 @@ struct Effect {
   EffectKind kind{};
   Reason reason{};
   EffectFlag flags{};
+  /// For `allocate` and `free`: offsets count from the block's first address with this alignment.
+  std::uint8_t alignment_bits = 0;
   std::int32_t device = 0;
+  /// The async queue that does the work, if any.
+  Queue queue{};
   NameId name{};
   /// The entry's counts at this moment, if there is an entry.
   Counts counts{};

@@ -7,13 +7,14 @@ namespace tofrom {
 namespace {
 
 const MappingTable* table_in_use(const EngineState& state) {
-  if (!state.ready_device) return nullptr;
-  return &state.devices[static_cast<std::size_t>(*state.ready_device)].table;
+  if (state.ready_device == EngineState::no_device) return nullptr;
+  return &state.devices[static_cast<std::size_t>(state.ready_device)].table;
 }
 
 }  // namespace
 
-Engine::Engine(const Rules& rules) : state_(std::make_unique<EngineState>(rules)) {}
+Engine::Engine(const Rules& rules, Detail detail)
+    : state_(std::make_unique<EngineState>(rules, detail)) {}
 Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
 Engine::~Engine() = default;
 
@@ -26,9 +27,9 @@ void Engine::for_each_mapping(Order order, absl::FunctionRef<void(const Mapping&
   std::int32_t number = 0;
   for (const DeviceState& device : state_->devices) {
     device.table.for_each(order == Order::by_address,
-                          [&](const Entry& entry, std::size_t attached_pointers) {
+                          [&](const Entry& entry, Counts counts, std::size_t attached_pointers) {
                             visit({number, entry.host, entry.device_address(entry.host.begin),
-                                   entry.counts, entry.name, attached_pointers});
+                                   counts, entry.name, attached_pointers});
                           });
     ++number;
   }

@@ -26,6 +26,14 @@ struct Mapping {
 
 enum class Order : std::uint8_t { any, by_address };
 
+/// Which effects an engine reports.
+enum class Detail : std::uint8_t {
+  /// What totals need: the work of devices, the parts of it, aborts and predicted attachments.
+  work,
+  /// Also changes to the table, what was left undone, and answers.
+  reasons,
+};
+
 /// An event asks for more work than any real program could have done.
 class LimitError : public std::runtime_error {
  public:
@@ -38,7 +46,7 @@ struct EngineState;
 /// effects. A copy goes on from the same state, as a forked process does.
 class Engine {
  public:
-  explicit Engine(const Rules& rules);
+  explicit Engine(const Rules& rules, Detail detail = Detail::reasons);
   Engine(const Engine& other);
   Engine& operator=(const Engine&) = delete;
   ~Engine();

@@ -1,4 +1,5 @@
-// Entering a data region: OpenMP 6.0, 7.9.6, as libomptarget's targetDataBegin does it.
+// Mapping items one by one, for `Blocks::per_entry`: OpenMP 6.0, 7.9.6, as libomptarget's
+// targetDataBegin does it.
 #include "engine/step.h"
 
 namespace tofrom {
@@ -7,9 +8,6 @@ namespace {
 /// Stands for "no reason not to count" where a Reason says why an item takes no reference.
 constexpr Reason is_counted = Reason::already_present;
 
-/// Beyond any address space, and what a negative length turns into.
-constexpr std::uint64_t impossible_bytes = std::uint64_t{1} << 57;
-
 Reason why_uncounted(const Item& item, bool is_head) {
   if (is_head) return Reason::mapper_head;
   return item.member_of != 0 ? Reason::member : is_counted;
@@ -17,7 +15,7 @@ Reason why_uncounted(const Item& item, bool is_head) {
 
 }  // namespace
 
-bool Step::enter() {
+bool Step::enter_one_by_one() {
   state_.deferred_attachments.clear();
   state_.new_ranges.clear();
   allocations_before_ = device_->allocations;
@@ -42,15 +40,14 @@ bool Step::enter_list(Items items) {
       if (!enter_components(item)) return false;
       continue;
     }
-    if (has(item.type, MapType::attach)) {
+    if (has(item.type, MapType::attach | MapType::pointer)) {
       state_.deferred_attachments.push_back(&item);
       continue;
     }
     // Members must be as well aligned on the device as on the host, though the block holds only
     // part of their structure.
-    const bool has_members =
-        item.member_of == 0 && i + 1 < items.size() && items[i + 1].member_of == i + 1;
-    const std::uint64_t padding = has_members ? number(item.begin) % alignment_of(item.base) : 0;
+    const std::uint64_t padding =
+        has_members(items, i) ? number(item.begin) % alignment_of(item.base) : 0;
     const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
     if (!(has(item.type, MapType::pointer_and_object)
               ? enter_pointer_and_object(item, padding, is_head)
@@ -114,18 +111,16 @@ Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::u
   if (serves(item, match.overlap)) {
     Entry& entry = *match.entry;
     if (uncounted == is_counted) {
-      std::uint32_t& count = own_count(entry, item);
-      if (count < Counts::infinite - 1) ++count;
-      const Reason reason = match.overlap == Overlap::contained ? Reason::already_present
-                                                                : Reason::partly_present_implicit;
-      emit(EffectKind::retain, reason, range, item.name, entry);
+      retain(entry, item, range,
+             match.overlap == Overlap::contained ? Reason::already_present
+                                                 : Reason::partly_present_implicit);
       return {.entry = &entry};
     }
     // This is how a member learns that its structure was created just now. It cannot tell that
     // from an old entry with one reference.
     const bool is_new = entry.counts.total() == 1 && rules_.sole_reference_is_new;
     if (is_new) state_.new_ranges.push_back({range.begin, range.end(), state_.new_ranges.size()});
-    emit(EffectKind::find, uncounted, range, item.name, entry);
+    explain(EffectKind::find, uncounted, range, item.name, entry);
     return {.entry = &entry, .is_new = is_new};
   }
   if (match.overlap != Overlap::none) {
@@ -134,14 +129,14 @@ Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::u
   const bool unified =
       state_.unified_memory && (rules_.zero_copy || !has(item.type, MapType::close));
   if (unified && range.bytes != 0) {
-    emit(EffectKind::skip, Reason::unified_memory, range, item.name);
+    explain(EffectKind::skip, Reason::unified_memory, range, item.name);
     return {.on_host = true};
   }
   if (has(item.type, MapType::present)) {
     return {.aborted = !abort(Reason::present_modifier, range, item.name)};
   }
-  if (range.bytes == 0) {
-    emit(EffectKind::skip, Reason::not_present, range, item.name);
+  if (range.bytes == 0 || has(item.type, MapType::if_present)) {
+    explain(EffectKind::skip, Reason::not_present, range, item.name);
     return {};
   }
   return create(item, range, base, padding, match);
@@ -150,28 +145,24 @@ Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::u
 Step::Acquired Step::create(const Item& item, Range range, Address base, std::uint64_t padding,
                             Match match) {
   const Range block_range{range.begin, padding + range.bytes};
-  if (range.bytes >= impossible_bytes || range.end() < range.begin) [[unlikely]] {
+  if (is_impossible(range)) [[unlikely]] {
     emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
     return {.aborted = !abort(Reason::allocation_failed, range, item.name)};
   }
   const BlockId block = device_->allocator.allocate(block_range.bytes);
   emit(EffectKind::allocate, Reason::not_present, block_range, item.name, {block, 0});
-  Entry& entry = table().insert(range, match);
+  Entry& entry = add_entry(range, match, {block, padding}, Origin::own_block, item.name);
   entry.base = base;
-  entry.offset = padding;
-  entry.block = block;
-  entry.allocation = ++device_->allocations;
-  entry.name = item.name;
-  own_count(entry, item) = 1;
+  own_count(entry, item.type) = 1;
   state_.new_ranges.push_back({range.begin, range.end(), state_.new_ranges.size()});
-  emit(EffectKind::create, Reason::not_present, range, item.name, entry);
+  explain(EffectKind::create, Reason::not_present, range, item.name, entry);
   return {.entry = &entry, .is_new = true};
 }
 
 void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
   Entry& entry = *acquired.entry;
   const auto skip = [&](Reason reason) {
-    emit(EffectKind::skip_to_device, reason, item.range(), item.name, entry);
+    explain(EffectKind::skip_to_device, reason, item.range(), item.name, entry);
   };
   const bool wanted = has(item.type, MapType::to);
   if (!wanted || item.bytes == 0 || !(acquired.is_new || has(item.type, MapType::always))) {
@@ -198,17 +189,14 @@ void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
 
 void Step::return_address(const Item& item, Address base, Entry* entry, bool on_host) {
   if (in_mapper_) return;  // The address goes into the runtime's own list, and no further.
-  DeviceAddress result = DeviceAddress::absolute(base);
-  Reason reason = on_host ? Reason::unified_memory : Reason::not_present;
   if (entry != nullptr) {
-    result = entry->device_address(base);
-    reason = Reason::already_present;
-    reveal(*entry, base, item.device_address);
-  } else if (!on_host && !rules_.absent_address_is_host) {
-    result = DeviceAddress{} - (item.begin - base);
+    hand_back(item, base, *entry);
+    return;
   }
-  emit(EffectKind::answer, reason, item.range(), item.name, result).flags =
-      EffectFlag::gives_address;
+  const bool is_host = on_host || rules_.absent_address_is_host;
+  emit(EffectKind::answer, on_host ? Reason::unified_memory : Reason::not_present, item.range(),
+       item.name, is_host ? DeviceAddress::absolute(base) : DeviceAddress{} - (item.begin - base))
+      .flags = EffectFlag::gives_address;
 }
 
 }  // namespace tofrom

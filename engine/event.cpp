@@ -11,6 +11,7 @@ const char* malformation(const Item& item, bool component) {
   if (has(item.type, MapType::strided) && !holds_dimensions(item)) {
     return "a strided item needs three words for each of at most 64 dimensions";
   }
+  if (item.alignment_bits >= 64) return "an alignment is too large";
   if (component && has(item.type, MapType::mapper)) return "a component cannot have a mapper";
   if (!item.components.empty() && !has(item.type, MapType::mapper)) {
     return "only an item with a mapper has components";
@@ -29,11 +30,15 @@ const char* wrong_items(const Event& event) {
     case EventKind::update:
     case EventKind::kernel:
     case EventKind::register_image:
+    case EventKind::load_image:
       return nullptr;
     case EventKind::unregister_image:
     case EventKind::require:
     case EventKind::fork:
     case EventKind::background:
+    case EventKind::wait:
+    case EventKind::select_device:
+    case EventKind::shut_down:
       return items.empty() ? nullptr : "this call takes no items";
     case EventKind::copy:
       if (items.size() != 2) return "a copy takes two items: the destination and the source";
@@ -49,6 +54,7 @@ const char* wrong_items(const Event& event) {
     case EventKind::is_present:
     case EventKind::is_accessible:
     case EventKind::mapped_address:
+    case EventKind::host_address:
       return items.size() == 1 ? nullptr : "this call takes exactly one item";
   }
   return "the kind of call is unknown";

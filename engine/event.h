@@ -19,6 +19,7 @@ enum class MapType : std::uint32_t {
   to = 1U << 0,
   from = 1U << 1,
   always = 1U << 2,
+  /// Also OpenACC's `finalize`.
   delete_ = 1U << 3,
   /// `base` is the address of a pointer. Map the pointer and the section, and attach at once.
   pointer_and_object = 1U << 4,
@@ -31,9 +32,10 @@ enum class MapType : std::uint32_t {
   implicit = 1U << 9,
   close = 1U << 10,
   present = 1U << 11,
-  /// Uses the hold count, which `exit data` cannot lower.
+  /// Uses the hold count, which `exit data` cannot lower: OpenACC's structured count.
   hold = 1U << 12,
-  /// `base` and `bytes` are a pointer or descriptor, to attach to `begin` after all other items.
+  /// `base` and `bytes` are a pointer or descriptor, to attach to `begin`, or on exit to detach.
+
   attach = 1U << 13,
   /// `words` holds an offset, a count and a stride for each dimension.
   strided = 1U << 14,
@@ -43,6 +45,17 @@ enum class MapType : std::uint32_t {
   link = 1U << 16,
   indirect = 1U << 17,
   vtable = 1U << 18,
+  /// Like `attach`, but the pointer is itself mapped, and is set only if that makes it present.
+  /// With `always` it must be present, and is set to the previous item whatever it held.
+  pointer = 1U << 19,
+  /// A Fortran descriptor. The `pointer` items that follow it and lie in it are its own.
+  descriptor = 1U << 20,
+  /// Absent data stays absent: `no_create`, `if_present`, a pointer to a zero-length section.
+  if_present = 1U << 21,
+  /// The data must not be present yet.
+  fresh = 1U << 22,
+  /// An object of no size, which gets an entry. Any other item of 0 bytes is a zero-length section.
+  empty_object = 1U << 23,
 };
 template <>
 inline constexpr bool is_flags<MapType> = true;
@@ -57,6 +70,8 @@ struct Item {
   /// One more than the index of the item's parent in the same list, or 0.
   std::uint32_t member_of = 0;
   NameId name{};
+  /// The base-2 logarithm of the alignment, where the compiler gives one.
+  std::uint8_t alignment_bits = 0;
   /// The value of the pointer at `base`, for an item that attaches it.
   Address pointer{};
   /// The real device address that the call names, or that it handed back to the program.
@@ -69,6 +84,10 @@ struct Item {
   std::vector<Item> components{};
 
   Range range() const { return {begin, bytes}; }
+  /// The storage that the item is about: for one that sets a pointer, the pointer's own.
+  Range storage() const {
+    return {has(type, MapType::attach | MapType::pointer) ? base : begin, bytes};
+  }
   bool operator==(const Item&) const = default;
 };
 
@@ -98,6 +117,16 @@ enum class EventKind : std::uint8_t {
   fork,
   /// No call at all: the runtime worked by itself, for an asynchronous call made earlier.
   background,
+  /// `acc_hostptr`. Its item has only a device address.
+  host_address,
+  /// Only waits for async queues.
+  wait,
+  /// Chooses the device for later calls, which name it all the same.
+  select_device,
+  /// `acc_shutdown`.
+  shut_down,
+  /// The device loads an image that has settings. Its items are those, which the runtime uploads.
+  load_image,
 };
 
 /// The parts of a call between which other threads may get their turn.
@@ -128,6 +157,18 @@ enum class Trait : std::uint16_t {
   peer_copies = 1U << 4,
   /// The memory allocated or freed is pinned or shared, and so never pooled.
   unpooled = 1U << 5,
+  /// An OpenACC call, not an OpenMP one.
+  openacc = 1U << 6,
+  /// The start or end of a data construct. The end has no items: they are those of the start.
+  region = 1U << 7,
+  /// A routine that does the work of a directive, such as `acc_copyin`.
+  routine = 1U << 8,
+  /// `acc declare` in a procedure.
+  declaration = 1U << 9,
+  /// A task ran the directive later, once its dependences were met.
+  deferred = 1U << 10,
+  /// A copy under host fallback: a side is on the device only if the program allocated it there.
+  sides_unknown = 1U << 11,
 };
 template <>
 inline constexpr bool is_flags<Trait> = true;
@@ -136,6 +177,17 @@ inline constexpr bool is_flags<Trait> = true;
 inline constexpr std::int32_t host_device = INT32_MIN;
 /// Device numbers stay below this.
 inline constexpr std::int32_t device_limit = 4096;
+
+/// An OpenACC async queue: 2 more than its number.
+enum class Queue : std::int32_t { none = 0, default_ = 1, all = INT32_MIN };
+
+/// From the value of an `async` clause.
+constexpr Queue queue_numbered(std::int32_t async) {
+  return Queue{static_cast<std::int32_t>(static_cast<std::uint32_t>(async) + 2)};
+}
+constexpr std::int32_t number(Queue queue) {
+  return static_cast<std::int32_t>(static_cast<std::uint32_t>(queue) - 2);
+}
 
 /// For strided and rectangular transfers.
 inline constexpr int dimension_limit = 64;
@@ -155,6 +207,12 @@ struct Event {
   SiteId site{};
   /// Identifies a kernel, an image or a fork.
   Address handle{};
+  /// Not 0 for the two halves of a call that may end on another thread, and out of order.
+  std::uint32_t task = 0;
+  /// Where the call's work goes.
+  Queue queue{};
+  /// The queues that the work waits for.
+  std::vector<Queue> waits{};
   std::vector<Item> items{};
 
   bool operator==(const Event&) const = default;

@@ -1,23 +1,45 @@
-// Leaving a data region: libomptarget's targetDataEnd and postProcessingTargetDataEnd.
+// Leaving: `exit data`, and the end of a construct.
 #include "engine/step.h"
 
 namespace tofrom {
 
-bool Step::exit() { return exit_list<false>(event_.items); }
+// Pointers are detached first, so that a copy back brings no device address.
+bool Step::exit(Items items) {
+  if (rules_.attachment == Attachment::counted) {
+    for (const Item& item : items) {
+      if (!has(item.type, MapType::attach)) continue;
+      const Range pointer{item.base, pointer_bytes};
+      if (!count_detach(pointer, item.pointer, item.type, item.name, overlapping(pointer))) {
+        return false;
+      }
+    }
+  }
+  return exit_list<false>(items);
+}
 
 bool Step::exit_components(const Item& item) { return exit_list<true>(item.components); }
 
 template <bool from_mapper>
 bool Step::exit_list(Items items) {
+  constexpr MapType ignored = MapType::literal | MapType::private_ | MapType::attach;
+  constexpr MapType descriptive = MapType::pointer | MapType::descriptor;
   bool any_mapper = false;
-  for (std::size_t i = items.size(); i-- != 0;) {
+  for (std::size_t turn = 0; turn < items.size(); ++turn) {
+    const std::size_t i = rules_.exits_in_reverse ? items.size() - 1 - turn : turn;
     const Item& item = items[i];
-    if (has(item.type, MapType::literal | MapType::private_ | MapType::attach)) continue;
-    if (!from_mapper && has(item.type, MapType::mapper)) {
-      any_mapper = true;
-      if (!exit_components(item)) return false;
-    } else if (!exit_item(item, from_mapper,
-                          from_mapper && i == 0 && !rules_.mapper_head_is_counted)) {
+    if (has(item.type, ignored | descriptive | MapType::mapper)) {
+      if (has(item.type, ignored) || (has(item.type, MapType::pointer) && !shares_blocks()) ||
+          (has(item.type, descriptive) && has(event_.traits, Trait::declaration))) {
+        continue;
+      }
+      if (!from_mapper && has(item.type, MapType::mapper)) {
+        any_mapper = true;
+        if (!exit_components(item)) return false;
+        continue;
+      }
+    }
+    if (has_members(items, i) && shares_blocks()) continue;
+    if (!exit_item(item, from_mapper, from_mapper && i == 0 && !rules_.mapper_head_is_counted)) {
       return false;
     }
   }
@@ -33,56 +55,71 @@ void Step::put_mappers_first() {
 }
 
 bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
-  const Match match = lookup(item.range());
-  if (!serves(item, match.overlap)) {
-    if (has(item.type, MapType::present) && !state_.unified_memory) {
-      return abort(Reason::present_modifier, item.range(), item.name);
+  const Range range = item.storage();
+  const Match match = lookup(item, range);
+  if (!serves(item, match.overlap)) [[unlikely]] {
+    const Partial policy = match.overlap == Overlap::none ? Partial::ignore : model_.partial_exit;
+    if (policy == Partial::abort) return abort(Reason::partly_present, range, item.name);
+    if (policy == Partial::ignore) {
+      if (has(item.type, MapType::present) && !state_.unified_memory) {
+        return abort(Reason::present_modifier, range, item.name);
+      }
+      explain(has(item.type, MapType::from) ? EffectKind::skip_from_device : EffectKind::skip,
+              why_missing(match.overlap), range, item.name);
+      return true;
     }
-    emit(has(item.type, MapType::from) ? EffectKind::skip_from_device : EffectKind::skip,
-         why_missing(match.overlap), item.range(), item.name);
-    return true;
   }
   Entry& entry = *match.entry;
-  const bool is_owner = item.member_of == 0 || has(item.type, MapType::pointer_and_object);
-  const bool counted = is_owner && !is_head;
-  std::uint32_t& count = own_count(entry, item);
-  const bool finite = count != Counts::infinite;
-  const bool deletes =
-      has(item.type, MapType::delete_) && finite && (counted || rules_.delete_resets_uncounted);
-  if (deletes) count = 1;
-  const bool is_last = count == 1 && entry.counts.total() == 1;
-
-  if (counted) {
-    if (finite && count != 0) --count;
-    Reason reason = is_last ? Reason::last_reference : Reason::still_referenced;
-    if (deletes) reason = Reason::delete_modifier;
-    if (!finite) reason = Reason::infinite_count;
-    emit(EffectKind::release, reason, item.range(), item.name, entry);
+  Entry& counter = table().counter_of(entry);
+  bool is_owner = true;
+  Released released;
+  if (model_.counting == Counting::dynamic_share) {
+    if (counter.counts.total() < counter.entered)
+      return abort(Reason::runtime_fault, range, item.name);
+    released = release_entered(counter, item);
+  } else if (model_.counting == Counting::once_per_construct) {
+    released = release_any_kind(counter, item.type, range, item.name);
   } else {
-    Reason reason = is_head ? Reason::mapper_head : Reason::member;
-    if (deletes) reason = Reason::delete_modifier;
-    emit(EffectKind::find, reason, item.range(), item.name, entry);
+    is_owner =
+        item.member_of == 0 || has(item.type, MapType::pointer_and_object) || shares_blocks();
+    const Reason uncounted = is_owner ? Reason::requested : Reason::member;
+    released = release_own_kind(counter, item, is_head ? Reason::mapper_head : uncounted);
   }
-  download_on_exit(item, entry, is_last);
-  ++entry.leaving;
+  download_on_exit(item, entry, released.is_last);
+  if (!released.removes && model_.removal != Removal::by_last_user) return true;
+  // With one item there is nothing to wait for.
+  if (model_.removal == Removal::at_once ||
+      (model_.removal == Removal::after_items && event_.items.size() == 1)) {
+    remove(counter, item.name, event_.queue);
+    return true;
+  }
+  ++counter.leaving;
   state_.unsettled.departures.push_back(
-      {table().id_of(entry), item.name, is_owner, has(item.type, MapType::from), from_mapper});
+      {table().id_of(counter), item.name, is_owner, has(item.type, MapType::from), from_mapper});
   return true;
 }
 
 // An inner exit leaves the host alone because an enclosing region still owns the device copy;
-// `always` asks for the bytes sooner. Only the item's range moves, though the entry may be larger.
+// `always` asks for the bytes sooner. `Reason::requested` means that there is a download.
+Reason Step::why_no_download(MapType type, const Entry& counter, bool is_last) const {
+  if (!has(type, MapType::from)) return Reason::not_asked_for;
+  if (is_last || has(type, MapType::always)) return Reason::requested;
+  if (!counter.live) return Reason::entry_gone;
+  return counter.counts.dynamic == Counts::infinite ? Reason::infinite_count
+                                                    : Reason::still_referenced;
+}
+
+// Only the item's range moves, though the entry may be larger; unless it goes word by word.
 void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
-  const auto skip = [&](Reason reason) {
-    emit(EffectKind::skip_from_device, reason, item.range(), item.name, entry);
-  };
-  if (!has(item.type, MapType::from)) {
-    skip(Reason::not_asked_for);
-  } else if (item.bytes == 0) {
-    skip(Reason::zero_length);
-  } else if (!is_last && !has(item.type, MapType::always)) {
-    const bool infinite = entry.counts.dynamic == Counts::infinite;
-    skip(infinite ? Reason::infinite_count : Reason::still_referenced);
+  Reason obstacle = why_no_download(item.type, entry, is_last);
+  if (item.bytes == 0 && obstacle != Reason::not_asked_for &&
+      !(has(item.type, MapType::empty_object) && shares_blocks())) {
+    obstacle = Reason::zero_length;
+  }
+  if (obstacle != Reason::requested) {
+    explain(EffectKind::skip_from_device, obstacle, item.storage(), item.name, entry);
+  } else if (entry.has_shadows && model_.copies_by_word) {
+    copy_by_word(MapType::from, item.name, entry, entry.host, entry.host.begin);
   } else {
     wait_for_signal(entry, item.name);
     Effect& copy =
@@ -93,6 +130,38 @@ void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
   }
 }
 
+// With `Blocks::per_construct` the end of a construct looks nothing up: each item goes back to the
+// entry that it had at the start.
+bool Step::drop_references() {
+  Unsettled& call = state_.unsettled;
+  for (const Reference& held : call.references) {
+    if (!held.entry || !has(held.type, MapType::attach)) continue;
+    Entry* holder = entry_of(held.entry);
+    if (holder == nullptr) return abort(Reason::not_attached, held.host, held.name);
+    if (!count_detach(held.host, Address{held.address.offset}, {}, held.name, holder)) return false;
+  }
+  for (const Reference& held : call.references) {
+    if (!held.entry || has(held.type, MapType::attach)) continue;
+    Entry gone;
+    Entry* counter = entry_of(held.entry);
+    const Released released = counter != nullptr
+                                  ? release_any_kind(*counter, held.type, held.host, held.name)
+                                  : Released{};
+    if (counter == nullptr) counter = &gone;
+    const Reason obstacle = why_no_download(held.type, *counter, released.is_last);
+    const bool downloads = obstacle == Reason::requested;
+    if (downloads || state_.explains) {
+      const Reason cause = released.is_last ? Reason::last_reference : Reason::always_modifier;
+      emit(downloads ? EffectKind::from_device : EffectKind::skip_from_device,
+           downloads ? cause : obstacle, held.host, held.name, held.address, counter->counts);
+    }
+    if (released.removes) remove(*counter, held.name, Queue::none);
+  }
+  if (call.block != BlockId::absolute)
+    drop_block(std::exchange(call.block, {}), event_.queue, nullptr);
+  return true;
+}
+
 // Only the last item to leave an entry, of all threads' calls, may delete it, and only if no
 // thread has taken a new reference in the meantime.
 void Step::settle() {
@@ -100,31 +169,19 @@ void Step::settle() {
     Entry& entry = table()[departure.entry];
     if (!entry.live || entry.leaving == 0) continue;  // Disassociated under a split call.
     --entry.leaving;
-    if (departure.restores_pointers && entry.has_shadows) {
-      emit(EffectKind::restore, Reason::host_pointers_kept, entry.host, departure.name, entry);
+    if (departure.restores_pointers && entry.has_shadows &&
+        rules_.attachment == Attachment::shadowed) {
+      explain(EffectKind::restore, Reason::host_pointers_kept, entry.host, departure.name, entry);
     }
     if (entry.counts.total() != 0) continue;
     if (entry.leaving == 0 && departure.may_delete) {
-      remove(entry, departure.name);
+      remove(entry, departure.name, event_.queue);
     } else if (entry.leaving == 0) {
-      emit(EffectKind::skip_delete, Reason::last_user_is_member, entry.host, entry.name, entry);
-    } else if (departure.may_delete && !state_.split_calls.empty()) {
-      emit(EffectKind::skip_delete, Reason::other_thread_leaving, entry.host, entry.name, entry);
+      explain(EffectKind::skip_delete, Reason::last_user_is_member, entry.host, entry.name, entry);
+    } else if (departure.may_delete && !state_.open_calls.empty()) {
+      explain(EffectKind::skip_delete, Reason::other_thread_leaving, entry.host, entry.name, entry);
     }
   }
-  for (const Unsettled::PrivateBlock& block : state_.unsettled.private_blocks) {
-    emit(EffectKind::free, Reason::kernel_ended, block.host, block.name, {block.block, 0});
-    device_->allocator.free(block.block, block.host.bytes);
-  }
-}
-
-void Step::remove(Entry& entry, NameId name) {
-  const std::uint64_t block_bytes = entry.offset + entry.host.bytes;
-  emit(EffectKind::free, Reason::last_reference, {entry.host.begin, block_bytes},
-       entry.name != NameId::none ? entry.name : name, {entry.block, 0});
-  device_->allocator.free(entry.block, block_bytes);
-  if (entry.revealed) device_->known.forget(entry.block);
-  table().erase(entry);
 }
 
 }  // namespace tofrom

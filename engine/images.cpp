@@ -1,4 +1,4 @@
-// Device images and their declared variables: libomptarget's PluginManager.cpp and device.cpp.
+// Device images and their declared variables, and the start and end of a device.
 #include "engine/step.h"
 
 namespace tofrom {
@@ -6,15 +6,15 @@ namespace tofrom {
 void Step::register_image() {
   // The runtime shut down with its last image. The model waits until now, so that the tables at
   // the end of a program can still be read.
-  if (state_.registered_images == 0 && !state_.images.empty()) {
+  if (state_.registered_images == 0 && !state_.images.empty() && !rules_.unload_removes_variables) {
     state_.devices.clear();
     state_.images.clear();
-    state_.split_calls.clear();
+    state_.open_calls.clear();
     state_.unified_memory = rules_.zero_copy;
     emit(EffectKind::reset, Reason::last_image_gone);
   }
   ++state_.registered_images;
-  state_.ready_device.reset();
+  state_.ready_device = EngineState::no_device;
   state_.device_count = event_.device_count;
   state_.unified_memory |= has(event_.traits, Trait::unified_memory);
   state_.peer_copies = has(event_.traits, Trait::peer_copies);
@@ -22,12 +22,21 @@ void Step::register_image() {
       {event_.handle, has(event_.traits, Trait::device_environment), true, event_.items});
 }
 
-// Its variables stay in the tables of the devices that had loaded it.
 void Step::unregister_image() {
   const auto image = std::find_if(state_.images.rbegin(), state_.images.rend(), [&](auto& other) {
     return other.registered && other.handle == event_.handle;
   });
   if (image == state_.images.rend()) return;
+  for (DeviceState& device : state_.devices) {
+    if (!rules_.unload_removes_variables) break;
+    for (const Item& variable : image->variables) {
+      Entry* entry = device.table.beginning_at(variable.begin);
+      if (entry != nullptr &&
+          (entry->origin == Origin::declared || entry->origin == Origin::link)) {
+        device.table.erase(*entry);
+      }
+    }
+  }
   *image = {.registered = false, .variables = {}};
   --state_.registered_images;
 }
@@ -80,13 +89,46 @@ void Step::declare(const Item& variable) {
          variable.name, {device_->allocator.new_block(), 0})
         .flags = EffectFlag::staged;
   }
-  Entry& entry = table().insert(variable.range(), match);
-  entry.base = variable.begin;
-  entry.block = device_->allocator.new_block();
-  entry.allocation = ++device_->allocations;
+  const bool is_link = has(variable.type, MapType::link) && rules_.link_has_placeholder;
+  Entry& entry = add_entry(variable.range(), match, {device_->allocator.new_block(), 0},
+                           is_link ? Origin::link : Origin::declared, variable.name);
   entry.counts.dynamic = Counts::infinite;
-  entry.name = variable.name;
-  emit(EffectKind::declare, Reason::declared, entry.host, entry.name, entry);
+  explain(EffectKind::declare, Reason::declared, entry.host, entry.name, entry);
+}
+
+void Step::upload_settings() {
+  for (const Item& settings : event_.items) {
+    emit(EffectKind::to_device, Reason::device_environment, {{}, settings.bytes}, {},
+         {device_->allocator.new_block(), 0})
+        .flags = EffectFlag::staged;
+  }
+}
+
+// The order of the frees is that of the runtime's search tree, which the model does not keep.
+void Step::shut_down() {
+  for (const auto& [owner, calls] : state_.open_calls) {
+    for (const Unsettled& call : calls) {
+      if (!has_all(call.traits, Trait::openacc | Trait::region)) continue;
+      abort(Reason::in_region);
+      return;
+    }
+  }
+  std::vector<EntryId> entries;
+  table().for_each(false, [&](const Entry& entry, Counts /*counts*/, std::size_t /*pointers*/) {
+    entries.push_back(table().id_of(entry));
+  });
+  for (const EntryId id : entries) {
+    Entry& entry = table()[id];
+    if (!entry.live) continue;
+    entry.displaces_link = false;
+    if (entry.origin == Origin::shared_block) block_of(entry.block).is_queued = true;
+    explain(EffectKind::release, Reason::shut_down, entry.host, entry.name, entry);
+    remove(table().counter_of(entry), entry.name, Queue::none);
+  }
+  device_->displaced_links.clear();
+  device_->busy_queues.clear();
+  device_->loaded_images = 0;
+  state_.ready_device = EngineState::no_device;
 }
 
 }  // namespace tofrom

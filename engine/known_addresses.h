@@ -1,16 +1,16 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <boost/icl/interval_map.hpp>
 #include <cstdint>
+#include <vector>
 
 #include "engine/address.h"
 
 namespace tofrom {
 
 /// The blocks whose real address the program has been told, so that the addresses that it names
-/// in later calls resolve to a block and an offset.
+/// in later calls resolve to a block and an offset. Most are never named again, so they are put in
+/// order only when one is.
 class KnownAddresses {
  public:
   struct Block {
@@ -21,39 +21,71 @@ class KnownAddresses {
 
   void learn(BlockId id, Block block) {
     forget(id);
-    blocks_.emplace(id, block);
-    ids_.set({interval(block.real), static_cast<std::uint32_t>(id)});
+    const auto index = static_cast<std::size_t>(id);
+    if (index >= slots_.size()) [[unlikely]]
+      grow(index);
+    Slot& slot = slots_[index];
+    slot.block = block;
+    slot.is_known = true;
+    if (!slot.is_pending) [[unlikely]]
+      add_pending(id);
   }
 
-  [[gnu::noinline]] void forget(BlockId id) {
-    const auto found = blocks_.find(id);
-    if (found == blocks_.end()) return;
-    ids_.erase({interval(found->second.real), static_cast<std::uint32_t>(id)});
-    blocks_.erase(found);
+  void forget(BlockId id) {
+    const auto index = static_cast<std::size_t>(id);
+    if (index >= slots_.size() || !slots_[index].is_known) return;
+    slots_[index].is_known = false;
+    if (!slots_[index].is_pending) [[unlikely]]
+      take_out_of_order(id);
   }
 
-  DeviceAddress resolve(Address real) const {
+  [[gnu::noinline]] DeviceAddress resolve(Address real) {
+    for (const BlockId id : pending_) {
+      Slot& slot = slots_[static_cast<std::size_t>(id)];
+      slot.is_pending = false;
+      if (slot.is_known) ids_.set(segment(id));
+    }
+    pending_.clear();
     const auto found = ids_.find(number(real));
     if (found == ids_.end()) return DeviceAddress::absolute(real);
-    const BlockId id{found->second};
-    return {id, real - blocks_.at(id).real.begin};
+    return {BlockId{found->second}, real - slots_[found->second].block.real.begin};
   }
 
   const Block* find(BlockId id) const {
-    const auto found = blocks_.find(id);
-    return found == blocks_.end() ? nullptr : &found->second;
+    const auto index = static_cast<std::size_t>(id);
+    return index < slots_.size() && slots_[index].is_known ? &slots_[index].block : nullptr;
   }
 
  private:
   // The map drops a value of 0, which suits BlockId::absolute.
   using Ids = boost::icl::interval_map<std::uint64_t, std::uint32_t>;
 
-  static Ids::interval_type interval(Range range) {
-    return Ids::interval_type::right_open(number(range.begin), number(range.end()));
+  struct Slot {
+    Block block;
+    bool is_known = false;
+    /// It is in `pending_`, and not in `ids_`.
+    bool is_pending = false;
+  };
+
+  // A block of no size has an address all the same.
+  Ids::segment_type segment(BlockId id) const {
+    const Range real = slots_[static_cast<std::size_t>(id)].block.real;
+    const std::uint64_t begin = number(real.begin);
+    return {Ids::interval_type::right_open(begin, begin + std::max<std::uint64_t>(real.bytes, 1)),
+            static_cast<std::uint32_t>(id)};
+  }
+
+  [[gnu::noinline]] void grow(std::size_t index) { slots_.resize(index + 1); }
+  [[gnu::noinline]] void take_out_of_order(BlockId id) { ids_.erase(segment(id)); }
+  [[gnu::noinline]] void add_pending(BlockId id) {
+    slots_[static_cast<std::size_t>(id)].is_pending = true;
+    pending_.push_back(id);
   }
 
   Ids ids_;
-  absl::flat_hash_map<BlockId, Block> blocks_;
+  /// By block.
+  std::vector<Slot> slots_;
+  std::vector<BlockId> pending_;
 };
 
 }  // namespace tofrom

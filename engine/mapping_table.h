@@ -14,9 +14,21 @@
 
 namespace tofrom {
 
+/// Where an entry's device memory comes from.
+enum class Origin : std::uint8_t {
+  own_block,
+  shared_block,
+  declared,
+  /// Stands for a `link` variable that is not mapped. Its memory is only the variable's pointer.
+  link,
+  /// The program's own, from `omp_target_associate_ptr` and from `acc_map_data`.
+  associated,
+  adopted,
+};
+
 /// Host storage that has a copy on a device. One cache line.
 struct Entry {
-  static constexpr std::uint32_t any_thread_waits = UINT32_MAX;
+  static constexpr std::uint16_t any_thread_waits = UINT16_MAX;
 
   Range host;
   /// The start of the array or structure that `host` is part of.
@@ -30,16 +42,35 @@ struct Entry {
   NameId name{};
   /// Items that have left the entry but whose calls have not settled.
   std::uint32_t leaving = 0;
-  /// One more than the thread that last recorded the entry's event; `any_thread_waits`; or 0.
-  std::uint32_t signaller = 0;
-  bool live = false;
-  bool has_shadows = false;
+  /// With `Counting::dynamic_share`, the references that `exit data` may take away.
+  std::uint32_t entered = 0;
+  /// Stands for the thread that last recorded the entry's event; `any_thread_waits`; or 0.
+  std::uint16_t signaller = 0;
+  bool live : 1 = false;
+  Origin origin : 3 = Origin::own_block;
+  bool has_shadows : 1 = false;
   /// The program has been told the entry's device address.
-  bool revealed = false;
+  bool revealed : 1 = false;
+  /// It was created as a member of a structure, and has its Kin.
+  bool is_member : 1 = false;
+  /// The current construct has changed its count.
+  bool counted : 1 = false;
+  /// It was created as a descriptor that held a null pointer.
+  bool had_null_pointer : 1 = false;
+  bool displaces_link : 1 = false;
 
   DeviceAddress device_address(Address address) const {
     return {block, offset + (address - host.begin)};
   }
+};
+
+/// How a member that is an entry of its own is tied to the others.
+struct Kin {
+  /// The entry that holds its count, and the next one whose count that holds; each itself if none.
+  EntryId counter{};
+  EntryId next{};
+  /// When it was last looked up.
+  std::uint64_t touched = 0;
 };
 
 enum class Overlap : std::uint8_t { none, contained, extends_before, extends_after };
@@ -84,10 +115,20 @@ class MappingTable {
     return *entry;
   }
 
+  /// An entry of no size hides nothing, and only `empty_in` finds it.
+  [[gnu::noinline]] Entry& insert_empty(Address address);
+  /// The entry of no size at an empty range's address, or strictly inside any other range.
+  Entry* empty_in(Range range) { return empties_.empty() ? nullptr : search_empties(range); }
+
+  /// The entry keeps its contents until the next insertion.
   void erase(Entry& entry) {
     if (entry.has_shadows) shadows(entry).clear();
-    entry.live = false;
-    if (++vacancies_ > vacancy_limit_) evict(entry);
+    entry.live = entry.has_shadows = false;
+    if (entry.host.bytes == 0) [[unlikely]] {
+      erase_empty(entry);
+    } else if (++vacancies_ > vacancy_limit_) {
+      evict(entry);
+    }
   }
 
   Entry* beginning_at(Address begin);
@@ -107,17 +148,35 @@ class MappingTable {
     return shadows_[index];
   }
 
-  std::size_t size() const { return by_begin_.size() - vacancies_; }
+  Kin& kin(const Entry& member) {
+    const auto index = static_cast<std::size_t>(id_of(member));
+    if (index >= kin_.size()) kin_.resize(index + 1);
+    return kin_[index];
+  }
+  /// The entry that holds `entry`'s counts.
+  Entry& counter_of(Entry& entry) {
+    return entry.is_member ? (*this)[kin_[static_cast<std::size_t>(id_of(entry))].counter] : entry;
+  }
+  void touch(const Entry& member) {
+    kin_[static_cast<std::size_t>(id_of(member))].touched = ++clock_;
+  }
 
-  /// Calls `visit(entry, attached pointers)` for each entry. Address order costs a cache miss each.
+  std::size_t size() const { return by_begin_.size() - vacancies_ + empties_.size(); }
+
+  /// Calls `visit(entry, its counts, attached pointers)` for each entry. Address order costs a
+  /// cache miss each, and has the entries of no size last.
   template <class Visit>
   void for_each(bool by_address, Visit visit) const {
     const auto visit_live = [&](std::size_t index) {
       const Entry& entry = entries_[index];
-      if (entry.live) visit(entry, entry.has_shadows ? shadows_[index].size() : 0);
+      if (!entry.live) return;
+      const Entry& counter =
+          entry.is_member ? entries_[static_cast<std::size_t>(kin_[index].counter)] : entry;
+      visit(entry, counter.counts, entry.has_shadows ? shadows_[index].attached() : 0);
     };
     if (by_address) {
       ordered_.for_each([&](EntryId id) { visit_live(static_cast<std::size_t>(id)); });
+      for (const auto& [address, id] : empties_) visit_live(static_cast<std::size_t>(id));
     } else {
       for (std::size_t index = 0; index < entries_.size(); ++index) visit_live(index);
     }
@@ -149,12 +208,18 @@ class MappingTable {
   [[gnu::noinline]] Entry* first_live_after(Address address, Address limit);
   [[gnu::noinline]] Entry& add_to_indexes(Range range, Overlap overlap);
   [[gnu::noinline]] void evict(const Entry& vacancy);
+  [[gnu::noinline]] Entry* search_empties(Range range);
+  [[gnu::noinline]] void erase_empty(const Entry& entry);
+  EntryId new_id();
   void give_up_vacancies();
 
   std::vector<Entry, HugePageAllocator<Entry>> entries_;
   /// Indexed like `entries_`, and only as long as it has to be.
   std::vector<Shadows, HugePageAllocator<Shadows>> shadows_;
+  std::vector<Kin> kin_;
+  std::uint64_t clock_ = 0;
   std::vector<EntryId> unused_;
+  absl::btree_multimap<Address, EntryId> empties_;
   absl::flat_hash_map<Address, EntryId, absl::Hash<Address>, std::equal_to<>,
                       HugePageAllocator<std::pair<const Address, EntryId>>>
       by_begin_;

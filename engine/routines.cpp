@@ -1,6 +1,6 @@
-// The device memory routines: OpenMP 6.0, chapter 25, as libomptarget's OpenMP/API.cpp has them.
-// Each checks its arguments before it touches a device, which matters: a device's first use loads
-// its images, and a wrong number aborts.
+// The routines for device memory: OpenMP 6.0, chapter 25, and OpenACC 3.3, 3.2. Each checks its
+// arguments before it touches a device, which matters: a device's first use loads its images, and a
+// wrong number may abort.
 #include "engine/step.h"
 
 namespace tofrom {
@@ -31,14 +31,18 @@ void Step::routine() {
     case EventKind::disassociate:
       disassociate(item);
       break;
+    case EventKind::host_address:
+      find_host_address(item);
+      break;
     default:
       query(item);
   }
 }
 
 void Step::allocate_for_program(const Item& item) {
-  if (item.bytes == 0 || event_.device == host_device) {
-    emit(EffectKind::skip, item.bytes == 0 ? Reason::zero_length : Reason::device_is_host);
+  const bool is_empty = item.bytes == 0 && !model_.allocates_empty_blocks;
+  if (is_empty || event_.device == host_device) {
+    emit(EffectKind::skip, is_empty ? Reason::zero_length : Reason::device_is_host);
     return;
   }
   if (!use_device(event_.device)) return;
@@ -61,6 +65,11 @@ void Step::free_for_program(const Item& item) {
     return;
   }
   if (!use_device(event_.device)) return;
+  if (model_.association == Association::abort_on_overlap &&
+      entry_using({item.device_address, 1}) != nullptr) {
+    abort(Reason::still_mapped, {}, item.name);
+    return;
+  }
   const DeviceAddress address = device_->known.resolve(item.device_address);
   const KnownAddresses::Block* block = device_->known.find(address.block);
   if (block == nullptr || !block->program_owns || address.offset != 0) {
@@ -80,7 +89,9 @@ void Step::free_for_program(const Item& item) {
 
 // A rectangle is one copy for each innermost row.
 void Step::copy_for_program(const Item& destination, const Item& source) {
-  if (destination.base == Address::null || source.base == Address::null) {
+  const int nulls =
+      (destination.base == Address::null ? 1 : 0) + (source.base == Address::null ? 1 : 0);
+  if (nulls > (rules_.copies_are_unchecked ? 1 : 0)) {
     emit(EffectKind::skip, Reason::invalid_arguments);
     return;
   }
@@ -105,22 +116,45 @@ void Step::copy_for_program(const Item& destination, const Item& source) {
   });
 }
 
+std::int32_t Step::side_of(std::int32_t device, Address address) {
+  if (!has(event_.traits, Trait::sides_unknown) || device == host_device || !use_device(device)) {
+    return device;
+  }
+  const KnownAddresses::Block* block = device_->known.find(device_->known.resolve(address).block);
+  return block != nullptr && block->program_owns ? device : host_device;
+}
+
 bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags) {
-  const std::int32_t to = event_.device;
-  const std::int32_t from = event_.kind == EventKind::copy ? event_.source_device : host_device;
-  if (bytes == 0 || (to == host_device && from == host_device)) {
-    emit(EffectKind::skip, bytes == 0 ? Reason::zero_length : Reason::device_is_host);
+  const std::int32_t to = side_of(event_.device, destination);
+  const std::int32_t from =
+      event_.kind == EventKind::copy ? side_of(event_.source_device, source) : host_device;
+  const bool is_empty = bytes == 0 && !rules_.copies_are_unchecked;
+  if (is_empty || (to == host_device && from == host_device)) {
+    emit(EffectKind::skip, is_empty ? Reason::zero_length : Reason::device_is_host);
     return false;
   }
   if (from != host_device && !use_device(from)) return false;
   if (to != host_device && !use_device(to)) return false;
   const bool between_devices = from != host_device && to != host_device;
+  if (!order_queues()) return false;
+  if (between_devices && rules_.copies_stay_on_device) {
+    if (from != to) {
+      emit(EffectKind::skip, Reason::between_devices);
+      return false;
+    }
+    Effect& copy = emit(EffectKind::within_device, Reason::requested, {{}, bytes},
+                        event_.items.front().name, device_->known.resolve(destination));
+    copy.value = device_->known.resolve(source);
+    return true;
+  }
   const bool direct = between_devices && state_.peer_copies;
   const auto transfer = [&](EffectKind kind, std::int32_t device, Address there, Address host) {
     use_device(device);
     const Reason reason =
         between_devices && !direct ? Reason::staged_through_host : Reason::requested;
-    emit(kind, reason, {between_devices ? Address::null : host, bytes}, event_.items.front().name,
+    // The variable on the host is the one that a reader knows.
+    const Item& named = kind == EffectKind::to_device ? event_.items.back() : event_.items.front();
+    emit(kind, reason, {between_devices ? Address::null : host, bytes}, named.name,
          device_->known.resolve(there))
         .flags = flags | flag_if(between_devices, EffectFlag::staged);
   };
@@ -130,53 +164,10 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
   return true;
 }
 
-// Only an entry that begins at the same address is checked, so associations may overlap.
-void Step::associate(const Item& item) {
-  if (item.begin == Address::null || item.device_address == Address::null || item.bytes == 0 ||
-      event_.device == host_device) {
-    answer(item.range(), Reason::invalid_arguments, false);
-    return;
-  }
-  if (!use_device(event_.device)) return;
-  const DeviceAddress start = device_->known.resolve(item.device_address);
-  const DeviceAddress storage = start + (item.words.empty() ? 0 : item.words.front());
-  emit(EffectKind::associate, Reason::requested, item.range(), item.name, start);
-  if (const Entry* old = table().beginning_at(item.begin)) {
-    const bool same = old->host == item.range() && old->device_address(item.begin) == storage;
-    answer(item.range(), same ? Reason::already_present : Reason::association_conflict, same);
-    return;
-  }
-  Entry& entry = table().insert(item.range(), table().find(item.range()));
-  entry.base = item.begin;
-  entry.block = storage.block;
-  entry.offset = storage.offset;
-  entry.allocation = ++device_->allocations;
-  entry.counts.dynamic = Counts::infinite;
-  entry.name = item.name;
-  answer(item.range(), Reason::requested, true);
-}
-
-// Any infinite count will do, so this removes declared variables too.
-void Step::disassociate(const Item& item) {
-  if (item.begin == Address::null || event_.device == host_device) {
-    answer(item.range(), Reason::invalid_arguments, false);
-    return;
-  }
-  if (!use_device(event_.device)) return;
-  emit(EffectKind::disassociate, Reason::requested, {item.begin, 0}, item.name);
-  Entry* entry = table().beginning_at(item.begin);
-  if (entry != nullptr && entry->counts.hold != 0) {
-    answer(entry->host, Reason::held, false);
-  } else if (entry == nullptr || entry->counts.dynamic != Counts::infinite) {
-    answer(item.range(), Reason::not_associated, false);
-  } else {
-    answer(entry->host, Reason::requested, true);
-    table().erase(*entry);
-  }
-}
-
 void Step::query(const Item& item) {
-  const Range byte{item.begin, 1};
+  // Only OpenACC asks about a range.
+  const bool has_size = event_.kind == EventKind::is_present && has(event_.traits, Trait::openacc);
+  const Range byte{item.begin, has_size ? item.bytes : 1};
   const bool wants_address = event_.kind == EventKind::mapped_address;
   const bool on_host = event_.device == host_device;
   if (event_.kind == EventKind::is_accessible) {
@@ -184,8 +175,9 @@ void Step::query(const Item& item) {
     if (item.begin != Address::null && !on_host && event_.device != -1) use_device(event_.device);
     return;
   }
-  if (item.begin == Address::null || (wants_address && event_.device > state_.device_count)) {
-    answer(byte, Reason::invalid_arguments, false);
+  if (item.begin == Address::null || byte.bytes == 0 ||
+      (wants_address && event_.device > state_.device_count)) {
+    answer(byte, Reason::invalid_arguments, !wants_address && model_.null_is_present);
     return;
   }
   if (!on_host && !use_device(event_.device)) return;
@@ -206,17 +198,6 @@ void Step::query(const Item& item) {
 void Step::answer(Range host, Reason reason, bool yes) {
   emit(EffectKind::answer, reason, host, event_.items.front().name).flags =
       flag_if(!yes, EffectFlag::refused);
-}
-
-// An association's storage is the program's own, which it knew already.
-void Step::reveal(Entry& entry, Address host, Address real) {
-  if (real == Address::null || entry.revealed || entry.block == BlockId::absolute ||
-      device_->known.find(entry.block) != nullptr) {
-    return;
-  }
-  entry.revealed = true;
-  const Address block_begin = real - entry.device_address(host).offset;
-  device_->known.learn(entry.block, {{block_begin, entry.offset + entry.host.bytes}});
 }
 
 }  // namespace tofrom

@@ -6,65 +6,179 @@
 namespace tofrom {
 namespace {
 
-constexpr auto descriptions = std::to_array<RuleDescription>({
-    {"implicit_may_overlap", &Rules::implicit_may_overlap,
-     "An implicit map of partly present data uses the entry that is there"},
-    {"empty_section_matches_base", &Rules::empty_section_matches_base,
-     "A zero-length section between an entry's base and its first byte finds that entry"},
-    {"sole_reference_is_new", &Rules::sole_reference_is_new,
-     "An uncounted item takes an entry with one reference for new, however old it is"},
-    {"mapper_head_is_counted", &Rules::mapper_head_is_counted,
-     "The first item that a mapper pushes takes and drops a reference"},
-    {"delete_resets_uncounted", &Rules::delete_resets_uncounted,
-     "`delete` on a member sets its structure's count to 1"},
-    {"upload_spares_attached", &Rules::upload_spares_attached,
-     "A map copies nothing to a range that holds an attached pointer"},
-    {"update_resends_attached", &Rules::update_resends_attached,
-     "`update to` sends every attached pointer of the entry again"},
-    {"attach_always", &Rules::attach_always,
-     "A pointer is attached even if neither it nor its target is new"},
-    {"absent_address_is_host", &Rules::absent_address_is_host,
-     "`use_device_ptr` of absent data gives the host address, not null"},
-    {"requires_call_is_obeyed", &Rules::requires_call_is_obeyed,
-     "`__tgt_register_requires` can ask for unified shared memory"},
-    {"zero_copy", &Rules::zero_copy,
-     "All data stays in the host's storage, even with `close`, as on an APU"},
-    {"order_transfers", &Rules::order_transfers,
-     "A transfer to an entry records an event that other threads wait for"},
-    {"offload_mandatory", &Rules::offload_mandatory, "A directive aborts if there is no device"},
-    {"struct_alignment", &Rules::struct_alignment,
-     "A partly mapped structure keeps its alignment up to this many bytes"},
-    {"packed_firstprivate_bytes", &Rules::packed_firstprivate_bytes,
-     "Firstprivate variables up to this size share one block"},
-    {"pooled_bytes", &Rules::pooled_bytes,
-     "Freed blocks up to this size are reused, oldest first, for the same size"},
-    {"device_environment_bytes", &Rules::device_environment_bytes,
-     "The size of the settings uploaded with a GPU image, or 0 if none are reported"},
-});
+template <class... Word>
+constexpr auto words(Word... word) {
+  return std::array<std::string_view, sizeof...(word)>{word...};
+}
+
+template <class Value>
+constexpr auto words_of = words();
+template <>
+constexpr auto words_of<bool> = words("false", "true");
+template <>
+constexpr auto words_of<Blocks> = words("per_entry", "per_construct");
+template <>
+constexpr auto words_of<Attachment> = words("shadowed", "counted");
+template <>
+constexpr auto words_of<Counting> = words("by_kind", "once_per_construct", "dynamic_share");
+template <>
+constexpr auto words_of<Removal> = words("by_last_user", "after_items", "at_once");
+template <>
+constexpr auto words_of<Partial> = words("ignore", "accept", "abort");
+template <>
+constexpr auto words_of<Grouping> = words("map_each", "by_first_item");
+template <>
+constexpr auto words_of<Association> =
+    words("by_first_address", "refuse_overlap", "abort_on_overlap");
+
+#define RULE(member, meaning)                                                        \
+  RuleDescription {                                                                  \
+    #member, meaning, words_of<decltype(Rules{}.member)>,                            \
+        [](const Rules& rules) { return static_cast<std::uint64_t>(rules.member); }, \
+        [](Rules& rules, std::uint64_t value) {                                      \
+          rules.member = static_cast<decltype(rules.member)>(value);                 \
+        }                                                                            \
+  }
+#define MODEL_RULES(member, meaning) RULE(openmp.member, meaning), RULE(openacc.member, meaning)
+
+constexpr std::array descriptions{
+    RULE(blocks, "Whether new entries have a block each, or share one for the construct"),
+    RULE(attachment, "Whether attached pointers are remembered by value or counted"),
+    RULE(exits_in_reverse, "Items leave from last to first"),
+    RULE(implicit_may_overlap,
+         "An implicit map of partly present data uses the entry that is there"),
+    RULE(empty_section_matches_base,
+         "A zero-length section between an entry's base and its first byte finds that entry"),
+    RULE(sole_reference_is_new,
+         "An uncounted item takes an entry with one reference for new, however old it is"),
+    RULE(mapper_head_is_counted, "The first item that a mapper pushes takes and drops a reference"),
+    RULE(delete_resets_uncounted, "`delete` on a member sets its structure's count to 1"),
+    RULE(upload_spares_attached, "A map copies nothing to a range that holds an attached pointer"),
+    RULE(update_resends_attached, "`update to` sends every attached pointer of the entry again"),
+    RULE(update_skips_empty,
+         "`update` makes no transfer of 0 bytes, unless the data must be present"),
+    RULE(attach_always, "A pointer is attached even if neither it nor its target is new"),
+    RULE(null_attach_aborts, "To attach a null pointer aborts"),
+    RULE(absent_address_is_host,
+         "`use_device_ptr` of absent data gives the host address, not null"),
+    RULE(members_leak_block,
+         "A block is never freed if it held two or more members that share a count"),
+    RULE(link_has_placeholder,
+         "A `link` variable has an entry for its pointer, which a map replaces"),
+    RULE(unload_removes_variables,
+         "An image takes its variables with it; otherwise the last one resets the runtime"),
+    RULE(copies_are_unchecked, "The memcpy routines pass on null addresses and copies of 0 bytes"),
+    RULE(copies_stay_on_device,
+         "A copy within a device is one operation, and one between two is refused"),
+    RULE(missing_device_aborts,
+         "A call for a device that does not exist aborts; otherwise it stays on the host"),
+    RULE(requires_call_is_obeyed, "`__tgt_register_requires` can ask for unified shared memory"),
+    RULE(zero_copy, "All data stays in the host's storage, even with `close`, as on an APU"),
+    RULE(order_transfers, "A transfer to an entry records an event that other threads wait for"),
+    RULE(offload_mandatory, "A directive aborts if there is no device"),
+    RULE(struct_alignment, "A partly mapped structure keeps its alignment up to this many bytes"),
+    RULE(packed_firstprivate_bytes, "Firstprivate variables up to this size share one block"),
+    RULE(pooled_bytes, "Freed blocks up to this size are reused, oldest first, for the same size"),
+    RULE(device_environment_bytes,
+         "The size of the settings uploaded with a GPU image, or 0 if none are reported"),
+    RULE(merged_upload_bytes, "A construct's uploads up to this size are merged"),
+    RULE(merged_gap_bytes, "Merged uploads lie less than this far apart"),
+    MODEL_RULES(counting, "How references are counted"),
+    MODEL_RULES(removal, "When an entry with no references goes"),
+    MODEL_RULES(grouping, "How `enter data` divides its items into blocks"),
+    MODEL_RULES(association, "What an association that overlaps does"),
+    MODEL_RULES(partial_exit, "What `exit data` does with partly present data"),
+    MODEL_RULES(partial_update, "What `update` does with partly present data"),
+    MODEL_RULES(partial_present_update, "What it does if the data must be present"),
+    MODEL_RULES(argument_table, "A kernel's block begins with a table of its arguments' addresses"),
+    MODEL_RULES(members_share_count,
+                "Members that are mapped together have one count, and leave together"),
+    MODEL_RULES(descriptor_pointers_count,
+                "Each pointer in a new descriptor takes a reference to it"),
+    MODEL_RULES(copies_by_word,
+                "An entry that ever had an attachment is copied 8 bytes at a time, skipping "
+                "attached words"),
+    MODEL_RULES(absent_pointer_aborts, "To attach or detach a pointer that is not present aborts"),
+    MODEL_RULES(allocates_empty_blocks, "A routine asks the device for a block of 0 bytes"),
+    MODEL_RULES(null_is_present, "The null pointer is present"),
+};
 
 // Read in libomptarget 22.1.8 (omptarget.cpp, OpenMP/Mapping.cpp, MemoryManager.h). The tests
-// change each value that the host device can show, and see the real runtime disagree.
+// change each value that the host device can show, and see the real runtime disagree. It has no
+// OpenACC of its own: compilers lower that to the same calls.
+constexpr ModelRules llvm_22_model{
+    .counting = Counting::by_kind,
+    .removal = Removal::by_last_user,
+    .association = Association::by_first_address,
+    .partial_exit = Partial::ignore,
+    .partial_update = Partial::ignore,
+    .partial_present_update = Partial::abort,
+};
 constexpr Rules llvm_22{
+    .blocks = Blocks::per_entry,
+    .attachment = Attachment::shadowed,
+    .exits_in_reverse = true,
     .implicit_may_overlap = true,
     .empty_section_matches_base = true,
     .sole_reference_is_new = true,
-    .mapper_head_is_counted = false,
     .delete_resets_uncounted = true,
     .upload_spares_attached = true,
     .update_resends_attached = true,
-    .attach_always = false,
     .absent_address_is_host = true,
-    .requires_call_is_obeyed = false,
-    .zero_copy = false,
+    .missing_device_aborts = true,
     .order_transfers = true,
-    .offload_mandatory = false,
     .struct_alignment = 16,
     .packed_firstprivate_bytes = 1024,
     .pooled_bytes = 8192,
     .device_environment_bytes = 48,
+    .openmp = llvm_22_model,
+    .openacc = llvm_22_model,
 };
 
-constexpr std::array sets{RuleSet{"llvm", 22, llvm_22}};
+// Read in libgomp 12.2 (target.c, oacc-mem.c, oacc-parallel.c), and tested in the same way.
+constexpr Rules gcc_12{
+    .blocks = Blocks::per_construct,
+    .attachment = Attachment::counted,
+    .implicit_may_overlap = true,
+    .update_skips_empty = true,
+    .null_attach_aborts = true,
+    .members_leak_block = true,
+    .link_has_placeholder = true,
+    .unload_removes_variables = true,
+    .copies_are_unchecked = true,
+    .copies_stay_on_device = true,
+    .merged_upload_bytes = 32768,
+    .merged_gap_bytes = 4096,
+    .openmp =
+        {
+            .counting = Counting::once_per_construct,
+            .removal = Removal::after_items,
+            .grouping = Grouping::map_each,
+            .association = Association::refuse_overlap,
+            .partial_exit = Partial::accept,
+            .partial_update = Partial::abort,
+            .partial_present_update = Partial::abort,
+            .argument_table = true,
+            .members_share_count = true,
+            .copies_by_word = true,
+            .allocates_empty_blocks = true,
+            .null_is_present = true,
+        },
+    .openacc =
+        {
+            .counting = Counting::dynamic_share,
+            .removal = Removal::at_once,
+            .grouping = Grouping::by_first_item,
+            .association = Association::abort_on_overlap,
+            .partial_exit = Partial::abort,
+            .partial_update = Partial::ignore,
+            .partial_present_update = Partial::accept,
+            .descriptor_pointers_count = true,
+            .absent_pointer_aborts = true,
+        },
+};
+
+constexpr std::array sets{RuleSet{"gcc", 12, gcc_12}, RuleSet{"llvm", 22, llvm_22}};
 
 }  // namespace
 

@@ -17,6 +17,8 @@ struct Shadow {
   DeviceAddress value;
   /// Tells apart the allocations that have used `value.block`.
   std::uint32_t allocation = 0;
+  /// How often it is attached. Without counters, 1.
+  std::uint32_t count = 1;
   /// Stands for the rest of a descriptor: bounds, strides and type.
   std::uint64_t descriptor_hash = 0;
 };
@@ -29,12 +31,11 @@ class Shadows {
     for (Shadow& shadow : few_) {
       if (shadow.host.begin == pointer) return &shadow;
     }
-    const auto found = many_.find(pointer);
-    return found == many_.end() ? nullptr : &found->second;
+    return many_.empty() ? nullptr : find_among_many(pointer);
   }
 
   /// Adds `shadow`, in place of any other at its address.
-  void put(const Shadow& shadow) {
+  [[gnu::noinline]] void put(const Shadow& shadow) {
     if (many_.empty()) {
       if (const Shadow* old = find(shadow.host.begin)) few_.erase(old);
       if (few_.size() < 2) {
@@ -66,9 +67,18 @@ class Shadows {
     many_.clear();
   }
 
-  std::size_t size() const { return few_.size() + many_.size(); }
+  std::size_t attached() const {
+    std::size_t pointers = 0;
+    for_each([&](const Shadow& shadow) { pointers += shadow.count != 0 ? 1 : 0; });
+    return pointers;
+  }
 
  private:
+  [[gnu::noinline]] Shadow* find_among_many(Address pointer) {
+    const auto found = many_.find(pointer);
+    return found == many_.end() ? nullptr : &found->second;
+  }
+
   absl::InlinedVector<Shadow, 1> few_;
   absl::btree_map<Address, Shadow> many_;
 };

@@ -1,21 +1,55 @@
 // What the engine keeps between events. Private to this folder.
 #pragma once
 
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
+#include "engine/block_layout.h"
 #include "engine/device_allocator.h"
 #include "engine/effect.h"
+#include "engine/engine.h"
 #include "engine/event.h"
 #include "engine/known_addresses.h"
 #include "engine/mapping_table.h"
 #include "engine/rules.h"
 
 namespace tofrom {
+
+/// Names an entry that may have gone by the time it is needed.
+struct EntryHandle {
+  EntryId id{};
+  /// The entry's own, or 0 for no entry.
+  std::uint32_t allocation = 0;
+
+  explicit operator bool() const { return allocation != 0; }
+  bool operator==(const EntryHandle&) const = default;
+};
+
+/// A block that holds all that one construct made present.
+struct SharedBlock {
+  /// As asked of the device, with room to align it.
+  std::uint64_t bytes = 0;
+  /// The variable, unless it `serves_several`.
+  NameId name{};
+  /// One for each entry, and one while the construct lasts.
+  std::uint32_t references = 0;
+  std::uint32_t entries = 0;
+  /// Its first entry, or the latest that is gone.
+  EntryId first_entry{};
+  std::uint8_t alignment_bits = 0;
+  bool serves_several = false;
+  /// A queue drops one of its references, at a time of its own.
+  bool is_queued = false;
+  /// The device's `item_entries` has a list for it.
+  bool has_list = false;
+
+  std::uint64_t usable_bytes() const { return bytes + 1 - (std::uint64_t{1} << alignment_bits); }
+};
 
 struct DeviceState {
   explicit DeviceState(const Rules& rules) : allocator(rules.pooled_bytes) {}
@@ -24,6 +58,16 @@ struct DeviceState {
   DeviceAllocator allocator;
   KnownAddresses known;
   std::uint32_t allocations = 0;
+  /// By block, for `Blocks::per_construct`.
+  std::vector<SharedBlock, HugePageAllocator<SharedBlock>> blocks;
+  /// For a block that a construct of several items made, the entry that each item counted.
+  absl::flat_hash_map<BlockId, std::vector<EntryHandle>> item_entries;
+  /// The placeholders of `link` variables, by the entry that has taken the place of each.
+  absl::flat_hash_map<EntryId, Entry> displaced_links;
+  /// What `acc_map_data` has mapped, by real device address.
+  absl::btree_map<Address, EntryId> adopted;
+  /// The queues with work that no one has waited for.
+  absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.
   std::size_t loaded_images = 0;
 };
@@ -35,7 +79,18 @@ struct Image {
   std::vector<Item> variables;
 };
 
-/// What a call still has to do once its transfers have finished.
+/// What an item of a construct holds until the construct ends.
+struct Reference {
+  /// The entry whose count it raised, or that holds the pointer that it attached.
+  EntryHandle entry;
+  MapType type{};
+  NameId name{};
+  /// What may be copied back, and from where.
+  Range host;
+  DeviceAddress address;
+};
+
+/// What a call still has to do once its transfers have finished, or its construct ends.
 struct Unsettled {
   struct Departure {
     EntryId entry;
@@ -53,8 +108,14 @@ struct Unsettled {
   };
 
   std::int32_t device = 0;
+  Trait traits{};
   std::vector<Departure> departures;
   std::vector<PrivateBlock> private_blocks;
+  /// With `Blocks::per_entry`, the items for an end that has none of its own.
+  std::vector<Item> items;
+  /// With `Blocks::per_construct`, one for each item; and the construct's block, if it has one.
+  std::vector<Reference> references;
+  BlockId block{};
 };
 
 /// A range that the current call found new, which entitles pointers to attach.
@@ -65,24 +126,31 @@ struct NewRange {
 };
 
 struct EngineState {
-  explicit EngineState(const Rules& initial) : rules(initial), unified_memory(initial.zero_copy) {}
+  static constexpr std::int64_t no_device = INT64_MAX;
+
+  EngineState(const Rules& initial, Detail wanted)
+      : rules(initial), explains(wanted == Detail::reasons), unified_memory(initial.zero_copy) {}
 
   Rules rules;
+  bool explains;
   bool unified_memory;
   bool peer_copies = false;
   std::int32_t device_count = device_limit;
   std::vector<DeviceState> devices;
   /// The device last used, if it has loaded every image.
-  std::optional<std::int32_t> ready_device;
+  std::int64_t ready_device = no_device;
   std::vector<Image> images;
   std::size_t registered_images = 0;
-  /// For each thread, its split calls that have not settled, innermost last.
-  absl::flat_hash_map<std::uint32_t, std::vector<Unsettled>> split_calls;
+  /// For each thread or task, its split calls and regions that have not ended, innermost last.
+  absl::flat_hash_map<std::uint64_t, std::vector<Unsettled>> open_calls;
 
   // Scratch space for the current event, kept so that events allocate nothing.
   Unsettled unsettled;
   std::vector<const Item*> deferred_attachments;
   std::vector<NewRange> new_ranges;
+  /// The entries that have `counted` set.
+  std::vector<EntryId> counted;
+  MergedUploads merged;
   std::array<Effect, 256> effects;
 };
 

@@ -1,17 +1,64 @@
-// Sends an event to its device and to the code for its kind.
+// Sends an event to its device and to the code for its kind, and keeps the calls that are open.
 #include "engine/step.h"
 
-#include "engine/engine.h"
-
 namespace tofrom {
+namespace {
+
+std::uint64_t owner_of(const Event& event) {
+  return event.task != 0 ? std::uint64_t{event.task} << 32 : event.thread;
+}
+
+}  // namespace
 
 std::span<const Effect> Step::run() {
+  const bool is_whole = !has(event_.traits, Trait::region) && event_.phases == Phase::all;
+  if (is_whole && event_.kind == EventKind::enter) {
+    enter_data();
+  } else if (is_whole && event_.kind == EventKind::exit) {
+    exit_data();
+  } else {
+    other_call();
+  }
+  if (!state_.counted.empty()) forget_counted();
+  return {state_.effects.data(), next_effect_};
+}
+
+void Step::enter_data() {
+  if (!reach_device()) return;
+  if (shares_blocks()) {
+    enter_in_groups();
+  } else {
+    enter_one_by_one();
+  }
+}
+
+void Step::exit_data() {
+  if (!reach_device()) return;
+  state_.unsettled.departures.clear();
+  if (exit(event_.items)) settle();
+}
+
+void Step::other_call() {
   switch (event_.kind) {
     case EventKind::enter:
     case EventKind::exit:
-    case EventKind::update:
     case EventKind::kernel:
-      directive();
+      construct();
+      break;
+    case EventKind::update:
+      if (reach_device()) update_list(event_.items);
+      break;
+    case EventKind::wait:
+      reach_device();
+      break;
+    case EventKind::select_device:
+      if (has(event_.traits, Trait::openacc)) reach_device();
+      break;
+    case EventKind::shut_down:
+      if (reach_device()) shut_down();
+      break;
+    case EventKind::load_image:
+      if (reach_device()) upload_settings();
       break;
     case EventKind::register_image:
       register_image();
@@ -28,49 +75,98 @@ std::span<const Effect> Step::run() {
     default:
       routine();
   }
-  return {state_.effects.data(), next_effect_};
 }
 
-void Step::directive() {
-  if (state_.device_count == 0) [[unlikely]] {
-    if (rules_.offload_mandatory) {
-      abort(Reason::offload_mandatory);
-    } else {
-      emit(EffectKind::skip, Reason::no_devices);
+// A kernel, either end of a data construct, or some phases of a call.
+void Step::construct() {
+  Unsettled& call = state_.unsettled;
+  call.departures.clear();
+  call.private_blocks.clear();
+  call.items.clear();
+  call.references.clear();
+  call.block = {};
+  call.device = host_device;
+  call.traits = event_.traits;
+  const bool is_region = has(event_.traits, Trait::region);
+  if (is_region && event_.kind == EventKind::enter) {
+    // Its end will come even if it stays on the host.
+    if (reach_device()) start_construct();
+    suspend_call();
+    return;
+  }
+  if (is_region) {
+    if (!resume_call() || call.device == host_device) {
+      explain(EffectKind::skip, Reason::device_is_host);
+      return;
     }
+    if (!use_device(call.device)) return;
+  } else if (!reach_device()) {
     return;
-  }
-  if (event_.device == host_device) [[unlikely]] {
-    emit(EffectKind::skip, Reason::device_is_host);
-    return;
-  }
-  if (!use_device(event_.device)) return;
-  if (event_.kind == EventKind::update) {
-    update_list(event_.items);
-    return;
-  }
-
-  state_.unsettled.departures.clear();
-  state_.unsettled.private_blocks.clear();
-  const bool is_kernel = event_.kind == EventKind::kernel;
-  if (!has(event_.phases, Phase::map)) {
-    resume_split_call();
+  } else if (!has(event_.phases, Phase::map)) {
+    resume_call();
   } else if (event_.kind != EventKind::exit) {
-    if (!enter() || !is_kernel || !pass_arguments()) return;
+    if (!start_construct() || event_.kind == EventKind::enter) return;
     emit(EffectKind::launch, Reason::requested);
   }
-  if (event_.kind == EventKind::enter) return;
-  if (has(event_.phases, Phase::unmap) && !exit()) return;
-  if (has(event_.phases, Phase::settle)) {
-    settle();
-  } else {
-    suspend_split_call();
+  end_construct();
+}
+
+bool Step::start_construct() {
+  Unsettled& call = state_.unsettled;
+  call.device = event_.device;
+  if (shares_blocks()) return map_together({0, event_.items.size()}, true);
+  if (has(event_.traits, Trait::region) || event_.task != 0) call.items = event_.items;
+  return enter_one_by_one() && (event_.kind != EventKind::kernel || pass_arguments());
+}
+
+void Step::end_construct() {
+  Unsettled& call = state_.unsettled;
+  forget_counted();
+  if (has(event_.phases, Phase::unmap)) {
+    const bool is_data_exit = event_.kind == EventKind::exit && !has(event_.traits, Trait::region);
+    if (!(shares_blocks() && !is_data_exit
+              ? drop_references()
+              : exit(call.items.empty() ? event_.items : call.items))) {
+      return;
+    }
   }
+  if (!has(event_.phases, Phase::settle)) {
+    call.device = device_number_;
+    suspend_call();
+    return;
+  }
+  settle();
+  for (const Unsettled::PrivateBlock& block : call.private_blocks) {
+    emit(EffectKind::free, Reason::kernel_ended, block.host, block.name, {block.block, 0});
+    device_->allocator.free(block.block, block.host.bytes);
+  }
+}
+
+bool Step::reach_other_device() {
+  if (state_.device_count == 0) {
+    if (rules_.offload_mandatory) return abort(Reason::offload_mandatory);
+    explain(EffectKind::skip, Reason::no_devices);
+    return false;
+  }
+  if (event_.device == host_device) {
+    explain(EffectKind::skip, Reason::device_is_host);
+    return false;
+  }
+  return prepare_device(event_.device);
 }
 
 bool Step::prepare_device(std::int32_t number) {
   if (number < 0 || number >= state_.device_count) [[unlikely]] {
-    return abort(Reason::no_such_device);
+    if (rules_.missing_device_aborts || rules_.offload_mandatory)
+      return abort(Reason::no_such_device);
+    const EventKind kind = event_.kind;
+    if (kind == EventKind::associate || kind == EventKind::disassociate ||
+        kind == EventKind::is_present || kind == EventKind::mapped_address) {
+      answer({}, Reason::no_such_device, false);
+    } else {
+      explain(EffectKind::skip, Reason::no_such_device);
+    }
+    return false;
   }
   const auto index = static_cast<std::size_t>(number);
   while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
@@ -80,17 +176,22 @@ bool Step::prepare_device(std::int32_t number) {
   return true;
 }
 
-void Step::suspend_split_call() {
-  state_.unsettled.device = event_.device;
-  state_.split_calls[event_.thread].push_back(state_.unsettled);
-}
+void Step::suspend_call() { state_.open_calls[owner_of(event_)].push_back(state_.unsettled); }
 
-void Step::resume_split_call() {
-  const auto found = state_.split_calls.find(event_.thread);
-  if (found == state_.split_calls.end() || found->second.back().device != event_.device) return;
-  state_.unsettled = std::move(found->second.back());
+// A call's entries mean something only on its own device.
+bool Step::resume_call() {
+  const auto found = state_.open_calls.find(owner_of(event_));
+  if (found == state_.open_calls.end()) return false;
+  Unsettled& latest = found->second.back();
+  const bool is_region = has(event_.traits, Trait::region);
+  if (is_region != has(latest.traits, Trait::region) ||
+      (!is_region && latest.device != event_.device)) {
+    return false;
+  }
+  state_.unsettled = std::move(latest);
   found->second.pop_back();
-  if (found->second.empty()) state_.split_calls.erase(found);
+  if (found->second.empty()) state_.open_calls.erase(found);
+  return true;
 }
 
 bool Step::for_each_index(std::span<const std::uint64_t> counts,

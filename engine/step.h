@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "engine/state.h"
 
@@ -19,6 +20,7 @@ class Step {
   Step(EngineState& state, const Event& event, Spill spill)
       : state_(state),
         rules_(state.rules),
+        model_(has(event.traits, Trait::openacc) ? rules_.openacc : rules_.openmp),
         event_(event),
         spill_(spill),
         next_effect_(state.effects.data()) {}
@@ -37,22 +39,70 @@ class Step {
     bool is_new = false;
   };
 
+  struct Released {
+    /// The item may copy back.
+    bool is_last = false;
+    /// This item took the last reference.
+    bool removes = false;
+  };
+
+  /// Some of the event's items, which `Blocks::per_construct` maps as one construct.
+  struct Group {
+    std::size_t first;
+    std::size_t end;
+
+    std::size_t size() const { return end - first; }
+  };
+
+  class Construct;
+
   // step.cpp
-  void directive();
+  void enter_data();
+  void exit_data();
+  [[gnu::noinline]] void construct();
+  bool start_construct();
+  void end_construct();
+  [[gnu::noinline]] void other_call();
+  [[gnu::noinline]] bool reach_other_device();
   [[gnu::noinline]] bool prepare_device(std::int32_t number);
-  [[gnu::noinline]] void resume_split_call();
-  [[gnu::noinline]] void suspend_split_call();
+  [[gnu::noinline]] bool resume_call();
+  [[gnu::noinline]] void suspend_call();
+
+  // queues.cpp
+  [[gnu::noinline]] bool order_queues();
+  void wait_for(Queue queue);
 
   // images.cpp
-  [[gnu::noinline]] void register_image();
-  [[gnu::noinline]] void unregister_image();
-  [[gnu::noinline]] void require();
+  void register_image();
+  void unregister_image();
+  void require();
   void load_images();
   void upload_environment(const Image& image);
   void declare(const Item& variable);
+  void upload_settings();
+  void shut_down();
+
+  // entries.cpp
+  Entry& add_entry(Range range, Match match, DeviceAddress storage, Origin origin, NameId name);
+  void remove(Entry& entry, NameId name, Queue queue);
+  [[gnu::noinline]] void remove_rare(Entry& entry, NameId name, Queue queue);
+  void drop_block(BlockId id, Queue queue, const Entry* departed);
+  void hand_back(const Item& item, Address host, Entry& entry);
+  void reveal(Entry& entry, Address host, Address real);
+  [[gnu::noinline]] Entry* overlapping_empty(Address address);
+  Entry* pointed_at(Address address);
+
+  // counts.cpp
+  void retain(Entry& entry, const Item& item, Range range, Reason reason);
+  void add_entered(Entry& entry, const Item& item, std::uint32_t references, Reason reason);
+  bool counts_first_time(Entry& counter);
+  void forget_counted();
+  Released release_own_kind(Entry& entry, const Item& item, Reason uncounted);
+  Released release_any_kind(Entry& counter, MapType type, Range range, NameId name);
+  Released release_entered(Entry& counter, const Item& item);
 
   // enter.cpp
-  bool enter();
+  [[gnu::noinline, gnu::flatten]] bool enter_one_by_one();
   template <bool from_mapper>
   bool enter_list(Items items);
   [[gnu::noinline, gnu::flatten]] bool enter_components(const Item& item);
@@ -65,24 +115,49 @@ class Step {
   void upload_on_entry(const Item& item, const Acquired& acquired);
   [[gnu::noinline]] void return_address(const Item& item, Address base, Entry* entry, bool on_host);
 
+  // groups.cpp
+  void enter_in_groups();
+  [[gnu::noinline]] std::size_t group_end(std::size_t first) const;
+  bool enter_group(Group group);
+  bool enter_by_first_item(Group group);
+  [[gnu::noinline]] bool count_present_group(Group group, Entry& found);
+  [[gnu::noinline]] bool count_present_members(Group group);
+  [[gnu::noinline]] void enter_declared();
+
+  // construct.cpp
+  [[gnu::noinline, gnu::flatten]] bool map_together(Group group, bool lasts);
+  bool use_present(const Item& item, Entry& entry, bool uploads);
+  [[gnu::noinline]] void upload_again(const Item& item, Entry& entry);
+  Effect& upload(Reason reason, Range host, NameId name, DeviceAddress where);
+  bool lies_in_step(const Entry& member, const Entry& other) const;
+
   // attach.cpp
   void attach_deferred();
   [[gnu::noinline]] void attach(const Item& item, Entry& holder, DeviceAddress where,
                                 const Shadow& shadow);
 
+  // attach_counts.cpp
+  bool count_attach(const Item& item, Entry* holder);
+  bool count_detach(Range pointer, Address value, MapType type, NameId name, Entry* holder);
+  bool without_holder(EffectKind undone, Range pointer, NameId name);
+  [[gnu::noinline]] void copy_by_word(MapType motion, NameId name, Entry& entry, Range range,
+                                      Address first_counter);
+
   // exit.cpp
-  bool exit();
+  bool exit(Items items);
   template <bool from_mapper>
   bool exit_list(Items items);
   [[gnu::noinline, gnu::flatten]] bool exit_components(const Item& item);
   [[gnu::noinline]] void put_mappers_first();
   bool exit_item(const Item& item, bool from_mapper, bool is_head);
+  Reason why_no_download(MapType type, const Entry& counter, bool is_last) const;
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
+  bool drop_references();
   void settle();
-  void remove(Entry& entry, NameId name);
 
   // update.cpp
   [[gnu::noinline]] bool update_list(Items items);
+  bool update_pointer(const Item& item);
   bool update_strided(const Item& item);
   bool update_range(const Item& item, Range range);
 
@@ -92,20 +167,34 @@ class Step {
   void patch_capture(const Item& capture);
 
   // routines.cpp
-  [[gnu::noinline]] void routine();
+  void routine();
   void allocate_for_program(const Item& item);
   void free_for_program(const Item& item);
   void copy_for_program(const Item& destination, const Item& source);
   bool copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags);
-  void associate(const Item& item);
-  void disassociate(const Item& item);
+  std::int32_t side_of(std::int32_t device, Address address);
   void query(const Item& item);
   void answer(Range host, Reason reason, bool yes);
-  void reveal(Entry& entry, Address host, Address real);
+
+  // associations.cpp
+  void associate(const Item& item);
+  void disassociate(const Item& item);
+  void refuse(Range host, Reason reason);
+  Entry* entry_using(Range real);
+  void find_host_address(const Item& item);
 
   /// Calls `visit(index)` for each index of a grid, last dimension fastest, while it returns true.
   static bool for_each_index(std::span<const std::uint64_t> counts,
                              absl::FunctionRef<bool(std::span<const std::uint64_t>)> visit);
+
+  static bool has_members(Items items, std::size_t i) {
+    return i + 1 < items.size() && items[i + 1].member_of == i + 1 && items[i].member_of == 0;
+  }
+
+  /// Beyond any address space, as a negative length is.
+  static bool is_impossible(Range range) {
+    return range.bytes >= std::uint64_t{1} << 57 || range.end() < range.begin;
+  }
 
   bool use_device(std::int32_t number) {
     device_number_ = number;
@@ -115,21 +204,59 @@ class Step {
     return true;
   }
 
+  /// Whether a directive has a device to work on. Deals with its queues.
+  bool reach_device() {
+    if (event_.device != state_.ready_device) [[unlikely]]
+      return reach_other_device() && order_queues();
+    device_ = &state_.devices[static_cast<std::size_t>(event_.device)];
+    return (event_.queue == Queue::none && event_.waits.empty()) || order_queues();
+  }
+
   MappingTable& table() { return device_->table; }
+  SharedBlock& block_of(BlockId id) { return device_->blocks[static_cast<std::size_t>(id)]; }
+  bool shares_blocks() const { return rules_.blocks == Blocks::per_construct; }
+
+  EntryHandle handle_of(const Entry& entry) { return {table().id_of(entry), entry.allocation}; }
+  /// The entry, which may have been removed; or null if another has taken its place.
+  Entry* entry_of(EntryHandle handle) {
+    return handle && table()[handle.id].allocation == handle.allocation ? &table()[handle.id]
+                                                                        : nullptr;
+  }
 
   Match lookup(Range range) {
     const Match match = table().find(range);
-    if (match.overlap != Overlap::none || range.bytes != 0) return match;
+    if (match.overlap != Overlap::none) {
+      if (match.entry->is_member) [[unlikely]]
+        table().touch(*match.entry);
+      return match;
+    }
+    if (range.bytes != 0) {
+      Entry* empty = table().empty_in(range);
+      return empty != nullptr ? Match{Overlap::extends_before, empty} : match;
+    }
     // A pointer may point at the unmapped start of an array that is mapped further on.
     Entry* next = rules_.empty_section_matches_base ? table().next_after(range.begin) : nullptr;
     if (next != nullptr && range.begin >= next->base) return {Overlap::contained, next};
     return {};
   }
 
+  /// For `range`, which is the item's own or a piece of it.
+  Match lookup(const Item& item, Range range) {
+    if (!has(item.type, MapType::empty_object) || !shares_blocks()) [[likely]]
+      return lookup(range);
+    Entry* entry = overlapping_empty(range.begin);
+    return {entry != nullptr ? Overlap::contained : Overlap::none, entry};
+  }
+
   Entry* containing(Range range) {
     const Match match = lookup(range);
     return match.overlap == Overlap::contained ? match.entry : nullptr;
   }
+
+  static Entry* entry_in(Match match) {
+    return match.overlap != Overlap::none ? match.entry : nullptr;
+  }
+  Entry* overlapping(Range range) { return entry_in(lookup(range)); }
 
   bool serves(const Item& item, Overlap overlap) const {
     return overlap == Overlap::contained ||
@@ -142,8 +269,8 @@ class Step {
     return overlap == Overlap::none ? Reason::not_present : Reason::partly_present;
   }
 
-  static std::uint32_t& own_count(Entry& entry, const Item& item) {
-    return has(item.type, MapType::hold) ? entry.counts.hold : entry.counts.dynamic;
+  static std::uint32_t& own_count(Entry& entry, MapType type) {
+    return has(type, MapType::hold) ? entry.counts.hold : entry.counts.dynamic;
   }
 
   /// The alignment that `address` shows, up to the most that the runtime keeps.
@@ -159,37 +286,67 @@ class Step {
       spill_(state_.effects);
       next_effect_ = state_.effects.data();
     }
-    *next_effect_ = {kind, reason, {}, device_number_, name, counts, host, device_address, {}};
+    const bool is_queued = kind >= EffectKind::to_device && kind <= EffectKind::within_device;
+    *next_effect_ = {kind,
+                     reason,
+                     {},
+                     0,
+                     device_number_,
+                     is_queued ? event_.queue : Queue::none,
+                     name,
+                     counts,
+                     host,
+                     device_address,
+                     {}};
     return *next_effect_++;
   }
 
-  Effect& emit(EffectKind kind, Reason reason, Range host, NameId name, const Entry& entry) {
+  Effect& emit(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
     if (name == NameId::none) name = entry.name;
-    return emit(kind, reason, host, name, entry.device_address(host.begin), entry.counts);
+    return emit(kind, reason, host, name, entry.device_address(host.begin),
+                table().counter_of(entry).counts);
   }
 
-  bool abort(Reason reason, Range host = {}, NameId name = {}) {
+  /// For the effects that `Detail::work` leaves out.
+  void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
+    if (state_.explains) [[unlikely]]
+      emit_explanation(kind, reason, host, name, nullptr);
+  }
+  void explain(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
+    if (state_.explains) [[unlikely]]
+      emit_explanation(kind, reason, host, name, &entry);
+  }
+  [[gnu::noinline, gnu::flatten]] void emit_explanation(EffectKind kind, Reason reason, Range host,
+                                                        NameId name, Entry* entry) {
+    entry != nullptr ? emit(kind, reason, host, name, *entry) : emit(kind, reason, host, name);
+  }
+
+  [[gnu::noinline, gnu::cold]] bool abort(Reason reason, Range host = {}, NameId name = {}) {
     emit(EffectKind::abort, reason, host, name);
     return false;
+  }
+
+  std::uint16_t own_signal() const {
+    return static_cast<std::uint16_t>((event_.thread & 0x7fff) + 1);
   }
 
   /// Makes `transfer` the one that later users of `entry` wait for.
   void signal(Entry& entry, Effect& transfer) {
     if (!rules_.order_transfers) return;
-    entry.signaller =
-        has(event_.traits, Trait::nowait) ? Entry::any_thread_waits : event_.thread + 1;
+    entry.signaller = has(event_.traits, Trait::nowait) ? Entry::any_thread_waits : own_signal();
     transfer.flags |= EffectFlag::signals;
   }
 
   /// A thread's own transfers have finished, unless their call had `nowait`.
-  void wait_for_signal(const Entry& entry, NameId name) {
-    if (entry.signaller != 0 && entry.signaller != event_.thread + 1) [[unlikely]] {
-      emit(EffectKind::wait, Reason::other_thread_uploaded, entry.host, name, entry);
+  void wait_for_signal(Entry& entry, NameId name) {
+    if (state_.explains && entry.signaller != 0 && entry.signaller != own_signal()) [[unlikely]] {
+      explain(EffectKind::wait, Reason::other_thread_uploaded, entry.host, name, entry);
     }
   }
 
   EngineState& state_;
   const Rules& rules_;
+  const ModelRules& model_;
   const Event& event_;
   Spill spill_;
   Effect* next_effect_;
@@ -197,7 +354,11 @@ class Step {
   std::int32_t device_number_ = event_.device;
   /// Tells the entries that this event created from older ones.
   std::uint32_t allocations_before_ = 0;
+  /// The block whose uploads are being merged, if any.
+  BlockId merging_{};
   bool in_mapper_ = false;
+  /// Where the last item of an update was uploaded to, if it was.
+  const Entry* uploaded_ = nullptr;
 };
 
 }  // namespace tofrom

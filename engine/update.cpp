@@ -1,11 +1,17 @@
-// `target update`: libomptarget's targetDataUpdate. Counts never change here.
+// `target update` and `acc update`. Counts never change here.
 #include "engine/step.h"
 
 namespace tofrom {
 
 bool Step::update_list(Items items) {
+  constexpr MapType ignored = MapType::literal | MapType::private_ | MapType::descriptor;
   for (const Item& item : items) {
-    if (has(item.type, MapType::literal | MapType::private_)) continue;
+    if (has(item.type, ignored)) continue;
+    if (has(item.type, MapType::pointer)) {
+      if (!update_pointer(item)) return false;
+      continue;
+    }
+    uploaded_ = nullptr;
     bool went_on = false;
     if (has(item.type, MapType::mapper)) {
       went_on = update_list(item.components);
@@ -19,7 +25,21 @@ bool Step::update_list(Items items) {
   return true;
 }
 
-// This follows the runtime, not the specification: it drops a dimension for each pair that is
+// After the data of a pointer member, the pointer goes too, and never by way of a queue.
+bool Step::update_pointer(const Item& item) {
+  if (!has(item.type, MapType::always) || uploaded_ == nullptr) return true;
+  const DeviceAddress value = std::exchange(uploaded_, nullptr)->device_address((&item - 1)->begin);
+  Entry* holder = overlapping(item.storage());
+  if (holder == nullptr) return abort(Reason::pointer_absent, item.storage(), item.name);
+  Effect& write =
+      emit(EffectKind::to_device, Reason::pointer_translated, item.storage(), item.name, *holder);
+  write.queue = Queue::none;
+  write.flags = EffectFlag::pointer_write;
+  write.value = value;
+  return true;
+}
+
+// This follows libomptarget, not the specification: it drops a dimension for each pair that is
 // contiguous without making the pieces larger, and multiplies lower bounds by the stride.
 bool Step::update_strided(const Item& item) {
   const std::size_t given = item.words.size() / 3;
@@ -45,16 +65,39 @@ bool Step::update_strided(const Item& item) {
 }
 
 bool Step::update_range(const Item& item, Range range) {
-  const Match match = lookup(range);
+  const auto skip = [&](Reason reason) {
+    explain(has(item.type, MapType::to) ? EffectKind::skip_to_device : EffectKind::skip_from_device,
+            reason, range, item.name);
+    return true;
+  };
+  const bool must_be_present = has(item.type, MapType::present);
+  if (range.bytes == 0 && rules_.update_skips_empty) {
+    if (range.begin == Address::null) return skip(Reason::absent_argument);
+    if (!must_be_present) return skip(Reason::zero_length);
+  }
+  const Match match = lookup(item, range);
+  if (match.overlap == Overlap::none) {
+    return must_be_present ? abort(Reason::present_modifier, range, item.name)
+                           : skip(why_missing(match.overlap));
+  }
   if (match.overlap != Overlap::contained) {
-    if (has(item.type, MapType::present)) return abort(Reason::present_modifier, range, item.name);
-    emit(has(item.type, MapType::to) ? EffectKind::skip_to_device : EffectKind::skip_from_device,
-         why_missing(match.overlap), range, item.name);
+    const Partial policy = must_be_present ? model_.partial_present_update : model_.partial_update;
+    if (policy == Partial::ignore) return skip(why_missing(match.overlap));
+    if (policy == Partial::abort) {
+      return abort(must_be_present ? Reason::present_modifier : Reason::partly_present, range,
+                   item.name);
+    }
+  }
+  Entry& entry = *match.entry;
+  if (entry.has_shadows && model_.copies_by_word) {
+    // The runtime numbers the words from the item's start, and so guards the wrong ones.
+    copy_by_word(item.type, item.name, entry, range, entry.host.begin);
     return true;
   }
-  const Entry& entry = *match.entry;
+  const bool restores = entry.has_shadows && rules_.attachment == Attachment::shadowed;
   if (has(item.type, MapType::to)) {
     emit(EffectKind::to_device, Reason::requested, range, item.name, entry);
+    uploaded_ = &entry;
     if (entry.has_shadows && rules_.update_resends_attached) {
       table().shadows(entry).for_each([&](const Shadow& shadow) {
         // A pointer outside its holder is one in unified memory; see enter_pointer_and_object.
@@ -69,8 +112,8 @@ bool Step::update_range(const Item& item, Range range) {
   }
   if (has(item.type, MapType::from)) {
     emit(EffectKind::from_device, Reason::requested, range, item.name, entry);
-    if (entry.has_shadows) {
-      emit(EffectKind::restore, Reason::host_pointers_kept, entry.host, item.name, entry);
+    if (restores) {
+      explain(EffectKind::restore, Reason::host_pointers_kept, entry.host, item.name, entry);
     }
   }
   return true;

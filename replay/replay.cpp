@@ -37,16 +37,6 @@ class Prefetcher {
   std::uintptr_t previous_ = 0;
 };
 
-/// One test that dismisses most effects, so that they skip the tests for each kind.
-bool is_tallied(const Effect& effect) {
-  constexpr auto bit = [](EffectKind kind) { return 1U << static_cast<unsigned>(kind); };
-  constexpr unsigned kinds = bit(EffectKind::allocate) | bit(EffectKind::free) |
-                             bit(EffectKind::to_device) | bit(EffectKind::from_device) |
-                             bit(EffectKind::launch) | bit(EffectKind::reset) |
-                             bit(EffectKind::abort) | bit(EffectKind::skip_attach);
-  return (kinds & bit(effect.kind)) != 0;
-}
-
 class Run {
  public:
   Run(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options)
@@ -82,7 +72,10 @@ class Run {
           "a forked process starts with empty tables here, as its parent's trace is missing or "
           "cut");
     }
-    return {Engine(chosen.rules), {}, Verifier(process.truth)};
+    const bool is_watched = process.truth != Truth::none || !options_.listeners.empty();
+    return {Engine(chosen.rules, is_watched ? Detail::reasons : Detail::work),
+            {},
+            Verifier(process.truth)};
   }
 
   void one_process(ProcessOutcome& outcome) {
@@ -141,7 +134,7 @@ class Run {
         if (verification != nullptr) state.verifier.end();
         for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
       }
-      if (is_mapping_call(event.kind) && has(event.phases, Phase::map)) [[likely]] {
+      if (starts_mapping_call(event)) [[likely]] {
         ++result_.mapping_calls;
       } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
         forks_.try_emplace(event.handle, state);
@@ -152,10 +145,11 @@ class Run {
   }
 
   void tally(ProcessState& state, const Event& event, const Effect& effect) {
-    if (!is_tallied(effect)) return;
     if (is_device_work(effect.kind)) {
       result_.breakdown.add(event.site, effect);
       state.memory.apply(effect);
+    } else if (has(effect.flags, EffectFlag::shared)) {
+      result_.breakdown.add_share(event.site, effect);
     } else if (effect.kind == EffectKind::launch) {
       ++result_.kernels;
     } else if (effect.kind == EffectKind::reset) {

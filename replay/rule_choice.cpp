@@ -28,14 +28,10 @@ std::optional<bool> to_switch(std::string_view text) {
   return index ? std::optional(*index % 2 == 1) : std::nullopt;
 }
 
-void parse(std::string_view text, std::uint64_t& value) {
-  value = parse_number<std::uint64_t>(text);
-}
-
-void parse(std::string_view text, bool& value) {
-  const std::optional<bool> on = to_switch(text);
-  if (!on) throw Error("expected true or false; found '{}'", text);
-  value = *on;
+std::uint64_t parse_rule(const RuleDescription& rule, std::string_view text) {
+  if (rule.words.empty()) return parse_number<std::uint64_t>(text);
+  const std::optional<bool> on = rule.words.front() == "false" ? to_switch(text) : std::nullopt;
+  return on ? static_cast<std::uint64_t>(*on) : parse_word<std::uint64_t>(rule.words, text);
 }
 
 // The runtime ignores a value that it cannot read.
@@ -103,8 +99,7 @@ void RuleChoice::read_ini(const std::string& path) {
     const options::variable_value& value = given[std::string(rule.key)];
     if (value.empty()) continue;
     try {
-      std::visit([&](auto member) { parse(value.as<std::string>(), overrides_.*member); },
-                 rule.member);
+      rule.set(overrides_, parse_rule(rule, value.as<std::string>()));
     } catch (const Error& error) {
       throw Error("{}: {}", rule.key, error.what());
     }
@@ -121,10 +116,14 @@ ChosenRules RuleChoice::choose(const Process& process) const {
     chosen.note = fmt::format("{} has no rule set of its own; this replay uses the nearest, {}",
                               wanted, chosen.name);
   }
-  apply_environment(process, chosen.rules);
-  for (const RuleDescription* rule : overridden_) {
-    std::visit([&](auto member) { chosen.rules.*member = overrides_.*member; }, rule->member);
+  if (process.pid != 0 && !absl::AsciiStrToLower(process.runtime).starts_with(set.family)) {
+    chosen.note = fmt::format(
+        "these are the calls that a compiler made for {}. One for {} lowers some clauses in other "
+        "ways, so this replay only approximates it",
+        process.runtime, chosen.name);
   }
+  apply_environment(process, chosen.rules);
+  for (const RuleDescription* rule : overridden_) rule->set(chosen.rules, rule->get(overrides_));
   return chosen;
 }
 

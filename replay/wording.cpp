@@ -12,10 +12,29 @@ namespace tofrom {
 namespace {
 
 /// In the order of EventKind.
-constexpr auto call_names = std::to_array<std::string_view>(
-    {"enter data", "exit data", "update", "target", "load device code", "unload device code",
-     "requires", "allocate", "free", "memcpy", "memset", "associate", "disassociate", "is present",
-     "is accessible", "get mapped pointer", "fork", "background work"});
+constexpr auto call_names = std::to_array<std::string_view>({"enter data",
+                                                             "exit data",
+                                                             "update",
+                                                             "target",
+                                                             "load device code",
+                                                             "unload device code",
+                                                             "requires",
+                                                             "allocate",
+                                                             "free",
+                                                             "memcpy",
+                                                             "memset",
+                                                             "associate",
+                                                             "disassociate",
+                                                             "is present",
+                                                             "is accessible",
+                                                             "get mapped pointer",
+                                                             "fork",
+                                                             "background work",
+                                                             "get host pointer",
+                                                             "wait",
+                                                             "select device",
+                                                             "shut down",
+                                                             "start device code"});
 static_assert(call_names.size() == text::call_words.size());
 
 std::string device_name(std::int32_t device) {
@@ -25,6 +44,20 @@ std::string device_name(std::int32_t device) {
 std::string range_of(Range range) {
   if (range.begin == Address::null) return byte_size(range.bytes);
   return fmt::format("{} at {:#x}", byte_size(range.bytes), number(range.begin));
+}
+
+std::string queue_name(Queue queue) {
+  return queue == Queue::default_ ? "the default queue" : fmt::format("queue {}", number(queue));
+}
+
+std::string name_of(const Event& event) {
+  std::string name(call_names[static_cast<std::size_t>(event.kind)]);
+  const bool is_openacc = has(event.traits, Trait::openacc);
+  if (has(event.traits, Trait::region)) name = is_openacc ? "data" : "target data";
+  if (has(event.traits, Trait::declaration))
+    name = event.kind == EventKind::enter ? "declare" : "declare's end";
+  if (is_openacc && event.kind == EventKind::kernel) name = "compute";
+  return is_openacc ? "acc " + name : name;
 }
 
 bool shows_counts(EffectKind kind) {
@@ -85,25 +118,28 @@ std::string variable_of(std::string_view name) {
 }
 
 std::string counts_of(Counts counts) {
-  const std::string dynamic =
-      counts.dynamic == Counts::infinite ? "infinite" : grouped(counts.dynamic);
-  return counts.hold == 0 ? dynamic : fmt::format("{}, hold {}", dynamic, grouped(counts.hold));
+  const std::string total =
+      counts.dynamic == Counts::infinite ? "infinite" : grouped(counts.total());
+  return counts.hold == 0 ? total : fmt::format("{} ({} structured)", total, grouped(counts.hold));
 }
 
 std::string describe(const Event& event) {
-  std::string text(call_names[static_cast<std::size_t>(event.kind)]);
-  if (event.phases == Phase::map) {
+  std::string text = name_of(event);
+  const bool is_region = has(event.traits, Trait::region);
+  if (is_region ? event.kind == EventKind::enter : event.phases == Phase::map) {
     text = "start of " + text;
-  } else if (!has(event.phases, Phase::map)) {
+  } else if (is_region || !has(event.phases, Phase::map)) {
     text = "end of " + text;
   }
   if (has(event.traits, Trait::nowait)) text += " nowait";
+
   if (event.kind == EventKind::copy) {
     text +=
         fmt::format(" from {} to {}", device_name(event.source_device), device_name(event.device));
   } else if (is_mapping_call(event.kind)) {
     text += " on " + device_name(event.device);
   }
+  if (event.queue != Queue::none) text += ", " + queue_name(event.queue);
   if (event.thread != 0) text += fmt::format(", thread {}", event.thread);
   return text;
 }
@@ -117,6 +153,8 @@ std::string describe(const Effect& effect, const Symbols& symbols) {
   const bool takes_object = effect.kind < EffectKind::skip && effect.kind != EffectKind::wait;
   if (!name.empty()) text += (takes_object ? " " : " for ") + printable(name) + ',';
   if (effect.host != Range{}) text += ' ' + range_of(effect.host);
+  if (effect.queue != Queue::none && effect.kind >= EffectKind::wait)
+    text += " for " + queue_name(effect.queue);
   if (text.ends_with(',')) text.pop_back();
   if (shows_counts(effect.kind)) text += ", count now " + counts_of(effect.counts);
   text += fmt::format(": {}", explanation(effect.reason));
@@ -130,10 +168,9 @@ std::string describe(const Operation& operation) {
     return fmt::format("answer {}{}", operation.host.bytes != 0 ? "yes" : "no",
                        address != 0 ? fmt::format(", device address {:#x}", address) : "");
   }
-  static_assert(static_cast<int>(OperationKind::launch) == static_cast<int>(EffectKind::launch));
   std::string text = operation.kind == OperationKind::count
                          ? "count now " + counts_of(operation.counts) + " for"
-                         : std::string(name_of(static_cast<EffectKind>(operation.kind)));
+                         : std::string(name_of(effect_reported_by(operation.kind)));
   if (operation.host != Range{}) text += ' ' + range_of(operation.host);
   text += fmt::format(" ({}", device_name(operation.device));
   if (address != 0) text += fmt::format(", address {:#x}", address);
@@ -161,6 +198,8 @@ std::string describe(const Ending& ending) {
       return "had not exited when its trace ended: it died, or is still running";
     case Ending::How::recorder_failed:
       return fmt::format("went on unrecorded ({})", std::strerror(code));
+    case Ending::How::stopped:
+      return "was stopped by the runtime";
     case Ending::How::cut:
       return "has a trace that was cut short";
   }

@@ -16,6 +16,7 @@ struct RecordOptions {
   std::string output;
   bool calls_only = false;
   bool counts = false;
+  bool cpu_device = false;
   std::vector<std::string> command;
 };
 int run_record(const RecordOptions& options);

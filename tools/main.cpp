@@ -22,8 +22,8 @@ void add_record(CLI::App& app, RecordOptions& options, int& status) {
       command.add_flag("--calls-only", options.calls_only, "Leave out what the runtime did");
   command.add_flag("--counts", options.counts, "Also record the runtime's reference counts")
       ->excludes(calls_only);
-  command.add_flag("--cpu-device")
-      ->description("Changes nothing for an LLVM program, which has a host device of its own");
+  command.add_flag("--cpu-device", options.cpu_device,
+                   "Give a GCC program a device with separate memory; an LLVM one has its own");
   command.footer("The program and its arguments follow, after --.");
   command.prefix_command();
   command.callback([&] {
@@ -90,8 +90,9 @@ void add_convert(CLI::App& app, ConvertOptions& options) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Records the data mapping of OpenMP offload programs, and replays it on a model.",
-               "tofrom");
+  CLI::App app(
+      "Records the data mapping of OpenMP and OpenACC programs, and replays it on a model.",
+      "tofrom");
   app.set_version_flag("--version", "tofrom " TOFROM_VERSION);
   app.require_subcommand(1);
   int status = exit_clean;

@@ -10,16 +10,18 @@ namespace tofrom::tools {
 
 int run_record(const RecordOptions& options) {
   namespace fs = std::filesystem;
-  const fs::path recorder =
-      (fs::read_symlink("/proc/self/exe").parent_path() / TOFROM_RECORDER_FROM_BIN)
-          .lexically_normal();
-  if (!fs::exists(recorder)) {
-    fmt::print(stderr, "tofrom: the recorder library is missing: {}\n", recorder.string());
+  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path recorder = (bin / TOFROM_RECORDER_FROM_BIN).lexically_normal();
+  const fs::path cpu_device = (bin / TOFROM_CPU_DEVICE_FROM_BIN).lexically_normal();
+  for (const fs::path& library : {recorder, cpu_device}) {
+    if (fs::exists(library)) continue;
+    fmt::print(stderr, "tofrom: a library of its own is missing: {}\n", library.string());
     return exit_unavailable;
   }
   Truth truth = options.counts ? Truth::counts : Truth::operations;
   if (options.calls_only) truth = Truth::none;
-  const RecordResult result = record_program({options.output, recorder, options.command, truth});
+  const RecordResult result = record_program(
+      {options.output, recorder, options.command, truth, cpu_device, options.cpu_device});
 
   for (const std::string& note : result.notes) fmt::print(stderr, "tofrom: {}\n", printable(note));
   for (const std::string& failure : result.failures)

@@ -66,6 +66,85 @@ inline constexpr auto entry_points = std::to_array<EntryPointRow>({
     {"omp_target_is_present", EventKind::is_present},
     {"omp_target_is_accessible", EventKind::is_accessible},
     {"omp_get_mapped_ptr", EventKind::mapped_address},
+    {"GOMP_offload_register_ver", EventKind::register_image},
+
+    {"GOMP_offload_unregister_ver", EventKind::unregister_image},
+
+    {"GOMP_OFFLOAD_load_image", EventKind::load_image},
+    {"GOMP_target_ext", EventKind::kernel},
+    {"GOMP_target", EventKind::kernel},
+    {"GOMP_target_data_ext", EventKind::enter, Trait::region},
+    {"GOMP_target_data", EventKind::enter, Trait::region},
+    {"GOMP_target_end_data", EventKind::exit, Trait::region},
+    {"GOMP_target_enter_exit_data", EventKind::enter},
+    {"GOMP_target_enter_exit_data", EventKind::exit},
+    {"GOMP_target_update_ext", EventKind::update},
+    {"GOMP_target_update", EventKind::update},
+    {"GOACC_parallel_keyed", EventKind::kernel, Trait::openacc},
+    {"GOACC_parallel", EventKind::kernel, Trait::openacc},
+    {"GOACC_data_start", EventKind::enter, Trait::openacc | Trait::region},
+    {"GOACC_data_end", EventKind::exit, Trait::openacc | Trait::region},
+    {"GOACC_enter_data", EventKind::enter, Trait::openacc},
+    {"GOACC_exit_data", EventKind::exit, Trait::openacc},
+    {"GOACC_enter_exit_data", EventKind::enter, Trait::openacc},
+    {"GOACC_enter_exit_data", EventKind::exit, Trait::openacc},
+    {"GOACC_declare", EventKind::enter, Trait::openacc | Trait::declaration},
+    {"GOACC_declare", EventKind::exit, Trait::openacc | Trait::declaration},
+    {"GOACC_update", EventKind::update, Trait::openacc},
+    {"GOACC_wait", EventKind::wait, Trait::openacc},
+    {"acc_copyin", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_copyin_async", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_create", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_create_async", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_attach", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_attach_async", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_copyout", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_copyout_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_copyout_finalize", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_copyout_finalize_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_delete", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_delete_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_delete_finalize", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_delete_finalize_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_detach", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_detach_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_detach_finalize", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_detach_finalize_async", EventKind::exit, Trait::openacc | Trait::routine},
+    {"acc_update_device", EventKind::update, Trait::openacc | Trait::routine},
+    {"acc_update_device_async", EventKind::update, Trait::openacc | Trait::routine},
+    {"acc_update_self", EventKind::update, Trait::openacc | Trait::routine},
+    {"acc_update_self_async", EventKind::update, Trait::openacc | Trait::routine},
+    {"acc_pcopyin", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_pcreate", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_present_or_copyin", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_present_or_create", EventKind::enter, Trait::openacc | Trait::routine},
+    {"acc_memcpy_to_device", EventKind::copy, Trait::openacc},
+    {"acc_memcpy_to_device_async", EventKind::copy, Trait::openacc},
+    {"acc_memcpy_from_device", EventKind::copy, Trait::openacc},
+    {"acc_memcpy_from_device_async", EventKind::copy, Trait::openacc},
+    {"acc_memcpy_device", EventKind::copy, Trait::openacc},
+    {"acc_memcpy_device_async", EventKind::copy, Trait::openacc},
+    {"acc_malloc", EventKind::allocate, Trait::openacc},
+    {"acc_free", EventKind::free, Trait::openacc},
+    {"acc_map_data", EventKind::associate, Trait::openacc},
+    {"acc_unmap_data", EventKind::disassociate, Trait::openacc},
+    {"acc_is_present", EventKind::is_present, Trait::openacc},
+    {"acc_deviceptr", EventKind::mapped_address, Trait::openacc},
+    {"acc_hostptr", EventKind::host_address, Trait::openacc},
+    {"acc_wait", EventKind::wait, Trait::openacc},
+    {"acc_wait_async", EventKind::wait, Trait::openacc},
+    {"acc_wait_all", EventKind::wait, Trait::openacc},
+    {"acc_wait_all_async", EventKind::wait, Trait::openacc},
+    {"acc_async_wait", EventKind::wait, Trait::openacc},
+    {"acc_async_wait_all", EventKind::wait, Trait::openacc},
+    {"acc_async_test", EventKind::wait, Trait::openacc},
+    {"acc_async_test_all", EventKind::wait, Trait::openacc},
+    {"acc_init", EventKind::select_device, Trait::openacc},
+    {"acc_set_device_type", EventKind::select_device, Trait::openacc},
+    {"acc_set_device_num", EventKind::select_device, Trait::openacc},
+    {"acc_shutdown", EventKind::shut_down, Trait::openacc},
+    {"omp_set_default_device", EventKind::select_device},
+
 });
 
 /// A row of `entry_points`.
@@ -89,6 +168,12 @@ constexpr EntryPoint first_entry_point(Predicate wanted) {
 
 constexpr EntryPoint entry_point_named(std::string_view symbol) {
   return first_entry_point([&](const EntryPointRow& row) { return row.symbol == symbol; });
+}
+
+/// For the functions that make more than one kind of call.
+constexpr EntryPoint entry_point_named(std::string_view symbol, EventKind kind) {
+  return first_entry_point(
+      [&](const EntryPointRow& row) { return row.symbol == symbol && row.kind == kind; });
 }
 
 constexpr EntryPoint default_entry_point(EventKind kind) {

@@ -20,7 +20,19 @@ enum class OperationKind : std::uint8_t {
   count,
   /// A routine's result. `bytes` is 1 for yes or success, `device_address` any address it gave.
   answer,
+  /// A copy from one place on a device to another, which is `device_address`.
+  within_device,
 };
+
+/// The kind of effect that the model has for a kind of operation. For a count there are more.
+constexpr EffectKind effect_reported_by(OperationKind kind) {
+  constexpr EffectKind effects[] = {EffectKind::allocate,  EffectKind::free,
+                                    EffectKind::to_device, EffectKind::from_device,
+                                    EffectKind::associate, EffectKind::disassociate,
+                                    EffectKind::launch,    EffectKind::retain,
+                                    EffectKind::answer,    EffectKind::within_device};
+  return effects[static_cast<std::size_t>(kind)];
+}
 
 /// One thing that the real runtime did: the recorded truth. The engine never sees these.
 struct Operation {
@@ -32,7 +44,7 @@ struct Operation {
   std::uint64_t begin_us = 0;
   std::uint64_t end_us = 0;
 
-  bool is_timed() const { return kind < OperationKind::count; }
+  bool is_timed() const { return kind != OperationKind::count && kind != OperationKind::answer; }
   bool operator==(const Operation&) const = default;
 };
 

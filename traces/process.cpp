@@ -13,8 +13,9 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::array truth_words{"none"sv, "operations"sv, "counts"sv};
-constexpr std::array ending_words{"exited"sv,   "replaced"sv,        "killed"sv,
-                                  "vanished"sv, "recorder-failed"sv, "cut"sv};
+constexpr std::array ending_words{"exited"sv,          "replaced"sv, "killed"sv, "vanished"sv,
+                                  "recorder-failed"sv, "cut"sv,      "stopped"sv};
+constexpr std::array answer_words{"no"sv, "yes"sv};
 constexpr std::string_view environment_prefix = "env.";
 
 template <class Subject, class Visit>
@@ -32,12 +33,14 @@ void for_each_field(Subject& subject, Visit visit) {
     visit("started", subject.started_us);
     visit("truth", subject.truth);
     visit("truth-asked", subject.truth_asked);
+    visit("host-fallback", subject.host_fallback);
     visit("forked-from", subject.forked_from);
   }
 }
 
 std::string show(const std::string& value) { return value; }
 std::string show(std::uint64_t value) { return std::to_string(value); }
+std::string show(bool value) { return std::string(answer_words.at(value ? 1 : 0)); }
 std::string show(Address value) { return fmt::format("{:#x}", number(value)); }
 std::string show(Truth value) {
   return std::string(truth_words.at(static_cast<std::size_t>(value)));
@@ -53,6 +56,7 @@ void parse(std::string_view text, std::uint64_t& value) {
 void parse(std::string_view text, Address& value) {
   value = Address{parse_number<std::uint64_t>(text)};
 }
+void parse(std::string_view text, bool& value) { value = parse_word<int>(answer_words, text) != 0; }
 void parse(std::string_view text, Truth& value) { value = parse_word<Truth>(truth_words, text); }
 void parse(std::string_view text, Ending::How& value) {
   value = parse_word<Ending::How>(ending_words, text);
@@ -81,6 +85,12 @@ bool set_field(Subject& subject, std::string_view wanted, std::string_view text)
 }  // namespace
 
 std::string why_less_truth(const Process& process) {
+  if (process.host_fallback) {
+    return "libgomp found no device and ran the program on the host, so a replay is a prediction "
+           "of "
+           "what a device would do. To map for real without a GPU, use `tofrom record "
+           "--cpu-device`, with a libgomp that was built for offloading";
+  }
   if (process.truth_asked <= process.truth) return {};
   if (process.truth != Truth::none) return "this runtime does not reveal its reference counts";
   return "the runtime reported no device, so only the calls were recorded. That happens when "

@@ -27,6 +27,8 @@ struct Process {
   Truth truth = Truth::none;
   /// More than `truth` if the runtime did not reveal all that the user wanted.
   Truth truth_asked = Truth::none;
+  /// The runtime had no device. The calls name the devices that they would have used.
+  bool host_fallback = false;
   /// The handle of the `fork` record whose tables this process starts with.
   Address forked_from{};
   std::map<std::string, std::string> environment;
@@ -49,6 +51,8 @@ struct Ending {
     recorder_failed,
     /// The file stops short.
     cut,
+    /// The runtime found an error in a call, and made the process exit.
+    stopped,
   };
 
   How how = How::exited;

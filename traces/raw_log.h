@@ -18,6 +18,9 @@ inline constexpr const char* folder_variable = "TOFROM_RECORDING";
 /// A Truth, as a digit.
 inline constexpr const char* truth_variable = "TOFROM_TRUTH";
 
+/// The path of the CPU device's plugin, after a `+` if libgomp is to use it and a `-` if not.
+inline constexpr const char* cpu_device_variable = "TOFROM_CPU_DEVICE_PLUGIN";
+
 inline constexpr const char* suffix = ".raw";
 /// "TOFRAW01", little-endian.
 inline constexpr std::uint64_t magic = 0x3130'5741'5246'4f54;
@@ -49,7 +52,20 @@ struct Checkpoint {
   Position done;
 };
 
-enum class State : std::uint32_t { running, exited, replaced };
+/// `stopped`: the runtime ended the process from within a call.
+enum class State : std::uint32_t { running, exited, replaced, stopped };
+
+enum class Family : std::uint8_t { llvm, gcc };
+
+/// The runtime whose calls a log holds.
+struct Runtime {
+  Family family;
+  Truth truth;
+  /// It found no device, and runs everything on the host.
+  std::uint8_t falls_back;
+  /// GCC's major version.
+  std::uint8_t release;
+};
 
 struct Header {
   /// Written last.
@@ -59,7 +75,7 @@ struct Header {
   /// The errno that stopped the recording, or 0.
   std::int32_t failure;
   std::int32_t pid;
-  Truth truth;
+  Runtime runtime;
   Truth truth_asked;
   /// The process holds a lock on the file for as long as it may write to it.
   std::uint8_t is_locked;
@@ -95,6 +111,10 @@ enum class Kind : std::uint8_t {
   kernel_name,
   /// The path of the module that holds this return address.
   module,
+  /// The name of an item of the call with this return address: its index, its name, and its
+  /// declaration's line, column and file, on a line each. An empty name takes one back.
+  item_names,
+
   // The parts of a call, which go to the latest open call of their thread.
   begin,
   item,
@@ -104,6 +124,8 @@ enum class Kind : std::uint8_t {
   component,
   /// Words for the latest item or component.
   words,
+  /// A Value: a Queue that the call waits for.
+  wait,
   /// A kernel starts, or has returned or been queued. Values, with the time.
   launch,
   resume,
@@ -112,7 +134,7 @@ enum class Kind : std::uint8_t {
   operation,
   /// A Value with the device, then a line of the runtime's info output.
   message,
-  /// A Value, with the time.
+  /// A Value, with the time; and a task, if this was only the start of a kernel.
   end,
   /// An Operation outside any call.
   background,
@@ -146,12 +168,16 @@ inline std::uint64_t modified_ns(const struct stat& file) {
 
 struct Begin {
   EntryPoint entry;
+  /// None for the whole call.
+  Phase phases;
   Trait traits;
   std::int32_t device;
   /// A copy's source device, or the number of devices after an image is registered.
   std::int32_t other;
   std::int32_t teams;
   std::int32_t thread_limit;
+  Queue queue;
+  std::uint32_t task;
   std::uint64_t trip_count;
   std::uint64_t caller;
   std::uint64_t location;

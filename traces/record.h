@@ -27,8 +27,11 @@ struct Record {
   /// Starts over as a call of `made_by`, and keeps the lists' memory.
   void reset(EntryPoint made_by) {
     event.items.clear();
+    event.waits.clear();
     truth.clear();
-    *this = {.event = {.kind = row_of(made_by).kind, .items = std::move(event.items)},
+    *this = {.event = {.kind = row_of(made_by).kind,
+                       .waits = std::move(event.waits),
+                       .items = std::move(event.items)},
              .entry = made_by,
              .truth = std::move(truth)};
   }
@@ -42,7 +45,7 @@ inline const char* malformation(const Record& record) {
     return "the entry point is unknown, or makes another kind of call";
   }
   for (const Operation& operation : record.truth) {
-    if (operation.kind > OperationKind::answer) return "an operation is of an unknown kind";
+    if (operation.kind > OperationKind::within_device) return "an operation is of an unknown kind";
   }
   return malformation(record.event);
 }
@@ -50,7 +53,13 @@ inline const char* malformation(const Record& record) {
 /// Whether a program asked for this, rather than its start-up code or the runtime.
 constexpr bool is_mapping_call(EventKind kind) {
   return kind != EventKind::register_image && kind != EventKind::unregister_image &&
-         kind != EventKind::require && kind != EventKind::fork && kind != EventKind::background;
+         kind != EventKind::require && kind != EventKind::fork && kind != EventKind::background &&
+         kind != EventKind::load_image;
+}
+
+/// Whether this is such a call, or the first part of one.
+constexpr bool starts_mapping_call(const Event& event) {
+  return is_mapping_call(event.kind) && has(event.phases, Phase::map);
 }
 
 }  // namespace tofrom

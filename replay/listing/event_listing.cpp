@@ -17,11 +17,13 @@ void EventListing::on_call(std::uint64_t number, const Record& record) {
              describe(event), record.returned ? "" : " (never returned)");
 }
 
-// An item that asks for no copy is not worth a line to say that it got none.
+// An item that asks for no copy is not worth a line to say that it got none; nor is each place in
+// a block, or in its table of arguments.
 void EventListing::on_effects(std::span<const Effect> effects) {
   if (!in_range_) return;
   for (const Effect& effect : effects) {
-    if (effect.reason != Reason::not_asked_for)
+    if (effect.reason != Reason::not_asked_for && effect.kind != EffectKind::place &&
+        !(effect.kind == EffectKind::merge && effect.reason == Reason::argument_table))
       fmt::print(out_, "          {}\n", describe(effect, symbols_));
   }
 }

@@ -7,14 +7,14 @@
 namespace tofrom {
 
 std::size_t Breakdown::index_of(Key key) {
-  const auto [known, added] = indexes_.try_emplace(key, totals_.size());
-  if (added) totals_.emplace_back();
+  const auto [known, added] = indexes_.try_emplace(key, sums_.size());
+  if (added) sums_.emplace_back();
   return known->second;
 }
 
 Totals Breakdown::total() const {
   Totals sum;
-  for (const Totals& part : totals_) sum.add(part);
+  for (const Sums& part : sums_) sum.add(part.own);
   return sum;
 }
 
@@ -23,8 +23,16 @@ std::vector<Breakdown::Row> Breakdown::rows(const Symbols& symbols) const {
   std::map<Place, Totals> merged;
   for (const auto& [key, index] : indexes_) {
     const Symbol& site = symbols.at(static_cast<std::uint32_t>(key >> 32));
-    const Symbol& name = symbols.at(static_cast<std::uint32_t>(key));
-    merged[{site.file, site.line, site.offset, name.text}].add(totals_[index]);
+    const NameId name{static_cast<std::uint32_t>(key)};
+    const auto& [own, shares] = sums_[index];
+    Totals& row = merged[{site.file, site.line, site.offset,
+                          name == several ? remainder : std::string_view(symbols[name].text)}];
+    row.add(own);
+    row.add(shares);
+    if (shares == Totals{}) continue;
+    Totals& rest = merged[{site.file, site.line, site.offset, remainder}];
+    rest.allocated.bytes -= shares.allocated.bytes;
+    rest.to_device.bytes -= shares.to_device.bytes;
   }
   std::vector<Row> rows;
   rows.reserve(merged.size());

@@ -15,6 +15,8 @@ namespace tofrom {
 /// Totals by source line and variable.
 class Breakdown {
  public:
+  static constexpr std::string_view remainder = "(arguments, padding)";
+
   struct Row {
     Symbol site;
     std::string variable;
@@ -22,17 +24,20 @@ class Breakdown {
   };
 
   void add(SiteId site, const Effect& effect) {
-    const Key key = static_cast<Key>(site) << 32 | static_cast<Key>(effect.name);
-    Recent& recent =
-        recent_[(static_cast<std::size_t>(site) * 7 + static_cast<std::size_t>(effect.name)) %
-                recent_.size()];
-    if (recent.key != key) [[unlikely]]
-      recent = {key, index_of(key)};
-    totals_[recent.index].add(effect);
+    sums_of(site, has(effect.flags, EffectFlag::shared) ? several : effect.name).own.add(effect);
+  }
+
+  /// For a `place` or a `merge`: the variable's bytes in an operation that serves several.
+  void add_share(SiteId site, const Effect& effect) {
+    Totals& shares = sums_of(site, effect.name).shares;
+    (effect.kind == EffectKind::place ? shares.allocated : shares.to_device)
+        .add({1, effect.host.bytes});
   }
 
   Totals total() const;
-  /// Most bytes moved first. Items of one name on one line share a row, wherever declared.
+  /// Most bytes moved first. Items of one name on one line share a row, wherever declared. An
+  /// operation that serves several variables counts once for each, with that one's bytes; the rest
+  /// of its bytes are in the line's row for `remainder`.
   std::vector<Row> rows(const Symbols& symbols) const;
 
  private:
@@ -42,10 +47,26 @@ class Breakdown {
     std::size_t index = 0;
   };
 
+  struct Sums {
+    Totals own;
+    Totals shares;
+  };
+
+  static constexpr NameId several{UINT32_MAX};
+
+  Sums& sums_of(SiteId site, NameId name) {
+    const Key key = static_cast<Key>(site) << 32 | static_cast<Key>(name);
+    Recent& recent = recent_[(static_cast<std::size_t>(site) * 7 + static_cast<std::size_t>(name)) %
+                             recent_.size()];
+    if (recent.key != key) [[unlikely]]
+      recent = {key, index_of(key)};
+    return sums_[recent.index];
+  }
+
   std::size_t index_of(Key key);
 
   absl::flat_hash_map<Key, std::size_t> indexes_;
-  std::vector<Totals> totals_;
+  std::vector<Sums> sums_;
   std::array<Recent, 64> recent_{};
 };
 

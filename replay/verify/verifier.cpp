@@ -1,36 +1,30 @@
 #include "replay/verify/verifier.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tofrom {
 namespace {
 
 /// What the runtime would report for an effect, if anything.
 std::optional<OperationKind> reported_as(EffectKind kind) {
-  switch (kind) {
-    case EffectKind::allocate:
-      return OperationKind::allocate;
-    case EffectKind::free:
-      return OperationKind::free;
-    case EffectKind::to_device:
-      return OperationKind::to_device;
-    case EffectKind::from_device:
-      return OperationKind::from_device;
-    case EffectKind::associate:
-      return OperationKind::associate;
-    case EffectKind::disassociate:
-      return OperationKind::disassociate;
-    case EffectKind::launch:
-      return OperationKind::launch;
-    case EffectKind::create:
-    case EffectKind::retain:
-    case EffectKind::release:
-      return OperationKind::count;
-    case EffectKind::answer:
-      return OperationKind::answer;
-    default:
-      return std::nullopt;
-  }
+  static constexpr auto reports = [] {
+    std::array<std::optional<OperationKind>, static_cast<std::size_t>(EffectKind::abort) + 1>
+        table{};
+    for (std::uint8_t i = 0; i <= static_cast<std::uint8_t>(OperationKind::within_device); ++i) {
+      table[static_cast<std::size_t>(effect_reported_by(OperationKind{i}))] = OperationKind{i};
+    }
+    table[static_cast<std::size_t>(EffectKind::create)] = OperationKind::count;
+    table[static_cast<std::size_t>(EffectKind::release)] = OperationKind::count;
+    return table;
+  }();
+  return reports[static_cast<std::size_t>(kind)];
+}
+
+/// Where the offsets of the effect's block count from, if the operation's address is the block's.
+Address aligned_address(const Effect& effect, const Operation& operation) {
+  const std::uint64_t mask = (std::uint64_t{1} << effect.alignment_bits) - 1;
+  return Address{(number(operation.device_address) + mask) & ~mask};
 }
 
 /// The first respect in which they differ, or null. A free reports only its device address, and a
@@ -54,7 +48,8 @@ const char* difference(const Effect& effect, std::optional<Address> device_addre
   // A trace that someone wrote may leave an operation's address out, but null can be an answer.
   const bool both_known = device_address && (operation.device_address != Address::null ||
                                              operation.kind == OperationKind::answer);
-  return both_known && *device_address != operation.device_address ? "device address" : nullptr;
+  return both_known && *device_address != aligned_address(effect, operation) ? "device address"
+                                                                             : nullptr;
 }
 
 }  // namespace
@@ -75,7 +70,7 @@ void Verifier::compare(std::span<const Effect> effects) {
 }
 
 inline void Verifier::compare_one(const Effect& effect) {
-  if (has(effect.flags, EffectFlag::pointer_write)) {
+  if (has(effect.flags, EffectFlag::pointer_write) && effect.kind != EffectKind::merge) {
     if (!is_to_happen(effect)) return;
     Effect write = effect;
     write.kind = EffectKind::to_device;
@@ -108,15 +103,21 @@ void Verifier::compare_with_next(const Effect& effect) {
   if (effect.kind == EffectKind::free) real_.forget(effect.device, effect.device_address.block);
 
   const Event& event = record_->event;
+  const Owed owed{effect, address, event_number_, event.site, event.kind};
+  if (has(effect.flags, EffectFlag::unordered)) {
+    owe(owed);
+    return;
+  }
   const Operation* const recorded = take_next(effect.kind == EffectKind::answer);
   if (recorded == nullptr) {
-    // A nowait directive frees once its transfers are done; an asynchronous routine does it all
-    // later.
-    const bool may_be_later = has(event.traits, Trait::nowait) &&
-                              (event.kind > EventKind::kernel || effect.kind == EffectKind::free);
+    // A nowait directive frees once its transfers are done. An asynchronous routine does it all
+    // later, and the end of a task is logged as soon as its order is certain.
+    const bool may_be_later =
+        has(event.traits, Trait::nowait) &&
+        (event.kind > EventKind::kernel || effect.kind == EffectKind::free || event.task != 0);
     if (!record_->returned) return;
     if (may_be_later) {
-      owed_.push_back({effect, address, event_number_, event.site, event.kind});
+      owe(owed);
     } else {
       count(reported_as(effect.kind).value_or(OperationKind{}));
       report(&effect, nullptr, "");
@@ -129,7 +130,7 @@ void Verifier::compare_with_next(const Effect& effect) {
     report(&effect, &operation, what);
   } else if (!address && effect.kind != EffectKind::free &&
              operation.device_address != Address::null) {
-    real_.learn(effect.device, effect.device_address, operation.device_address);
+    real_.learn(effect.device, effect.device_address, aligned_address(effect, operation));
   }
 }
 
@@ -139,7 +140,9 @@ inline const Operation* Verifier::take_next(bool answer) {
   std::size_t& next = answer ? next_answer_ : next_operation_;
   while (next < truth.size()) {
     const Operation& operation = truth[next++];
-    if ((operation.kind == OperationKind::answer) == answer) return &operation;
+    if ((operation.kind == OperationKind::answer) != answer) continue;
+    if (operation.kind != OperationKind::free || owed_.empty() || !settles_debt(operation))
+      return &operation;
   }
   return nullptr;
 }
@@ -147,29 +150,48 @@ inline const Operation* Verifier::take_next(bool answer) {
 void Verifier::end() {
   for (const bool answer : {false, true}) {
     while (const Operation* operation = take_next(answer)) {
-      count(operation->kind);
-      if (record_->event.kind == EventKind::background) {
-        compare_background(*operation);
-      } else {
+      if (record_->event.kind != EventKind::background) {
+        count(operation->kind);
         report(nullptr, operation, "");
+      } else if (!settles_debt(*operation)) {
+        early_.push_back({*operation, event_number_});
       }
     }
   }
 }
 
-// Tasks run in any order, so any owed effect may be the one.
-void Verifier::compare_background(const Operation& operation) {
-  const auto match = std::find_if(owed_.begin(), owed_.end(), [&](const Owed& owed) {
-    return difference(owed.effect, owed.device_address, operation) == nullptr;
+// A queue may get to its work before the call that gave it has returned.
+void Verifier::owe(const Owed& owed) {
+  const auto match = std::find_if(early_.begin(), early_.end(), [&](const Early& early) {
+    return difference(owed.effect, owed.device_address, early.operation) == nullptr;
   });
-  if (match == owed_.end()) {
-    report(nullptr, &operation, "");
+  if (match == early_.end()) {
+    owed_.push_back(owed);
   } else {
-    owed_.erase(match);
+    count(match->operation.kind);
+    early_.erase(match);
   }
 }
 
+// Tasks and queues run in any order, so any owed effect may be the one.
+bool Verifier::settles_debt(const Operation& operation) {
+  const auto match = std::find_if(owed_.begin(), owed_.end(), [&](const Owed& owed) {
+    return difference(owed.effect, owed.device_address, operation) == nullptr;
+  });
+  if (match == owed_.end()) return false;
+  count(operation.kind);
+  owed_.erase(match);
+  return true;
+}
+
 void Verifier::end_process(bool is_complete, Verification& result) {
+  for (const auto& [operation, event_number] : early_) {
+    const Record background{.event = {.kind = EventKind::background}, .truth = {operation}};
+    begin(event_number, background, result);
+    effects_so_far_ = {};
+    count(operation.kind);
+    report(nullptr, &operation, "");
+  }
   if (!is_complete) return;
   for (const Owed& owed : owed_) {
     const Record call{.event = {.kind = owed.call, .device = owed.effect.device, .site = owed.site},

@@ -49,7 +49,10 @@ class Verifier {
   void end();
 
   /// Only the thread that forks goes on in the child, and none of its parent's tasks.
-  void start_forked_child() { owed_.clear(); }
+  void start_forked_child() {
+    owed_.clear();
+    early_.clear();
+  }
 
   /// Work that is still owed counts as a mismatch only if the process ran to its end.
   void end_process(bool is_complete, Verification& result);
@@ -64,17 +67,25 @@ class Verifier {
     EventKind call;
   };
 
+  /// An operation outside any call, which no effect has asked for yet.
+  struct Early {
+    Operation operation;
+    std::uint64_t event_number;
+  };
+
   void compare_one(const Effect& effect);
   bool is_to_happen(const Effect& pointer_write);
   void compare_with_next(const Effect& effect);
   const Operation* take_next(bool answer);
-  void compare_background(const Operation& operation);
+  void owe(const Owed& owed);
+  bool settles_debt(const Operation& operation);
   void count(OperationKind kind);
   void report(const Effect* predicted, const Operation* recorded, const char* difference);
 
   bool has_counts_;
   RealAddresses real_;
   std::deque<Owed> owed_;
+  std::deque<Early> early_;
 
   // The current call.
   Verification* result_ = nullptr;

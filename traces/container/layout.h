@@ -45,6 +45,7 @@ template <class Coder, class ItemType>
 void code_item(Coder& coder, ItemType& item, bool is_component) {
   coder.word(item.type);
   coder.word(item.member_of);
+  coder.word(item.alignment_bits);
   coder.symbol(item.name);
   coder.address(item.begin);
   coder.address(item.base);
@@ -90,7 +91,8 @@ void code_record(Coder& coder, RecordType& record) {
   coder.symbol(event.site);
   const bool is_plain = event.handle == Address::null && event.source_device == 0 &&
                         event.device_count == 0 && record.teams == 0 && record.thread_limit == 0 &&
-                        record.trip_count == 0;
+                        record.trip_count == 0 && event.task == 0 && event.queue == Queue::none &&
+                        event.waits.empty();
   if (coder.choice(!is_plain)) {
     coder.word(event.source_device);
     coder.word(event.device_count);
@@ -98,6 +100,10 @@ void code_record(Coder& coder, RecordType& record) {
     coder.size(record.teams);
     coder.size(record.thread_limit);
     coder.size(record.trip_count);
+    coder.size(event.task);
+    coder.size(event.queue);
+    coder.length(event.waits);
+    for (auto& queue : event.waits) coder.size(queue);
   }
   coder.time(record.begin_us);
   coder.length(event.items);

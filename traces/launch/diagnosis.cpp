@@ -74,12 +74,14 @@ std::string why_no_runtime(const std::string& program) {
            "was compiled without -fopenmp-targets or --offload-arch";
   }
   if (needs("libgomp."))
-    return "it uses GCC's libgomp, and tofrom records only LLVM's libomptarget";
+    return "it uses libgomp, but ran no target or OpenACC directive and no device routine";
   if (needs("libomp.") || needs("libiomp5.")) {
     return "it uses OpenMP but not libomptarget: build it with -fopenmp-targets or --offload-arch";
   }
-  return "neither it nor anything that it started loaded libomptarget. Was the code built with "
-         "-fopenmp and -fopenmp-targets or --offload-arch? A launcher must pass on LD_PRELOAD and "
+  return "neither it nor anything that it started called libomptarget or libgomp. Was the code "
+         "built with "
+         "-fopenacc or -fopenmp, and for Clang -fopenmp-targets or --offload-arch? A launcher must "
+         "pass on LD_PRELOAD and "
          "the TOFROM_ variables";
 }
 

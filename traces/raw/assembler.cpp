@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "traces/gomp_decoder.h"
 #include "traces/llvm_decoder.h"
 
 namespace tofrom::raw {
@@ -15,10 +16,11 @@ tofrom::Item& item_at(Record& record, std::uint64_t index) {
 }  // namespace
 
 Assembler::Assembler(const Header& header, Symbols& symbols)
-    : dictionary_(symbols),
+    : dictionary_(symbols, header.runtime.family),
       checkpoint_(header.checkpoint),
       started_ns_(header.started_ns),
-      has_truth_(header.truth != Truth::none) {}
+      has_truth_(header.runtime.truth != Truth::none),
+      is_gcc_(header.runtime.family == Family::gcc) {}
 
 void Assembler::feed(const Part& part, Emit emit) {
   if (part.kind < Kind::begin) {
@@ -62,6 +64,7 @@ void Assembler::begin(const Part& part) {
   call.caller = header.caller;
   call.latest = call.expanding = nullptr;
   call.launched = call.resumed = false;
+  call.undecoded.clear();
 
   Record& record = call.record;
   record.reset(header.entry);
@@ -73,6 +76,9 @@ void Assembler::begin(const Part& part) {
   event.thread = part.thread;
   event.site = dictionary_.site(header);
   event.handle = Address{header.handle};
+  event.queue = header.queue;
+  event.task = header.task;
+  if (header.phases != Phase::none) event.phases = header.phases;
   record.teams = header.teams;
   record.thread_limit = header.thread_limit;
   record.trip_count = header.trip_count;
@@ -104,6 +110,9 @@ void Assembler::add_to(OpenCall& call, const Part& part, Emit emit) {
       call.expanding = &item_at(record, index);
       return;
     }
+    case Kind::wait:
+      record.event.waits.push_back(static_cast<Queue>(part.as<Value>().value));
+      return;
     case Kind::launch:
       launch(call, to_us(part.as<Value>().value));
       return;
@@ -124,6 +133,10 @@ void Assembler::add_to(OpenCall& call, const Part& part, Emit emit) {
       return;
     }
     case Kind::end:
+      if (const std::uint64_t task = part.as<Value>().index; task != 0) {
+        record.event.task = static_cast<std::uint32_t>(task);
+        record.event.phases = Phase::map;
+      }
       end(call, to_us(part.as<Value>().value), emit);
       return;
     default:
@@ -144,10 +157,12 @@ void Assembler::add_item(OpenCall& call, const Part& part) {
   item.begin = Address{given.begin};
   item.bytes = given.bytes;
   item.name = dictionary_.name(given.name);
-  if (kind == EventKind::register_image) {
-    llvm::decode_entry_flags(given.type, item);
-  } else if (kind > EventKind::kernel) {
+  if (kind > EventKind::register_image) {
     item.device_address = Address{given.value};
+  } else if (is_gcc_) {
+    call.undecoded.push_back(given);
+  } else if (kind == EventKind::register_image) {
+    llvm::decode_entry_flags(given.type, item);
   } else {
     llvm::decode_type(given.type, item);
     item.type |= flag_if(part.kind == Kind::mapper_item, MapType::mapper);
@@ -215,7 +230,7 @@ void Assembler::finish(Emit emit) {
   for (const auto& call : open_) {
     Record& record = call->record;
     record.returned = false;
-    if (record.event.kind == EventKind::kernel && !call->resumed) {
+    if (record.event.kind == EventKind::kernel && !call->resumed && record.event.task == 0) {
       if (record.event.phases != Phase::all && call->launched) continue;
       if (record.event.phases == Phase::all) record.event.phases = Phase::map;
     }
@@ -230,6 +245,8 @@ Position Assembler::oldest_open(Position now) const {
 }
 
 void Assembler::emit_call(OpenCall& call, Emit emit) {
+  gomp::decode(call.undecoded, call.record.event);
+  call.undecoded.clear();
   dictionary_.complete_names(call.record.event.items, call.caller);
   emit_checked(call.record, emit);
 }

@@ -34,6 +34,8 @@ class Assembler {
     Record record;
     Position began;
     std::uint64_t caller = 0;
+    /// libgomp's items, until they are all there: their meaning depends on their neighbours.
+    std::vector<Item> undecoded;
     /// The item that `words` records add to, and the one that components do.
     tofrom::Item* latest = nullptr;
     tofrom::Item* expanding = nullptr;
@@ -58,6 +60,7 @@ class Assembler {
   Checkpoint checkpoint_;
   std::uint64_t started_ns_;
   bool has_truth_;
+  bool is_gcc_;
   bool is_repeating_ = false;
   /// In order of beginning.
   std::vector<std::unique_ptr<OpenCall>> open_;

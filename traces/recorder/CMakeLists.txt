@@ -1,16 +1,26 @@
 add_library(tofrom_recorder MODULE
   call.cpp
-  counts.cpp
   definitions.cpp
-  directives.cpp
-  images.cpp
+  gomp/directive.cpp
+  gomp/images.cpp
+  gomp/openacc.cpp
+  gomp/openacc_routines.cpp
+  gomp/openmp.cpp
+  gomp/plugins.cpp
+  gomp/runtime.cpp
+  gomp/tasks.cpp
   lifetime.cpp
+  llvm/counts.cpp
+  llvm/directives.cpp
+  llvm/images.cpp
+  llvm/ompt_tool.cpp
+  llvm/users_tool.cpp
   loader.cpp
   log.cpp
-  ompt_tool.cpp
-  routines.cpp
-  turn.cpp
-  users_tool.cpp)
+  names.cpp
+  openmp_routines.cpp
+  routine.cpp
+  turn.cpp)
 tofrom_one_unit(tofrom_recorder)
 tofrom_warnings(tofrom_recorder)
 

@@ -28,9 +28,9 @@ void Call::answer(bool yes, const void* device_address) {
 }
 
 // The record comes before the turn ends, so that the log's order is the order of the turns.
-void Call::end() {
+void Call::suspend(std::uint32_t task) {
   if (!active_) return;
-  const raw::Value time{clock_ns(), 0};
+  const raw::Value time{clock_ns(), task};
   Appender().add(raw::Kind::end, time);
   turn_.give_up();
   current_call = outer_;
@@ -47,7 +47,7 @@ void Call::kernel_starts() {
 void Call::kernel_submitted() {
   const raw::Value time{clock_ns(), 0};
   runs_kernel_ = false;
-  if (turn_device_ != host_device) turn_.take(turn_device_, items);
+  go_on();
   Appender().add(raw::Kind::resume, time);
 }
 

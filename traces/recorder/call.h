@@ -11,9 +11,11 @@
 
 namespace tofrom::recorder {
 
+/// `entry_point_named`, worked out by the compiler.
+#define TOFROM_ENTRY(...) std::integral_constant<EntryPoint, entry_point_named(__VA_ARGS__)>::value
+
 /// The first two arguments of a Call, in the hook called `name`.
-#define TOFROM_CALL_SITE(name) \
-  std::integral_constant<EntryPoint, entry_point_named(#name)>::value, __builtin_return_address(0)
+#define TOFROM_CALL_SITE(name) TOFROM_ENTRY(#name), __builtin_return_address(0)
 
 class Call;
 inline TOFROM_THREAD_LOCAL Call* current_call = nullptr;
@@ -33,7 +35,7 @@ class Call {
   template <class LogItems>
   void begin(std::int32_t device, LogItems log_items) {
     turn_device_ = device;
-    if (device != host_device) turn_.take(device, items);
+    go_on();
     header.time_ns = clock_ns();
     Appender log;
     log.add(raw::Kind::begin, header);
@@ -44,9 +46,15 @@ class Call {
   void hand_back(std::int32_t index, const void* device_address);
   /// Logs a routine's result as truth.
   void answer(bool yes, const void* device_address = nullptr);
-  void end();
+  void end() { suspend(0); }
+  /// Ends the first half of a kernel's call. The other half will name `task`.
+  void suspend(std::uint32_t task);
 
-  // From the OMPT tool, on this call's thread.
+  /// Gives up the turn while the runtime waits for a device.
+  void pause() { turn_.give_up(); }
+  void go_on() { turn_.take(turn_device_, items, patience_ns); }
+
+  // From the OMPT tool or the plugin, on this call's thread.
   void kernel_starts();
   void kernel_submitted();
   bool runs_kernel() const { return runs_kernel_; }
@@ -54,6 +62,7 @@ class Call {
   raw::Begin header{};
   /// What the call may touch in the table.
   ItemArrays items;
+  std::uint64_t patience_ns = Turn::usual_patience_ns;
   /// Where the search for the next mapper to run goes on: upwards on entry, downwards on exit.
   std::int32_t next_entry_mapper = 0;
   std::int32_t last_exit_mapper = 0;
@@ -65,6 +74,16 @@ class Call {
   std::int32_t turn_device_ = host_device;
   Turn turn_;
 };
+
+/// Logs something that takes no turn and no time, even in the middle of a Call.
+template <class LogItems>
+void log_whole_call(raw::Begin header, LogItems log_items) {
+  header.time_ns = clock_ns();
+  Appender log;
+  log.add(raw::Kind::begin, header);
+  log_items(log);
+  log.add(raw::Kind::end, raw::Value{header.time_ns, 0});
+}
 
 /// The call that the runtime is working on in this thread, or null.
 inline Call* working_call() {

@@ -7,6 +7,7 @@
 
 #include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
+#include "traces/recorder/names.h"
 
 namespace tofrom::recorder {
 namespace {
@@ -68,6 +69,7 @@ void define_caller(const void* address) {
 }
 
 void forget_definitions() {
+  forget_names();
   if (++epoch != 0) return;
   for (auto& slot : slots) slot = 0;
   epoch = 1;

@@ -11,6 +11,8 @@
 
 /// The recorder exports these and nothing else.
 #define TOFROM_HOOK extern "C" __attribute__((visibility("default")))
+/// Takes the parentheses off a macro's argument that is a list.
+#define TOFROM_UNWRAP(...) __VA_ARGS__
 #define TOFROM_THREAD_LOCAL constinit thread_local __attribute__((tls_model("initial-exec")))
 
 namespace tofrom::recorder {

@@ -7,10 +7,11 @@
 #include <cstdarg>
 #include <cstdlib>
 
+#include "traces/recorder/call.h"
 #include "traces/recorder/definitions.h"
+#include "traces/recorder/llvm/ompt_tool.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
-#include "traces/recorder/ompt_tool.h"
 #include "traces/recorder/turn.h"
 
 namespace tofrom::recorder {
@@ -23,8 +24,13 @@ constinit Real<int(const char*, Arguments, Arguments)> real_execve{"execve"};
 constinit Real<int(const char*, Arguments, Arguments)> real_execvpe{"execvpe"};
 constinit Real<int(int, Arguments, Arguments)> real_fexecve{"fexecve"};
 
-// Calls that come later, from other destructors, are still logged.
-__attribute__((destructor)) void mark_exit() { mark_log(raw::State::exited); }
+void mark_exit() { mark_log(raw::State::exited); }
+
+// libgomp ends a program with `exit` when it finds an error. Calls that come later, from other
+// destructors, are still logged.
+__attribute__((destructor)) void finish() {
+  mark_log(working_call() != nullptr ? raw::State::stopped : raw::State::exited);
+}
 
 __attribute__((constructor)) void start() {
   // These run after fork and vfork and in signal handlers, where the loader must not.

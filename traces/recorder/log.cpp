@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "traces/name_request.h"
 #include "traces/recorder/clock.h"
 
 namespace tofrom::recorder {
@@ -25,6 +26,8 @@ constexpr const char* recorded_variables[] = {
     "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD",
     "OMPX_APU_MAPS",
     "HSA_XNACK",
+    "ACC_DEVICE_TYPE",
+    "ACC_DEVICE_NUM",
 };
 
 /// The first that is set gives the MPI rank. Ranks under mpirun may merely inherit Slurm's.
@@ -46,7 +49,8 @@ struct File {
 
 constinit File file{};
 constinit char runtime_library[PATH_MAX]{};
-constinit Truth runtime_truth{};
+constinit raw::Runtime logged_runtime{};
+constinit std::atomic<bool> log_was_started{false};
 constinit std::uint64_t forked_from = 0;
 constinit std::uint64_t fork_in_progress = 0;
 TOFROM_THREAD_LOCAL bool locked_for_fork = false;
@@ -82,7 +86,7 @@ void* map_and_close(int descriptor, std::uint64_t offset, std::size_t bytes) {
 
 void describe_process(raw::Header& header, const char* host) {
   header.pid = file.pid;
-  header.truth = runtime_truth;
+  header.runtime = logged_runtime;
   header.truth_asked = request().truth;
   header.started_us = system_clock_ns(CLOCK_REALTIME) / 1000;
   header.started_ns = clock_ns();
@@ -112,7 +116,7 @@ bool create_file() {
   char host[sizeof raw::Header::host] = {};
   gethostname(host, sizeof host - 1);
   file.pid = getpid();
-  std::snprintf(file.path, sizeof file.path, "%s/%s-%d-%llx%s", request().folder, host, file.pid,
+  std::snprintf(file.path, sizeof file.path, "%.4095s/%s-%d-%llx%s", request().folder, host, file.pid,
                 static_cast<unsigned long long>(clock_ns()), raw::suffix);
   const int descriptor = open(file.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   const bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH) == 0;
@@ -164,20 +168,41 @@ const Request& request() {
     if (folder == nullptr || truth == nullptr) return;
     std::snprintf(asked.folder, sizeof asked.folder, "%s", folder);
     asked.truth = static_cast<Truth>(std::clamp(truth[0] - '0', 0, 2));
+    if (const char* doorbell = std::getenv(raw::doorbell_variable)) {
+      std::snprintf(asked.doorbell, sizeof asked.doorbell, "%s", doorbell);
+    }
+    const char* plugin = std::getenv(raw::cpu_device_variable);
+    if (plugin == nullptr || plugin[0] == '\0') return;
+    asked.uses_cpu_device = plugin[0] == '+';
+    std::snprintf(asked.cpu_device, sizeof asked.cpu_device, "%s", plugin + 1);
   });
   return asked;
 }
 
-void start_log(const char* library, Truth truth) {
+void start_log(const char* library, raw::Runtime recorded) {
   const KeepErrno keep;
   if (library == nullptr || realpath(library, runtime_library) == nullptr) runtime_library[0] = 0;
-  runtime_truth = truth;
+  logged_runtime = recorded;
+  log_was_started = true;
   log_cursor.recording = request().folder[0] != '\0';
+}
+
+bool has_log() { return log_was_started; }
+
+void report_second_runtime(const char* library) {
+  dprintf(STDERR_FILENO,
+          "tofrom: process %d offloads through two runtimes; its calls to %s are not recorded\n",
+          getpid(), library);
 }
 
 void stop_log() {
   const Appender hold;
   stop_recording();
+}
+
+raw::Header* log_header() {
+  const Appender hold;
+  return file.header;
 }
 
 void mark_log(raw::State state) {

@@ -16,14 +16,26 @@ struct Request {
   /// Empty if nothing is to be recorded.
   char folder[4096];
   Truth truth;
+  char cpu_device[4096];
+  bool uses_cpu_device;
+  char doorbell[40];
 };
 const Request& request();
 
 /// Starts the recording. The file appears with the first record.
-void start_log(const char* library, Truth truth);
+void start_log(const char* library, raw::Runtime recorded);
+
+/// Whether `start_log` has been called.
+bool has_log();
+
+/// One log holds one runtime's calls. Tells the user so, for a process that has met a second.
+void report_second_runtime(const char* library);
 
 /// Ends the recording because of the failure in `errno`. The program goes on.
 void stop_log();
+
+/// Null until there is a first record.
+raw::Header* log_header();
 
 /// Says how the process ends. Safe in a signal handler and in a child of vfork.
 void mark_log(raw::State state);

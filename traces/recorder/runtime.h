@@ -8,19 +8,33 @@
 
 namespace tofrom::recorder {
 
+/// Which calls on one device must not overlap.
+enum class Turns : std::uint8_t {
+  /// Those whose items meet.
+  by_items,
+  /// All. libgomp holds the device's lock even while it copies, and its blocks tie items together.
+  by_device,
+  /// There is no table.
+  none,
+};
+
 struct Runtime {
   /// Also the number that stands for the host.
   std::atomic<std::int32_t> device_count{0};
   int (*default_device)() = nullptr;
+  /// The log is libomptarget's.
+  bool is_llvm = false;
   /// The runtime tells our OMPT tool about its devices. Older ones do not.
   bool reports_devices = false;
   bool has_gpu = false;
   /// Operations and results go in the log.
   bool records_truth = false;
+  bool minus_one_is_host = false;
+  Turns turns = Turns::by_items;
 
   std::int32_t device_named(std::int64_t number) const {
     if (number == device_count.load(std::memory_order_relaxed)) return host_device;
-    return static_cast<std::int32_t>(number);
+    return number == -1 && minus_one_is_host ? host_device : static_cast<std::int32_t>(number);
   }
 };
 inline constinit Runtime runtime;

@@ -15,11 +15,13 @@ namespace tofrom::recorder {
 /// meet its own.
 class Turn {
  public:
+  static constexpr std::uint64_t usual_patience_ns = 5'000'000'000;
+
   Turn() = default;
   Turn(const Turn&) = delete;
 
   /// `items` must outlive the turn.
-  void take(std::int32_t device, const ItemArrays& items);
+  void take(std::int32_t device, const ItemArrays& items, std::uint64_t patience_ns);
   void give_up();
 
   /// Makes the next turn on each device exclusive, as it will load the new image.
@@ -28,7 +30,7 @@ class Turn {
   static void forget_all();
 
  private:
-  bool must_wait_for(Turn& holder) const;
+  bool must_wait_for(Turn& holder, std::uint64_t patience_ns) const;
 
   const ItemArrays* items_ = nullptr;
   std::int32_t device_ = 0;

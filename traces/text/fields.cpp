@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_split.h>
 
+#include <bit>
+
 #include "traces/text/vocabulary.h"
 #include "traces/words.h"
 
@@ -23,8 +25,20 @@ Enum parse_flag(std::span<const std::string_view> words, std::string_view word) 
 MapType parse_map_type(std::string_view word) {
   // The map types of the directives' own syntax that are not one bit each.
   if (same_word(word, "tofrom")) return MapType::to | MapType::from;
+  if (same_word(word, "finalize")) return MapType::delete_;
   if (same_word(word, "alloc") || same_word(word, "release")) return MapType::none;
   return parse_flag<MapType>(map_type_words, word);
+}
+
+Queue parse_queue(std::string_view word) {
+  if (same_word(word, "default")) return Queue::default_;
+  return same_word(word, "all") ? Queue::all : queue_numbered(parse_number<std::int32_t>(word));
+}
+
+std::uint8_t parse_alignment(std::string_view word) {
+  const auto bytes = parse_number<std::uint64_t>(word);
+  if (!std::has_single_bit(bytes)) throw Error("expected a power of two; found '{}'", word);
+  return static_cast<std::uint8_t>(std::countr_zero(bytes));
 }
 
 /// The next word of a line: `key=value`, or a bare key. Each `take` parses the value and returns
@@ -117,19 +131,25 @@ void parse_call_field(const Field& field, Record& record, Symbol& site) {
     for_each_part(field.value(), [&](std::string_view word) {
       event.phases |= parse_flag<Phase>(phase_words, word);
     });
+  } else if (field.is("async")) {
+    event.queue = parse_queue(field.value());
+  } else if (field.is("wait")) {
+    for_each_part(field.value(),
+                  [&](std::string_view word) { event.waits.push_back(parse_queue(word)); });
   } else if (field.is("via")) {
-    record.entry = first_entry_point(
-        [&](const EntryPointRow& row) { return same_word(row.symbol, field.value()); });
+    record.entry = first_entry_point([&](const EntryPointRow& row) {
+      return row.kind == event.kind && same_word(row.symbol, field.value());
+    });
   } else if (!field.take_location("at", site) && !field.take("in", site.text) &&
              !field.take_times(record.begin_us, record.end_us) &&
              !field.take_device("device", event.device) && !field.take("thread", event.thread) &&
              !field.take_device("source-device", event.source_device) &&
              !field.take("devices", event.device_count) && !field.take("handle", event.handle) &&
              !field.take("teams", record.teams) && !field.take("trips", record.trip_count) &&
-             !field.take("thread-limit", record.thread_limit)) {
+             !field.take("thread-limit", record.thread_limit) && !field.take("task", event.task)) {
     throw field.unknown(
-        "at, in, offset, device, source-device, devices, thread, phases, handle, teams, "
-        "thread-limit, trips, via, time");
+        "at, in, offset, device, source-device, devices, thread, phases, task, async, wait, "
+        "handle, teams, thread-limit, trips, via, time");
   }
 }
 
@@ -168,6 +188,8 @@ void parse_item(Lines& lines, Symbols& symbols, Item& item) {
       for_each_part(field.key(), [&](std::string_view word) { item.type |= parse_map_type(word); });
     } else if (field.take("member-of", item.member_of)) {
       ++item.member_of;
+    } else if (field.is("align")) {
+      item.alignment_bits = parse_alignment(field.value());
     } else if (field.is("words")) {
       for_each_part(field.value(), [&](std::string_view word) {
         item.words.push_back(parse_number<std::uint64_t>(word));
@@ -176,7 +198,8 @@ void parse_item(Lines& lines, Symbols& symbols, Item& item) {
                !field.take("pointer", item.pointer) &&
                !field.take("address", item.device_address) &&
                !field.take("bits", item.native_bits)) {
-      throw field.unknown("base, member-of, pointer, address, words, bits, declared, offset");
+      throw field.unknown(
+          "base, member-of, align, pointer, address, words, bits, declared, offset");
     }
   }
   item.name = NameId{symbols.intern(name)};
@@ -208,7 +231,7 @@ Operation parse_operation(Lines& lines, std::int32_t device) {
 Process parse_process(Lines& lines) {
   return parse_attributes<Process>(lines,
                                    "runtime, library, program, host, pid, rank, started, truth, "
-                                   "truth-asked, forked-from, env.NAME");
+                                   "truth-asked, host-fallback, forked-from, env.NAME");
 }
 
 Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }

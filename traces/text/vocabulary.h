@@ -11,25 +11,46 @@ inline constexpr unsigned version = 1;
 
 /// In the order of EventKind.
 inline constexpr auto call_words = std::to_array<std::string_view>(
-    {"enter", "exit", "update", "kernel", "register", "unregister", "require", "allocate", "free",
-     "copy", "fill", "associate", "disassociate", "is-present", "is-accessible", "mapped-address",
-     "fork", "background"});
+    {"enter",        "exit",       "update",        "kernel",         "register",  "unregister",
+     "require",      "allocate",   "free",          "copy",           "fill",      "associate",
+     "disassociate", "is-present", "is-accessible", "mapped-address", "fork",      "background",
+     "host-address", "wait",       "select-device", "shut-down",      "load-image"});
 
 /// In the order of OperationKind.
 inline constexpr auto operation_words =
     std::to_array<std::string_view>({"allocate", "free", "to-device", "from-device", "associate",
-                                     "disassociate", "launch", "count", "answer"});
+                                     "disassociate", "launch", "count", "answer", "within-device"});
 
 // Each of these names the bits of its enum, lowest first.
 
-inline constexpr auto map_type_words = std::to_array<std::string_view>(
-    {"to", "from", "always", "delete", "pointer-and-object", "argument", "returns-address",
-     "private", "literal", "implicit", "close", "present", "hold", "attach", "strided", "mapper",
-     "link", "indirect", "vtable"});
+inline constexpr auto map_type_words = std::to_array<std::string_view>({"to",
+                                                                        "from",
+                                                                        "always",
+                                                                        "delete",
+                                                                        "pointer-and-object",
+                                                                        "argument",
+                                                                        "returns-address",
+                                                                        "private",
+                                                                        "literal",
+                                                                        "implicit",
+                                                                        "close",
+                                                                        "present",
+                                                                        "hold",
+                                                                        "attach",
+                                                                        "strided",
+                                                                        "mapper",
+                                                                        "link",
+                                                                        "indirect",
+                                                                        "vtable",
+                                                                        "pointer",
+                                                                        "descriptor",
+                                                                        "if-present",
+                                                                        "fresh",
+                                                                        "empty-object"});
 
-inline constexpr auto trait_words =
-    std::to_array<std::string_view>({"nowait", "default-device", "unified-memory",
-                                     "device-environment", "peer-copies", "unpooled"});
+inline constexpr auto trait_words = std::to_array<std::string_view>(
+    {"nowait", "default-device", "unified-memory", "device-environment", "peer-copies", "unpooled",
+     "openacc", "region", "routine", "declaration", "deferred", "sides-unknown"});
 
 inline constexpr auto phase_words = std::to_array<std::string_view>({"map", "unmap", "settle"});
 

@@ -75,6 +75,18 @@ class Line {
     field("offset", Address{symbol.offset});
   }
 
+  void queues(std::string_view name, std::span<const Queue> list) {
+    key(name);
+    for (const Queue& queue : list) {
+      if (&queue != list.data()) out_.push_back(',');
+      if (queue == Queue::default_ || queue == Queue::all) {
+        put(queue == Queue::all ? "all" : "default");
+      } else {
+        value(number(queue));
+      }
+    }
+  }
+
   void times(std::uint64_t begin_us, std::uint64_t end_us) {
     if (begin_us == 0 && end_us == 0) return;
     key("time");
@@ -117,6 +129,7 @@ void write_item(fmt::memory_buffer& out, const Symbols& symbols, const Item& ite
     line.key("member-of");
     line.value(item.member_of - 1);
   }
+  line.field("align", std::uint64_t{1} << item.alignment_bits, std::uint64_t{1});
   line.field("pointer", item.pointer);
   line.field("address", item.device_address);
   line.field("bits", Address{item.native_bits});
@@ -154,6 +167,9 @@ void write_call(fmt::memory_buffer& out, const Symbols& symbols, const Record& r
     line.key("phases");
     line.flags(event.phases, phase_words, ',');
   }
+  line.field("task", event.task);
+  if (event.queue != Queue::none) line.queues("async", {&event.queue, 1});
+  if (!event.waits.empty()) line.queues("wait", event.waits);
   line.field("handle", event.handle);
   line.field("teams", record.teams);
   line.field("thread-limit", record.thread_limit);

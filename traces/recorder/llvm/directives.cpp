@@ -107,7 +107,7 @@ class Directive {
  public:
   Directive(EntryPoint entry, const void* caller, const llvm::Ident* location, int64_t device,
             const ItemArrays& items, const Launch& launch = {})
-      : call_(entry, caller), mappers_(items.mappers) {
+      : call_(entry, runtime.is_llvm ? caller : nullptr), mappers_(items.mappers) {
     if (!call_) return;
     raw::Begin& header = call_.header;
     const bool by_default = device == llvm::default_device;
@@ -233,12 +233,11 @@ int launch_kernel(EntryPoint entry, const void* caller, const llvm::Ident* locat
 
 // Defines the hook `name`. `parameters`, `recorded` and `forwarded` are lists in parentheses: the
 // hook's own, Directive's after the caller, and the real function's.
-#define UNWRAP(...) __VA_ARGS__
-#define DIRECTIVE_HOOK(Result, name, parameters, recorded, forwarded)   \
-  TOFROM_HOOK Result name parameters {                                  \
-    auto* const real = TOFROM_REAL(name);                               \
-    const Directive directive(TOFROM_CALL_SITE(name), UNWRAP recorded); \
-    return real forwarded;                                              \
+#define DIRECTIVE_HOOK(Result, name, parameters, recorded, forwarded)          \
+  TOFROM_HOOK Result name parameters {                                         \
+    auto* const real = TOFROM_REAL(name);                                      \
+    const Directive directive(TOFROM_CALL_SITE(name), TOFROM_UNWRAP recorded); \
+    return real forwarded;                                                     \
   }
 
 #define DATA_HOOKS(name)                                                                      \
@@ -258,15 +257,16 @@ DATA_HOOKS(__tgt_target_data_update)
 
 // The kernel launches of Clang 14 and before, and of classic Flang. `launch` is the kernel and any
 // team sizes. `more_parameters` and `more` follow the items, each with its leading comma.
-#define OLD_KERNEL_HOOKS(name, launch, more_parameters, more)                                      \
-  DIRECTIVE_HOOK(int, name,                                                                        \
-                 (int64_t device, void* kernel, ITEMS_PARAMETERS UNWRAP more_parameters),          \
-                 (nullptr, device, {ITEMS}, {UNWRAP launch}), (device, kernel, ITEMS UNWRAP more)) \
-  DIRECTIVE_HOOK(                                                                                  \
-      int, name##_mapper,                                                                          \
-      (llvm::Ident * at, int64_t device, void* kernel, NAMED_PARAMETERS UNWRAP more_parameters),   \
-      (at, device, {NAMED}, {UNWRAP launch}),                                                      \
-      (at, device, kernel, ITEMS, names, directive.mappers() UNWRAP more))
+#define OLD_KERNEL_HOOKS(name, launch, more_parameters, more)                                    \
+  DIRECTIVE_HOOK(int, name,                                                                      \
+                 (int64_t device, void* kernel, ITEMS_PARAMETERS TOFROM_UNWRAP more_parameters), \
+                 (nullptr, device, {ITEMS}, {TOFROM_UNWRAP launch}),                             \
+                 (device, kernel, ITEMS TOFROM_UNWRAP more))                                     \
+  DIRECTIVE_HOOK(int, name##_mapper,                                                             \
+                 (llvm::Ident * at, int64_t device, void* kernel,                                \
+                  NAMED_PARAMETERS TOFROM_UNWRAP more_parameters),                               \
+                 (at, device, {NAMED}, {TOFROM_UNWRAP launch}),                                  \
+                 (at, device, kernel, ITEMS, names, directive.mappers() TOFROM_UNWRAP more))
 
 OLD_KERNEL_HOOKS(__tgt_target, (kernel), (), ())
 OLD_KERNEL_HOOKS(__tgt_target_nowait, (kernel), (, DEPENDS_PARAMETERS), (, DEPENDS))

@@ -1,6 +1,6 @@
 // libomptarget reveals counts only in its info output. It prints each line with two calls to
 // fprintf: "omptarget device %d info: ", then the message.
-#include "traces/recorder/counts.h"
+#include "traces/recorder/llvm/counts.h"
 
 #include <cstdarg>
 #include <cstdio>

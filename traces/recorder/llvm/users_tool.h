@@ -1,7 +1,7 @@
 // A runtime starts only one OMPT tool. The recorder is that one, and starts the user's in turn.
 #pragma once
 
-#include "traces/recorder/ompt_abi.h"
+#include "traces/recorder/llvm/ompt_abi.h"
 
 namespace tofrom::recorder {
 

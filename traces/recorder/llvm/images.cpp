@@ -5,10 +5,10 @@
 
 #include "traces/llvm_abi.h"
 #include "traces/recorder/call.h"
-#include "traces/recorder/counts.h"
 #include "traces/recorder/definitions.h"
+#include "traces/recorder/llvm/counts.h"
+#include "traces/recorder/llvm/ompt_tool.h"
 #include "traces/recorder/loader.h"
-#include "traces/recorder/ompt_tool.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder {
@@ -25,7 +25,7 @@ Trait traits_of(std::uint64_t requirements) {
 }
 
 void log_bare_call(EntryPoint entry, const void* caller, const void* handle, Trait traits = {}) {
-  Call call(entry, caller);
+  Call call(entry, runtime.is_llvm ? caller : nullptr);
   if (!call) return;
   call.header.handle = address_of(handle);
   call.header.traits = traits;
@@ -40,11 +40,16 @@ void meet_runtime() {
   if (default_device == nullptr) default_device = find_beside(inside, "omp_get_default_device");
   runtime.default_device = reinterpret_cast<int (*)()>(default_device);
   if (count_devices == nullptr || default_device == nullptr) return;
+  if (has_log()) {
+    report_second_runtime("libomptarget");
+    return;
+  }
+  runtime.is_llvm = true;
 
   Truth truth = runtime.reports_devices ? request().truth : Truth::none;
   if (truth == Truth::counts && !capture_counts()) truth = Truth::operations;
   runtime.records_truth = truth != Truth::none;
-  start_log(module_holding(inside).path, truth);
+  start_log(module_holding(inside).path, {raw::Family::llvm, truth, 0, 0});
 }
 
 template <class Visit>
@@ -78,7 +83,7 @@ bool has_device_environment(const llvm::Library& library) {
 void log_registration(EntryPoint entry, const void* caller, const llvm::Library* library) {
   if (request().folder[0] == '\0') return;
   if (count_devices == nullptr) meet_runtime();
-  if (!is_recording()) return;
+  if (!is_recording() || !runtime.is_llvm) return;
   runtime.device_count = count_devices();
   forget_definitions();
   Turn::expect_image_loads();

@@ -1,4 +1,4 @@
-#include "traces/recorder/users_tool.h"
+#include "traces/recorder/llvm/users_tool.h"
 
 #include <dlfcn.h>
 

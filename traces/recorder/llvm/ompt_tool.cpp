@@ -1,10 +1,10 @@
 // The OMPT tool that logs what the runtime really does, and tells calls when their kernel starts.
-#include "traces/recorder/ompt_tool.h"
+#include "traces/recorder/llvm/ompt_tool.h"
 
 #include "traces/recorder/call.h"
+#include "traces/recorder/llvm/users_tool.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/runtime.h"
-#include "traces/recorder/users_tool.h"
 
 namespace tofrom::recorder {
 namespace {
@@ -59,7 +59,7 @@ void log_operation(int type, void* source, int source_device, void* destination,
 void on_data_operation(int endpoint, ompt::Data* task, ompt::Data* target, std::uint64_t* id,
                        int type, void* source, int source_device, void* destination,
                        int destination_device, std::size_t bytes, const void* code) {
-  const bool records = runtime.records_truth && is_recording();
+  const bool records = runtime.is_llvm && runtime.records_truth && is_recording();
   if (records && endpoint != ompt::scope_begin) {
     if (endpoint != ompt::scope_end) operation_began_ns = clock_ns();
     log_operation(type, source, source_device, destination, destination_device, bytes);

@@ -1,0 +1,135 @@
+// Entries whose device memory is the program's own: `omp_target_associate_ptr` and `acc_map_data`.
+#include "engine/step.h"
+
+namespace tofrom {
+
+void Step::refuse(Range host, Reason reason) {
+  if (model_.association == Association::abort_on_overlap) {
+    abort(reason, host, event_.items.front().name);
+  } else {
+    answer(host, reason, false);
+  }
+}
+
+void Step::associate(const Item& item) {
+  const Association strategy = model_.association;
+  const Range range = item.range();
+  if (event_.device == host_device) {
+    if (strategy == Association::abort_on_overlap && item.begin == item.device_address) {
+      answer(range, Reason::device_is_host, true);
+    } else {
+      refuse(range, Reason::invalid_arguments);
+    }
+    return;
+  }
+  if (strategy != Association::refuse_overlap &&
+      (item.begin == Address::null || item.device_address == Address::null || item.bytes == 0)) {
+    refuse(range, Reason::invalid_arguments);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  const DeviceAddress start = device_->known.resolve(item.device_address);
+  const DeviceAddress storage = start + (item.words.empty() ? 0 : item.words.front());
+  const Entry* old = nullptr;
+  bool same = false;
+  if (strategy == Association::by_first_address) {
+    emit(EffectKind::associate, Reason::requested, range, item.name, start);
+    old = table().beginning_at(item.begin);
+    same = old != nullptr && old->host == range;
+  } else {
+    old = item.bytes != 0 ? overlapping(range) : pointed_at(item.begin);
+    same = old != nullptr && strategy == Association::refuse_overlap &&
+           old->host.begin <= range.begin && range.end() <= old->host.end();
+  }
+  const bool adopts = strategy == Association::abort_on_overlap;
+  if (same && old->device_address(old->host.begin) == storage) {
+    answer(range, Reason::already_present, true);
+  } else if (old != nullptr) {
+    refuse(range, Reason::association_conflict);
+  } else if (adopts && entry_using({item.device_address, item.bytes}) != nullptr) {
+    refuse(range, Reason::still_mapped);
+  } else {
+    Entry& entry = add_entry(range, table().find(range), storage,
+                             adopts ? Origin::adopted : Origin::associated, item.name);
+    entry.counts.dynamic = Counts::infinite;
+    if (adopts) device_->adopted[item.device_address] = table().id_of(entry);
+    answer(range, Reason::requested, true);
+  }
+}
+
+void Step::disassociate(const Item& item) {
+  const Association strategy = model_.association;
+  if (event_.device == host_device && strategy == Association::abort_on_overlap) {
+    answer(item.range(), Reason::device_is_host, true);
+    return;
+  }
+  if (item.begin == Address::null || event_.device == host_device) {
+    refuse(item.range(), Reason::invalid_arguments);
+    return;
+  }
+  if (!use_device(event_.device)) return;
+  Entry* entry = table().beginning_at(item.begin);
+  bool may_go = entry != nullptr && entry->counts.dynamic == Counts::infinite;
+  if (strategy == Association::by_first_address) {
+    // Any infinite count will do, so this removes declared variables too.
+    emit(EffectKind::disassociate, Reason::requested, {item.begin, 0}, item.name);
+    if (entry != nullptr && entry->counts.hold != 0) {
+      refuse(entry->host, Reason::held);
+      return;
+    }
+  } else if (strategy == Association::refuse_overlap) {
+    entry = pointed_at(item.begin);
+    may_go =
+        entry != nullptr && entry->host.begin == item.begin && entry->origin == Origin::associated;
+  } else {
+    may_go = may_go && entry->origin >= Origin::associated;
+  }
+  if (!may_go) {
+    refuse(item.range(), Reason::not_associated);
+    return;
+  }
+  answer(entry->host, Reason::requested, true);
+  remove(*entry, item.name, Queue::none);
+}
+
+// The runtime asks whether the range lies in the block of any entry, and gives the first that it
+// comes to. The blocks of declared variables and of OpenMP's associations have no extent.
+Entry* Step::entry_using(Range real) {
+  if (const auto after = device_->adopted.upper_bound(real.begin);
+      after != device_->adopted.begin()) {
+    const auto& [start, id] = *std::prev(after);
+    if (real.end() - start <= table()[id].host.bytes) return &table()[id];
+  }
+  const DeviceAddress address = device_->known.resolve(real.begin);
+  const KnownAddresses::Block* known = device_->known.find(address.block);
+  if (known == nullptr || known->program_owns || real.end() > known->real.end() ||
+      static_cast<std::size_t>(address.block) >= device_->blocks.size()) {
+    return nullptr;
+  }
+  const SharedBlock& block = block_of(address.block);
+  return block.entries != 0 ? &table()[block.first_entry] : nullptr;
+}
+
+// In a block of several entries the runtime's answer is wrong, and hangs on its search tree.
+void Step::find_host_address(const Item& item) {
+  Address host = item.device_address;
+  bool is_predictable = true;
+  if (event_.device != host_device) {
+    if (!use_device(event_.device)) return;
+    const Entry* entry = entry_using({item.device_address, 1});
+    if (entry == nullptr) {
+      answer({}, Reason::not_present, false);
+      return;
+    }
+    const std::uint64_t offset = device_->known.resolve(item.device_address).offset;
+    host = entry->host.begin + (offset - entry->offset);
+    is_predictable = entry->origin == Origin::adopted ||
+                     (entry->live && entry->offset == 0 && entry->origin == Origin::shared_block &&
+                      block_of(entry->block).entries == 1);
+  }
+  emit(EffectKind::answer, Reason::already_present, {}, item.name, DeviceAddress::absolute(host))
+      .flags = flag_if(is_predictable, EffectFlag::gives_address) |
+               flag_if(host == Address::null, EffectFlag::refused);
+}
+
+}  // namespace tofrom

@@ -1,0 +1,200 @@
+// `enter data` with `Blocks::per_construct`, which maps its items a few at a time.
+#include "engine/step.h"
+
+namespace tofrom {
+namespace {
+
+constexpr MapType pointer_kinds =
+    MapType::pointer | MapType::attach | MapType::always | MapType::if_present;
+
+bool is(const Item& item, MapType kind) {
+  return (bits(item.type) & bits(pointer_kinds)) == bits(kind);
+}
+
+/// An item that is data and nothing else.
+bool is_plain(const Item& item) {
+  return !has(item.type, MapType::pointer | MapType::attach | MapType::descriptor |
+                             MapType::literal | MapType::private_ | MapType::returns_address);
+}
+
+}  // namespace
+
+void Step::enter_in_groups() {
+  if (has(event_.traits, Trait::declaration)) [[unlikely]] {
+    enter_declared();
+    return;
+  }
+  const std::size_t count = event_.items.size();
+  for (Group group{0, 0}; group.end != count;) {
+    group = {group.end, group.end + 1 == count ? count : group_end(group.end)};
+    if (!(model_.grouping == Grouping::map_each ? enter_group(group)
+                                                : enter_by_first_item(group))) {
+      return;
+    }
+  }
+}
+
+// A task that runs later keeps only structures together.
+std::size_t Step::group_end(std::size_t first) const {
+  const Items items = event_.items;
+  const auto end_of_run = [&](auto belongs) {
+    std::size_t end = first + 1;
+    while (end < items.size() && belongs(items[end])) ++end;
+    return end;
+  };
+  const Item& head = items[first];
+  const Item& next = items[first + 1];
+  if (has_members(items, first)) {
+    return end_of_run([&](const Item& item) { return item.member_of == first + 1; });
+  }
+  if (has(event_.traits, Trait::deferred)) return first + 1;
+  if (model_.grouping == Grouping::map_each) {
+    if (!has(head.type, MapType::descriptor)) return first + (is(next, MapType::attach) ? 2 : 1);
+    return end_of_run([](const Item& item) { return has(item.type, MapType::pointer); });
+  }
+  if (is(head, MapType::attach)) return first + 1;
+  if (is(next, MapType::attach) ||
+      (is(next, MapType::pointer | MapType::always) && !has(head.type, MapType::descriptor))) {
+    return first + 2;
+  }
+  return end_of_run([](const Item& item) { return is(item, MapType::pointer); });
+}
+
+// Most items stand alone and are present, which needs no layout.
+bool Step::enter_group(Group group) {
+  const Item& item = event_.items[group.first];
+  if (group.size() == 1 && is_plain(item)) {
+    Entry* entry = entry_in(lookup(item, item.range()));
+    if (entry != nullptr && entry->origin != Origin::link) return use_present(item, *entry, false);
+  }
+  return map_together(group, false);
+}
+
+bool Step::enter_by_first_item(Group group) {
+  const Item& head = event_.items[group.first];
+  const Range range = head.storage();
+  const bool is_alone = group.size() == 1;
+  if (is_alone && has(head.type, MapType::attach)) return count_attach(head, overlapping(range));
+  if (has(head.type, MapType::pointer | MapType::descriptor) || range.bytes == 0) [[unlikely]] {
+    if (has(head.type, MapType::pointer) || (is_alone && has(head.type, MapType::descriptor))) {
+      return abort(Reason::runtime_fault, range, head.name);
+    }
+    if (range.bytes == 0 && has(event_.traits, Trait::routine))
+      return abort(Reason::bad_range, range, head.name);
+    if (range.begin == Address::null) {
+      explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
+      return true;
+    }
+  }
+  const bool is_structure = !is_alone && has_members(event_.items, group.first);
+  Entry* found = nullptr;
+  if (is_structure) {
+    found = overlapping({head.base, range.end() - head.base});
+  } else {
+    found = range.bytes != 0 ? overlapping(range) : overlapping_empty(range.begin);
+  }
+  if (found != nullptr) {
+    if (!is_alone)
+      return is_structure ? count_present_members(group) : count_present_group(group, *found);
+    // Only the end is checked.
+    if (range.end() > found->host.end()) return abort(Reason::extension, range, head.name);
+    add_entered(*found, head, 1, Reason::already_present);
+    explain(EffectKind::skip_to_device,
+            has(head.type, MapType::to) ? Reason::already_present : Reason::not_asked_for, range,
+            head.name, *found);
+    reveal(*found, range.begin, head.device_address);
+    return true;
+  }
+  const std::uint32_t allocations_before = device_->allocations;
+  if (!map_together(group, false)) return false;
+  if (device_->allocations == allocations_before)
+    return abort(Reason::runtime_fault, range, head.name);
+  for (const Reference& held : state_.unsettled.references) {
+    if (!held.entry || has(held.type, MapType::attach)) continue;
+    Entry& entry = table()[held.entry.id];
+    ++entry.entered;
+    reveal(entry, range.begin, head.device_address);
+  }
+  return true;
+}
+
+// The runtime counts the entries that stood in this group's places when the first one was created,
+// whatever the items were then. So `copyin(s.p[0:n])` can raise the count of `s`.
+bool Step::count_present_group(Group group, Entry& found) {
+  const Items items = Items(event_.items).subspan(group.first, group.size());
+  if (found.counts.dynamic == Counts::infinite) {
+    return abort(Reason::runtime_fault, items[0].range(), items[0].name);
+  }
+  for (const Item& item : items.subspan(1)) {
+    if (is(item, MapType::attach) && !count_attach(item, overlapping(item.storage()))) return false;
+  }
+  if (found.origin != Origin::shared_block || !block_of(found.block).has_list) {
+    add_entered(found, items[0], 1, Reason::already_present);
+  } else {
+    const std::vector<EntryHandle>& list = device_->item_entries[found.block];
+    auto place = std::find(list.begin(), list.end(), handle_of(table().counter_of(found)));
+    for (std::size_t i = 0; i < items.size() && place != list.end(); ++i, ++place) {
+      Entry* entry = entry_of(*place);
+      if (entry == nullptr || !entry->live) continue;
+      add_entered(*entry, {.begin = entry->host.begin, .bytes = entry->host.bytes}, 1,
+                  i == 0 ? Reason::already_present : Reason::first_of_group);
+    }
+  }
+  if (has(items[0].type, MapType::to)) {
+    explain(EffectKind::skip_to_device, Reason::already_present, items[0].range(), items[0].name,
+            found);
+  }
+  return true;
+}
+
+// All the references go to one entry: whichever in the structure is highest in the runtime's search
+// tree. The model takes the one that was looked up last.
+bool Step::count_present_members(Group group) {
+  const Item& head = event_.items[group.first];
+  const Range whole{head.base, head.range().end() - head.base};
+  Entry* found = entry_in(table().find(whole));
+  if (found == nullptr) found = table().empty_in(whole);
+  const auto touched = [&](const Entry& entry) {
+    return entry.is_member ? table().kin(entry).touched : 0;
+  };
+  for (Entry* next = table().next_after(found->host.begin);
+       next != nullptr && whole.holds(next->host.begin);
+       next = table().next_after(next->host.begin)) {
+    if (touched(*next) > touched(*found)) found = next;
+  }
+  for (const Item& member : Items(event_.items).subspan(group.first + 1, group.size() - 1)) {
+    Entry* entry =
+        member.bytes != 0 ? overlapping(member.range()) : overlapping_empty(member.begin);
+    if (entry == nullptr || !lies_in_step(*entry, *found)) {
+      return abort(Reason::member_apart, member.range(), member.name);
+    }
+    if (has(member.type, MapType::to)) {
+      explain(EffectKind::skip_to_device, Reason::already_present, member.range(), member.name,
+              *entry);
+    }
+  }
+  add_entered(*found, {.begin = found->host.begin, .bytes = found->host.bytes},
+              static_cast<std::uint32_t>(group.size() - 1), Reason::first_of_group);
+  return true;
+}
+
+// `acc declare` in a procedure takes its items one by one, and maps no descriptor.
+void Step::enter_declared() {
+  for (std::size_t i = 0; i < event_.items.size(); ++i) {
+    const Item& item = event_.items[i];
+    if (!is_plain(item)) continue;
+    if (!has(item.type, MapType::to | MapType::fresh)) {
+      if (Entry* entry = item.bytes != 0 ? containing(item.range()) : nullptr) {
+        explain(EffectKind::find, Reason::already_present, item.range(), item.name, *entry);
+        continue;
+      }
+      if (has(item.type, MapType::present)) {
+        abort(Reason::present_modifier, item.range(), item.name);
+        return;
+      }
+    }
+    if (!enter_by_first_item({i, i + 1})) return;
+  }
+}
+
+}  // namespace tofrom

@@ -1,0 +1,279 @@
+// Stands between libgomp and its plugins, whose calls are what the runtime really does.
+#include "traces/recorder/gomp/plugins.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "traces/recorder/gomp/images.h"
+#include "traces/recorder/gomp/runtime.h"
+#include "traces/recorder/gomp/tasks.h"
+#include "traces/recorder/runtime.h"
+
+namespace tofrom::recorder::gomp {
+namespace {
+
+using std::size_t;
+
+struct AddressPair {
+  std::uint64_t start;
+  std::uint64_t end;
+};
+
+/// What the functions below forward to. Later releases pass more arguments to some.
+struct Plugin {
+  int type = 0;
+  int devices = 0;
+  /// The CPU device takes the place of the first plugin, and of all the others.
+  bool is_hidden = false;
+  int (*get_type)() = nullptr;
+  int (*get_num_devices)(unsigned) = nullptr;
+  int (*load_image)(int, unsigned, const void*, AddressPair**, void*, void*) = nullptr;
+  void* (*alloc)(int, size_t) = nullptr;
+  bool (*free)(int, void*) = nullptr;
+  bool (*host2dev)(int, void*, const void*, size_t) = nullptr;
+  bool (*dev2host)(int, void*, const void*, size_t) = nullptr;
+  bool (*dev2dev)(int, void*, const void*, size_t) = nullptr;
+  bool (*openacc_async_host2dev)(int, void*, const void*, size_t, void*) = nullptr;
+  bool (*openacc_async_dev2host)(int, void*, const void*, size_t, void*) = nullptr;
+  bool (*openacc_async_dev2dev)(int, void*, const void*, size_t, void*) = nullptr;
+  bool (*can_run)(void*) = nullptr;
+  void (*run)(int, void*, void*, void**) = nullptr;
+  void (*async_run)(int, void*, void*, void**, void*) = nullptr;
+  void (*openacc_exec)(void*, size_t, void**, void**, unsigned*, void*) = nullptr;
+  void (*openacc_async_exec)(void*, size_t, void**, void**, unsigned*, void*, void*) = nullptr;
+  bool (*openacc_async_synchronize)(void*) = nullptr;
+};
+
+constexpr size_t plugin_limit = 4;
+constinit Plugin plugins[plugin_limit];
+constinit size_t plugins_met = 0;
+constinit bool cpu_device_is_taken = false;
+
+/// Where libgomp is about to upload the settings of the image that it has just loaded.
+TOFROM_THREAD_LOCAL std::uint64_t settings_address = 0;
+
+std::int32_t devices_before(const Plugin& plugin) {
+  std::int32_t first = 0;
+  for (const Plugin* earlier = plugins; earlier != &plugin; ++earlier) first += earlier->devices;
+  return first;
+}
+
+bool logs_truth() { return runtime.records_truth && has_started() && is_recording(); }
+
+void log_operation(const raw::Operation& operation) {
+  Appender().add(working_call() != nullptr ? raw::Kind::operation : raw::Kind::background,
+                 operation);
+}
+
+// A call of its own: a device may start in any call, or in one that is not recorded.
+void log_settings(const raw::Operation& upload) {
+  if (!start_recording(find_real(tofrom::gomp::telltale_symbol))) return;
+  raw::Begin header{};
+  header.entry = entry_point_named("GOMP_OFFLOAD_load_image");
+  header.device = upload.device;
+  log_whole_call(header, [&](Appender& log) {
+    log.add(raw::Kind::item, raw::Item{0, 0, upload.bytes, 0, 0, 0});
+    if (runtime.records_truth) log.add(raw::Kind::operation, upload);
+  });
+}
+
+template <class Forward>
+bool transfer(OperationKind kind, std::int32_t device, const void* host, const void* there,
+              size_t bytes, Forward forward) {
+  if (transfer_comes_up(host)) return true;
+  const bool is_settings =
+      std::exchange(settings_address, 0) == address_of(there) && there != nullptr;
+  if (!is_settings && !logs_truth()) return forward();
+  const std::uint64_t began_ns = clock_ns();
+  const bool succeeded = forward();
+  const raw::Operation done{kind,     device,    address_of(host), bytes, address_of(there),
+                            began_ns, clock_ns()};
+  if (is_settings) {
+    log_settings(done);
+  } else {
+    log_operation(done);
+  }
+  return succeeded;
+}
+
+template <class Forward>
+void run_kernel(Forward forward) {
+  Call* call = working_call();
+  if (call != nullptr) call->kernel_starts();
+  forward();
+  if (call != nullptr) call->kernel_submitted();
+}
+
+/// The functions that libgomp gets for one plugin.
+template <size_t index>
+struct Forwarder {
+  static constexpr Plugin& real = plugins[index];
+
+  static std::int32_t number(int device) { return devices_before(real) + device; }
+
+  static int get_type() { return real.type = real.get_type(); }
+
+  static int get_num_devices(unsigned requirements) {
+    const int devices = real.is_hidden ? 0 : real.get_num_devices(requirements);
+    real.devices = std::max(devices, real.devices);
+    return devices;
+  }
+
+  // The settings are one more address after the kernels and variables.
+  static int load_image(int device, unsigned version, const void* code, AddressPair** table,
+                        void* reverse_table, void* indirect_table) {
+    const int count = real.load_image(device, version, code, table, reverse_table, indirect_table);
+    const bool has_more = count > 0 && static_cast<size_t>(count) > symbols_in_image(code);
+    settings_address = has_more ? (*table)[count - 1].start : 0;
+    return count;
+  }
+
+  static void* alloc(int device, size_t bytes) {
+    if (!logs_truth()) return real.alloc(device, bytes);
+    const std::uint64_t began_ns = clock_ns();
+    void* block = real.alloc(device, bytes);
+    log_operation({OperationKind::allocate, number(device), 0, bytes, address_of(block), began_ns,
+                   clock_ns()});
+    return block;
+  }
+
+  // A free outside a call takes no turn, so it is logged before its address can be used again.
+  static bool free(int device, void* block) {
+    if (!logs_truth()) return real.free(device, block);
+    const std::uint64_t now_ns = clock_ns();
+    raw::Operation operation{OperationKind::free, number(device), 0,     0,
+                             address_of(block),   now_ns,         now_ns};
+    const bool is_in_call = working_call() != nullptr;
+    if (!is_in_call) log_operation(operation);
+    const bool succeeded = real.free(device, block);
+    operation.end_ns = clock_ns();
+    if (is_in_call) log_operation(operation);
+    return succeeded;
+  }
+
+  template <OperationKind kind, auto function, class... Queued>
+  static bool copy(int device, void* to, const void* from, size_t bytes, Queued... queue) {
+    const void* host = kind == OperationKind::to_device ? from : nullptr;
+    constexpr bool downloads = kind == OperationKind::from_device;
+    return transfer(kind, number(device), downloads ? to : host, downloads ? from : to, bytes,
+                    [&] { return (real.*function)(device, to, from, bytes, queue...); });
+  }
+
+  static bool can_run(void* kernel) {
+    if (real.can_run != nullptr && !real.can_run(kernel)) return false;
+    kernel_comes_up();
+    return true;
+  }
+
+  static void run(int device, void* kernel, void* table, void** launch) {
+    run_kernel([&] { real.run(device, kernel, table, launch); });
+  }
+
+  static void async_run(int device, void* kernel, void* table, void** launch, void* task) {
+    if (logs_truth()) {
+      const std::uint64_t now_ns = clock_ns();
+      log_operation({OperationKind::launch, number(device), 0, 0, 0, now_ns, now_ns});
+    }
+    kernel_handed_over();
+    real.async_run(device, kernel, table, launch, task);
+  }
+
+  template <auto function, class... Queued>
+  static void exec(void* kernel, size_t count, void** hosts, void** devices, unsigned* sizes,
+                   void* block, Queued... queue) {
+    run_kernel([&] { (real.*function)(kernel, count, hosts, devices, sizes, block, queue...); });
+  }
+
+  static bool synchronize(void* queue) {
+    Call* call = working_call();
+    if (call != nullptr) call->pause();
+    const bool succeeded = real.openacc_async_synchronize(queue);
+    if (call != nullptr) call->go_on();
+    return succeeded;
+  }
+
+  /// What libgomp gets in place of `found`, the plugin's function of this name.
+  static void* stand_in(std::string_view name, void* found) {
+    void* result = found;
+    const auto offer = [&]<class Function>(std::string_view its_name, Function*& slot,
+                                           std::type_identity_t<Function>* forwarder) {
+      if (name != its_name) return;
+      slot = reinterpret_cast<Function*>(found);
+      if (found != nullptr || name == "can_run") result = reinterpret_cast<void*>(forwarder);
+    };
+#define OFFER(function, ...) offer(#function, real.function, __VA_ARGS__)
+#define OFFER_COPY(function, kind)                                \
+  OFFER(function, &copy<OperationKind::kind, &Plugin::function>); \
+  OFFER(openacc_async_##function,                                 \
+        &copy<OperationKind::kind, &Plugin::openacc_async_##function, void*>)
+    OFFER(get_type, &get_type);
+    OFFER(get_num_devices, &get_num_devices);
+    OFFER(load_image, &load_image);
+    OFFER(alloc, &alloc);
+    OFFER(free, &free);
+    OFFER_COPY(host2dev, to_device);
+    OFFER_COPY(dev2host, from_device);
+    OFFER_COPY(dev2dev, within_device);
+    OFFER(can_run, &can_run);
+    OFFER(run, &run);
+    OFFER(async_run, &async_run);
+    OFFER(openacc_exec, &exec<&Plugin::openacc_exec>);
+    OFFER(openacc_async_exec, &exec<&Plugin::openacc_async_exec, void*>);
+    OFFER(openacc_async_synchronize, &synchronize);
+    return result;
+  }
+};
+
+// libgomp loads its plugins one after another, and asks each for its version first.
+void* look_up_for_libgomp(void* handle, const char* symbol) {
+  constexpr std::string_view prefix = "GOMP_OFFLOAD_";
+  constexpr decltype(&Forwarder<0>::stand_in) stand_ins[plugin_limit] = {
+      &Forwarder<0>::stand_in, &Forwarder<1>::stand_in, &Forwarder<2>::stand_in,
+      &Forwarder<3>::stand_in};
+  void* found = dlsym(handle, symbol);
+  std::string_view name = symbol;
+  if (!name.starts_with(prefix)) return found;
+  name.remove_prefix(prefix.size());
+  if (name == "version" && ++plugins_met <= plugin_limit) {
+    plugins[plugins_met - 1].is_hidden = request().uses_cpu_device && plugins_met > 1;
+  }
+  return plugins_met - 1 < plugin_limit ? stand_ins[plugins_met - 1](name, found) : found;
+}
+
+void free_for_libgomp(void* memory) {
+  runtime_frees_memory();
+  std::free(memory);
+}
+
+[[gnu::noinline]] const char* file_to_open(const char* file) {
+  if (file == nullptr || !std::string_view(file).starts_with("libgomp-plugin-") ||
+      request().folder[0] == '\0') {
+    return file;
+  }
+  redirect_import("libgomp", "dlsym", reinterpret_cast<void*>(&look_up_for_libgomp));
+  redirect_import("libgomp", "free", reinterpret_cast<void*>(&free_for_libgomp));
+  const bool is_first = !std::exchange(cpu_device_is_taken, true);
+  return request().uses_cpu_device && is_first ? request().cpu_device : file;
+}
+
+}  // namespace
+
+std::int32_t first_device_of(int type) {
+  for (const Plugin& plugin : plugins) {
+    if (plugin.type == type) return devices_before(plugin);
+  }
+  return 0;
+}
+
+// libgomp may be loaded at any time, and look for its plugins in a dozen routines. The call goes on
+// as a jump, as the loader searches the folders of whichever module it returns to.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
+TOFROM_HOOK void* dlopen(const char* file, int flags) noexcept {
+  static constinit Real<void*(const char*, int)> real{"dlopen"};
+  return real.get()(file_to_open(file), flags);
+}
+
+}  // namespace tofrom::recorder::gomp

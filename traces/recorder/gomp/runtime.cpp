@@ -1,0 +1,133 @@
+#include "traces/recorder/gomp/runtime.h"
+
+#include <utility>
+
+#include "traces/gomp_abi.h"
+#include "traces/recorder/gomp/images.h"
+#include "traces/recorder/gomp/plugins.h"
+#include "traces/recorder/runtime.h"
+
+namespace tofrom::recorder::gomp {
+namespace {
+
+/// acc_device_host.
+constexpr int host_type = 2;
+
+constinit std::atomic<const void*> first_function{nullptr};
+constinit std::atomic<bool> is_recorded{false};
+
+/// The type that threads get when they first use OpenACC, or 0 for libgomp's default.
+constinit std::atomic<int> chosen_type{0};
+constinit std::atomic<std::uint32_t> shutdowns{0};
+
+struct Binding {
+  /// One more than `shutdowns` was when `device` was found.
+  std::uint32_t era = 0;
+  std::int32_t device = 0;
+  int host_constructs = 0;
+};
+TOFROM_THREAD_LOCAL Binding binding;
+
+template <class Function>
+void find(Function*& function, const char* symbol) {
+  function = reinterpret_cast<Function*>(find_beside(library.inside, symbol));
+}
+
+// The library's file is libgomp.so.1.0.0 in every release, but each brought new functions.
+int find_release() {
+  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memset", 16},
+                                                       {"omp_get_device_from_uid", 15},
+                                                       {"GOMP_target_map_indirect_ptr", 14},
+                                                       {"omp_get_mapped_ptr", 13},
+                                                       {"GOACC_enter_data", 12},
+                                                       {"omp_fulfill_event", 11},
+                                                       {"acc_get_property", 10}};
+  constexpr int earlier = 9;
+  for (const auto& [symbol, release] : novelties) {
+    if (find_beside(library.inside, symbol) != nullptr) return release;
+  }
+  return earlier;
+}
+
+void meet_library() {
+  const KeepErrno keep;
+  if (request().folder[0] == '\0') return;
+  if (has_log()) {
+    report_second_runtime("libgomp");
+    return;
+  }
+  library.inside = first_function;
+  library.release = find_release();
+  find(library.default_device, "omp_get_default_device");
+  find(library.set_default_device, "omp_set_default_device");
+  find(library.associate, "omp_target_associate_ptr");
+  find(library.wait_for_dependences, "GOMP_taskwait_depend");
+  find(library.device_type, "acc_get_device_type");
+  find(library.device_number, "acc_get_device_num");
+  int (*count_devices)() = nullptr;
+  find(count_devices, "omp_get_num_devices");
+  const int devices = count_devices();
+
+  library.falls_back = devices == 0;
+  runtime.device_count = library.falls_back ? device_limit : devices;
+  runtime.minus_one_is_host = library.release >= 13;
+  runtime.turns = library.falls_back ? Turns::none : Turns::by_device;
+  runtime.records_truth = !library.falls_back && request().truth != Truth::none;
+  start_log(module_holding(library.inside).path,
+            {raw::Family::gcc, runtime.records_truth ? Truth::operations : Truth::none,
+             library.falls_back, static_cast<std::uint8_t>(library.release)});
+  log_images_so_far();
+  is_recorded = true;
+}
+
+void bind(int type) {
+  binding.era = shutdowns + 1;
+  if (library.falls_back) {
+    binding.device = chosen_type == host_type ? host_device : 0;
+  } else {
+    binding.device =
+        type == host_type ? host_device : first_device_of(type) + library.device_number(type);
+  }
+}
+
+}  // namespace
+
+bool is_libgomps(const void* function) {
+  return function != nullptr && find_beside(function, tofrom::gomp::telltale_symbol) != nullptr;
+}
+
+bool has_started() { return is_recorded; }
+
+bool start_recording(const void* function) {
+  if (is_recorded) [[likely]]
+    return true;
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  first_function = function;
+  pthread_once(&once, &meet_library);
+  return is_recorded;
+}
+
+// A thread keeps the device that it first gets, until it chooses another. Before that,
+// acc_get_device_type gives the default even if another thread has chosen.
+std::int32_t openacc_device() {
+  if (binding.host_constructs != 0) return host_device;
+  if (binding.era != shutdowns + 1) [[unlikely]] {
+    const int type = chosen_type;
+    bind(type != 0 || library.falls_back ? type : library.device_type());
+  }
+  return binding.device;
+}
+
+void openacc_device_chosen(int type) {
+  const int actual = library.device_type();
+  // With no device the default is the host too, but a prediction should not go there.
+  if (type != 0) chosen_type = library.falls_back ? type : actual;
+  bind(actual);
+}
+
+void openacc_devices_released() { ++shutdowns; }
+
+OnHost::OnHost() { ++binding.host_constructs; }
+OnHost::~OnHost() { --binding.host_constructs; }
+
+}  // namespace tofrom::recorder::gomp
