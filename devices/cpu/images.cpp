@@ -40,7 +40,8 @@ template <class T>
 void find_table(const Module& module, const Elf64_Shdr* section, const T*& begin, const T*& end) {
   if (section == nullptr) return;
   begin = pointer_to<const T>(module.base + section->sh_addr);
-  end = begin + section->sh_size / sizeof(T);
+  const std::size_t count = section->sh_size / sizeof(T);
+  end = begin + count;
 }
 
 HostTables tables_in(const Module& module, const ModuleFile& file) {
