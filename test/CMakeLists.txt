@@ -14,6 +14,6 @@ function(tofrom_test name)
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
-foreach(folder engine traces replay programs tools)
+foreach(folder engine traces devices replay programs tools)
   add_subdirectory(${folder})
 endforeach()
