@@ -6,11 +6,27 @@ tofrom_layer(traces
   container/writer.cpp
   convert.cpp
   file.cpp
+  gomp_decoder.cpp
   launch/child.cpp
   launch/diagnosis.cpp
   launch/record.cpp
   launch/signal_witness.cpp
   llvm_decoder.cpp
+  names/address_space.cpp
+  names/designator.cpp
+  names/doorbell.cpp
+  names/expression.cpp
+  names/kernel.cpp
+  names/matching.cpp
+  names/object.cpp
+  names/places.cpp
+  names/responder.cpp
+  names/scope.cpp
+  names/source_text.cpp
+  names/subscript.cpp
+  names/unit.cpp
+  names/unwind.cpp
+  names/visit.cpp
   process.cpp
   raw/assembler.cpp
   raw/compactor.cpp
@@ -25,7 +41,8 @@ tofrom_layer(traces
   text/writer.cpp
   trace_reader.cpp)
 target_link_libraries(tofrom_traces PUBLIC
-  tofrom::engine absl::cleanup absl::flat_hash_set absl::strings fmt::fmt
+  tofrom::engine absl::cleanup absl::flat_hash_set absl::inlined_vector absl::node_hash_map
+  absl::strings fmt::fmt
   PkgConfig::libdw PkgConfig::xxhash PkgConfig::zstd)
 
 add_subdirectory(recorder)

@@ -1,6 +1,8 @@
 #include "traces/launch/child.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,6 +46,7 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
   close(failure_pipe[0]);
   if (error == 0) {
     witness_ = std::make_unique<SignalWitness>();
+    signals_ = signalfd(-1, &watched_, SFD_CLOEXEC);
     return;
   }
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
@@ -52,16 +55,20 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
 
 // What is still pending was meant for the program.
 Child::~Child() {
+  if (signals_ >= 0) close(signals_);
   const timespec none{};
   while (sigtimedwait(&watched_, nullptr, &none) > 0) {
   }
   sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
 }
 
-std::optional<Ending> Child::wait(std::chrono::microseconds patience) {
+std::optional<Ending> Child::wait(std::chrono::microseconds patience, int interruption) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(patience);
   const timespec timeout{seconds.count(), std::chrono::nanoseconds(patience - seconds).count()};
-  const int signal = sigtimedwait(&watched_, nullptr, &timeout);
+  pollfd sources[] = {{signals_, POLLIN, 0}, {interruption, POLLIN, 0}};
+  ppoll(sources, std::size(sources), &timeout, nullptr);
+  const timespec none{};
+  const int signal = sigtimedwait(&watched_, nullptr, &none);
   if (signal > 0 && signal != SIGCHLD && signal != SIGXFSZ &&
       (!witness_->also_received(signal) || getpgid(pid_) != getpgrp())) {
     kill(pid_, signal);

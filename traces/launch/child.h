@@ -35,12 +35,14 @@ class Child {
   ~Child();
 
   pid_t pid() const { return pid_; }
-  /// How it ended, if it does so within `patience`.
-  std::optional<Ending> wait(std::chrono::microseconds patience);
+  /// How it ended, if it does so within `patience` and before `interruption` is readable.
+  std::optional<Ending> wait(std::chrono::microseconds patience, int interruption);
 
  private:
   pid_t pid_ = 0;
   sigset_t watched_{};
+  /// Readable while one of them is pending.
+  int signals_ = -1;
   sigset_t original_mask_{};
   std::unique_ptr<SignalWitness> witness_;
 };

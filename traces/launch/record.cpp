@@ -8,6 +8,8 @@
 
 #include "traces/launch/child.h"
 #include "traces/launch/diagnosis.h"
+#include "traces/names/doorbell.h"
+#include "traces/names/responder.h"
 #include "traces/raw/compactor.h"
 #include "traces/recording_folder.h"
 
@@ -27,6 +29,8 @@ std::vector<std::string> recorder_settings(const RecordRequest& request, const f
   std::vector<std::string> settings{
       fmt::format("{}={}", raw::folder_variable, folder.string()),
       fmt::format("{}={}", raw::truth_variable, static_cast<int>(request.truth)),
+      fmt::format("{}={}{}", raw::cpu_device_variable, request.uses_cpu_device ? '+' : '-',
+                  request.cpu_device.string()),
       // A shared ASan runtime refuses to start behind any preloaded library.
       appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
   // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
@@ -49,18 +53,24 @@ class Follower {
 
   /// True if there is more to do at once.
   bool work(pid_t program, std::optional<Ending> program_ending) {
+    answer_requests();
     find_new_logs();
     bool busy = false;
     for (auto& [path, compactor] : logs_) {
       if (compactor == nullptr) continue;
       try {
         busy |= compactor->advance();
+        if (const auto& process = compactor->process()) {
+          responders_.try_emplace(path, path, static_cast<pid_t>(process->pid));
+        }
+        answer_requests();
         if (finish_if_over(*compactor, program, program_ending)) compactor.reset();
       } catch (const std::exception& error) {
         result_.failures.add(fmt::format("a log stays uncompressed: {}", error.what()));
         ++unfinished_;
         compactor.reset();
       }
+      if (compactor == nullptr) responders_.erase(path);
     }
     return busy;
   }
@@ -81,6 +91,14 @@ class Follower {
   bool saw_everything() const { return unfinished_ == 0; }
 
  private:
+  // Between any two pieces of other work, since the process that asks is waiting.
+  void answer_requests() {
+    for (auto& [path, responder] : responders_) {
+      responder.answer_if_asked();
+      result_.notes.add(responder.problem());
+    }
+  }
+
   void find_new_logs() {
     std::error_code error;
     for (fs::directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
@@ -120,15 +138,18 @@ class Follower {
   std::string local_prefix_;
   /// Null once a log is finished, or is left alone.
   std::map<fs::path, std::unique_ptr<raw::Compactor>> logs_;
+  std::map<fs::path, names::Responder> responders_;
   std::size_t unfinished_ = 0;
 };
 
-void follow(Child& child, Follower& follower, RecordResult& result) {
+void follow(Child& child, const names::Doorbell& doorbell, Follower& follower,
+            RecordResult& result) {
   // Long enough to cost an idle program nothing, short enough that a busy one's segments are
   // reused.
   constexpr std::chrono::microseconds nap = 10ms;
   std::optional<Ending> ending;
-  for (bool busy = false; !(ending = child.wait(busy ? 0us : nap));) {
+  for (bool busy = false; !(ending = child.wait(busy ? 0us : nap, doorbell.descriptor()));) {
+    doorbell.clear();
     busy = follower.work(child.pid(), std::nullopt);
   }
   follower.work(child.pid(), ending);
@@ -141,15 +162,18 @@ void follow(Child& child, Follower& follower, RecordResult& result) {
 RecordResult record_program(const RecordRequest& request) {
   NewRecording recording(request.output);
   std::optional<Child> child;
+  const names::Doorbell doorbell;
   try {
-    child.emplace(request.command, recorder_settings(request, recording.folder()));
+    std::vector<std::string> settings = recorder_settings(request, recording.folder());
+    settings.push_back(doorbell.setting());
+    child.emplace(request.command, settings);
   } catch (const StartError&) {
     recording.discard();
     throw;
   }
   RecordResult result;
   Follower follower(recording.folder(), result);
-  follow(*child, follower, result);
+  follow(*child, doorbell, follower, result);
 
   if (result.mapping_calls == 0 && follower.saw_everything() && result.failures.empty()) {
     result.notes = {};

@@ -31,7 +31,7 @@ bool Compactor::advance() {
 }
 
 void Compactor::hold(const Record& record) {
-  if (is_mapping_call(record.event.kind) && has(record.event.phases, Phase::map)) ++mapping_calls_;
+  if (starts_mapping_call(record.event)) ++mapping_calls_;
   writer_->hold(record);
 }
 
@@ -48,7 +48,11 @@ Ending Compactor::finish(std::optional<Ending> seen) {
 
   const bool stopped = ending.how == Ending::How::recorder_failed;
   if (!stopped) assembler_->finish([&](const Record& record) { hold(record); });
-  if (seen && !stopped && ending.how != Ending::How::replaced) ending = *seen;
+  if (seen && ending.how == Ending::How::stopped && seen->how == Ending::How::exited) {
+    ending.code = seen->code;
+  } else if (seen && !stopped && ending.how != Ending::How::replaced) {
+    ending = *seen;
+  }
   if (ending.how == Ending::How::cut) ending = {Ending::How::vanished};
   writer_->end_process(ending);
   writer_->finish(false);

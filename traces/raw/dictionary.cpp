@@ -1,7 +1,13 @@
 #include "traces/raw/dictionary.h"
 
+#include <absl/strings/str_split.h>
+
+#include <filesystem>
+
 #include "traces/llvm_decoder.h"
+#include "traces/name_request.h"
 #include "traces/record.h"
+#include "traces/words.h"
 
 namespace tofrom::raw {
 namespace {
@@ -27,24 +33,59 @@ NameId name_of_enclosing(const std::vector<tofrom::Item>& items, std::size_t ind
   return parent < index && encloses(items[parent]) ? items[parent].name : NameId::none;
 }
 
+/// GCC's `x` is `__m_MOD_x` in a Fortran module and `x.0` in a function. `A.0` and `C.0` stay as
+/// they are, since it calls its own constants so.
+std::string_view without_gcc_marks(std::string_view symbol) {
+  constexpr std::string_view infix = "_MOD_";
+  if (const std::size_t at = symbol.find(infix); symbol.starts_with("__") && at != symbol.npos) {
+    return symbol.substr(at + infix.size());
+  }
+  if (symbol.starts_with("A.") || symbol.starts_with("C.")) return symbol;
+  return symbol.substr(0, symbol.find_first_of(".@", 1));
+}
+
+NameId& grown_to_hold(std::vector<NameId>& names, std::size_t index) {
+  if (index >= names.size()) names.resize(index + 1);
+  return names[index];
+}
+
 }  // namespace
 
 // An address can be defined again, after a library was unloaded.
 void Dictionary::define(Kind kind, const Definition& definition, std::string_view text) {
+  if (kind == Kind::item_names) {
+    define_item_name(definition.key, text);
+    return;
+  }
   bool is_new = false;
   if (kind == Kind::module) {
     const std::string path(text);
-    ModuleFile& file =
-        files_.try_emplace({path, definition.modified_ns}, path, definition.modified_ns)
-            .first->second;
-    is_new =
-        modules_.insert_or_assign(definition.key, Module{path, definition.load_bias, &file}).second;
+    const Module module{path, definition.load_bias, ModuleFile::open(path, definition.modified_ns)};
+    const auto [known, added] = modules_.try_emplace(definition.key, module);
+    if (known->second.file != module.file || known->second.load_bias != module.load_bias) {
+      known->second = module;
+      item_names_.erase(definition.key);
+      static_names_.clear();
+    }
+    is_new = added;
   } else {
     auto& texts = kind == Kind::text ? texts_ : kernel_names_;
     is_new = texts.insert_or_assign(definition.key, std::string(text)).second;
   }
   names_.erase(definition.key);
   if (!is_new) sites_.clear();
+}
+
+// The index, the name, and its declaration's line, column and file, on a line each.
+void Dictionary::define_item_name(std::uint64_t caller, std::string_view text) {
+  const std::vector<std::string> fields = absl::StrSplit(to_absl(text), absl::MaxSplits('\n', 4));
+  const auto index = to_number<std::size_t>(fields.front());
+  if (fields.size() != 5 || !index || *index >= named_item_limit) {
+    throw Error("an item's name is not valid");
+  }
+  const Symbol name{fields[1], fields[4], to_number<std::uint32_t>(fields[2]).value_or(0),
+                    to_number<std::uint32_t>(fields[3]).value_or(0)};
+  grown_to_hold(item_names_[caller].given, *index) = NameId{symbols_.intern(name)};
 }
 
 NameId Dictionary::name(std::uint64_t key) {
@@ -76,6 +117,7 @@ Symbol Dictionary::locate(const Begin& call, std::uint64_t kernel) {
   const std::optional<Symbol> line = module.file->line_at(address);
   if (!line) return {site.text, module.path, site.line, site.column, address};
   site.file = line->file;
+  if (family_ == Family::gcc) site.text = module.file->unit_at(address)->function_at(address);
   if (site.line == 0) {
     site.line = line->line;
     site.column = line->column;
@@ -84,6 +126,10 @@ Symbol Dictionary::locate(const Begin& call, std::uint64_t kernel) {
 }
 
 void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
+  if (family_ == Family::gcc) {
+    complete_gcc_names(items, caller);
+    return;
+  }
   for (std::size_t i = 0; i < items.size(); ++i) {
     tofrom::Item& item = items[i];
     if (item.name != NameId::none || has(item.type, MapType::literal)) continue;
@@ -98,13 +144,46 @@ void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t 
   }
 }
 
+void Dictionary::complete_gcc_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
+  if (items.empty()) return;
+  ItemNames& names = item_names_[caller];
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    tofrom::Item& item = items[i];
+    if (item.name == NameId::none && i < names.given.size()) item.name = names.given[i];
+    const Address address = item.storage().begin;
+    if (item.name != NameId::none || has(item.type, MapType::literal) || address == Address{}) {
+      continue;
+    }
+    item.name = static_variable(address, caller);
+    if (item.name != NameId::none) continue;
+    NameId& known = grown_to_hold(names.labels, i);
+    if (known == NameId::none) known = label(caller, i);
+    item.name = known;
+  }
+}
+
+NameId Dictionary::label(std::uint64_t caller, std::size_t index) {
+  Begin call{};
+  call.caller = caller;
+  const Symbol site = locate(call, 0);
+  if (site.file.empty()) return NameId::none;
+  const std::string file = std::filesystem::path(site.file).filename();
+  const std::string text = site.offset != 0
+                               ? fmt::format("{}+{:#x}#{}", file, site.offset, index + 1)
+                               : fmt::format("{}:{}#{}", file, site.line, index + 1);
+  return NameId{symbols_.intern({text, {}})};
+}
+
 NameId Dictionary::static_variable(Address address, std::uint64_t caller) {
   const auto module = modules_.find(caller);
   if (module == modules_.end()) return NameId::none;
   const char* symbol = module->second.file->variable_at(number(address) - module->second.load_bias);
   if (symbol == nullptr) return NameId::none;
   const auto [known, added] = static_names_.try_emplace(symbol);
-  if (added) known->second = NameId{symbols_.intern(llvm::decode_name(symbol))};
+  if (added) {
+    const std::string_view name = family_ == Family::gcc ? without_gcc_marks(symbol) : symbol;
+    known->second = NameId{symbols_.intern(llvm::decode_name(name))};
+  }
   return known->second;
 }
 

@@ -3,7 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -18,35 +18,44 @@ namespace tofrom::raw {
 /// Turns the addresses of a process's strings and code into names and source lines.
 class Dictionary {
  public:
-  explicit Dictionary(Symbols& symbols) : symbols_(symbols) {}
+  Dictionary(Symbols& symbols, Family family) : symbols_(symbols), family_(family) {}
 
   void define(Kind kind, const Definition& definition, std::string_view text);
 
   NameId name(std::uint64_t key);
   SiteId site(const Begin& call);
 
-  /// Names what the compiler did not, as Flang does not for array data and implicit maps: after
-  /// the item that it is part of, or a static variable of the module that made the call.
+  /// Names what the compiler did not: GCC anything, and Flang array data and implicit maps. An item
+  /// is named as the log says, after the item that it is part of, or after a static variable of the
+  /// module that made the call. Failing all that, GCC's get a label.
   void complete_names(std::vector<tofrom::Item>& items, std::uint64_t caller);
 
  private:
   struct Module {
     std::string path;
     std::uint64_t load_bias;
-    ModuleFile* file;
+    std::shared_ptr<ModuleFile> file;
+  };
+  /// By an item's index. Either may be short, or hold none.
+  struct ItemNames {
+    std::vector<NameId> given;
+    std::vector<NameId> labels;
   };
 
+  void define_item_name(std::uint64_t caller, std::string_view text);
   Symbol locate(const Begin& call, std::uint64_t kernel);
+  void complete_gcc_names(std::vector<tofrom::Item>& items, std::uint64_t caller);
+  NameId label(std::uint64_t caller, std::size_t index);
   NameId static_variable(Address address, std::uint64_t caller);
   NameId structure_of(NameId member);
 
   Symbols& symbols_;
+  Family family_;
   absl::flat_hash_map<std::uint64_t, std::string> texts_;
   absl::flat_hash_map<std::uint64_t, std::string> kernel_names_;
   /// By return address.
   absl::flat_hash_map<std::uint64_t, Module> modules_;
-  /// By path and time of modification.
-  std::map<std::pair<std::string, std::uint64_t>, ModuleFile> files_;
+  absl::flat_hash_map<std::uint64_t, ItemNames> item_names_;
 
   // What has been worked out from the above.
   absl::flat_hash_map<std::uint64_t, NameId> names_;

@@ -31,7 +31,7 @@ bool LogFile::is_ready() {
   if (found != magic) throw Error("{} is not a log of this release's recorder", name());
   std::atomic_thread_fence(std::memory_order_acquire);
   if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
-  if (header_->truth > Truth::counts || header_->truth_asked > Truth::counts) {
+  if (header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts) {
     throw Error("{} is damaged: its header is not valid", name());
   }
   return true;
@@ -41,14 +41,17 @@ Process LogFile::process() const {
   const Header& header = *header_;
   Process process;
   process.library = text_of(header.library);
-  process.runtime = llvm::runtime_of_library(process.library);
+  process.runtime = header.runtime.family == Family::gcc
+                        ? fmt::format("gcc-{}", header.runtime.release)
+                        : llvm::runtime_of_library(process.library);
+  process.host_fallback = header.runtime.falls_back != 0;
   process.program = text_of(header.program);
   process.host = text_of(header.host);
   process.pid = static_cast<std::uint32_t>(header.pid);
   process.rank = text_of(header.rank);
   process.started_us = header.started_us;
-  process.truth = header.truth;
-  if (header.truth_asked != header.truth) process.truth_asked = header.truth_asked;
+  process.truth = header.runtime.truth;
+  if (header.truth_asked != process.truth) process.truth_asked = header.truth_asked;
   process.forked_from = Address{header.forked_from};
   const std::string environment = text_of(header.environment);
   for (const absl::string_view line : absl::StrSplit(environment, '\n', absl::SkipEmpty())) {
@@ -64,6 +67,7 @@ Ending LogFile::ending() {
     return {Ending::How::recorder_failed, static_cast<std::uint32_t>(header_->failure)};
   }
   if (is_cut_) return {Ending::How::cut};
+  if (header_->state == State::stopped) return {Ending::How::stopped};
   if (header_->state == State::exited) return {Ending::How::exited};
   return {header_->state == State::replaced ? Ending::How::replaced : Ending::How::vanished};
 }

@@ -1,10 +1,12 @@
 #include "traces/raw/module_file.h"
 
+#include <dwarf.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "traces/raw_log.h"
 
@@ -28,23 +30,50 @@ Span* holding(std::vector<Span>& spans, std::uint64_t address) {
 
 }  // namespace
 
-ModuleFile::ModuleFile(const std::string& path, std::uint64_t recorded_modified_ns) {
+ModuleFile::ModuleFile(const std::string& path, std::uint64_t recorded_modified_ns)
+    : modified_ns_(recorded_modified_ns) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
-      modified_ns(status) != recorded_modified_ns || access(path.c_str(), R_OK) != 0) {
+      raw::modified_ns(status) != recorded_modified_ns || access(path.c_str(), R_OK) != 0) {
     return;
   }
   elf_version(EV_CURRENT);
   elf_.reset(elf_begin(file_.emplace(path, O_RDONLY).descriptor(), ELF_C_READ, nullptr));
+  GElf_Phdr segment{};
+  for (int i = 0; gelf_getphdr(elf_.get(), i, &segment) != nullptr; ++i) {
+    if (segment.p_type != PT_LOAD) continue;
+    first_address_ = segment.p_vaddr - segment.p_offset;
+    break;
+  }
+  if (elf_kind(elf_.get()) != ELF_K_ELF) {
+    elf_.reset();
+    file_.reset();
+  }
+}
+
+std::shared_ptr<ModuleFile> ModuleFile::open(const std::string& path,
+                                             std::uint64_t recorded_modified_ns) {
+  thread_local std::map<std::pair<std::string, std::uint64_t>, std::weak_ptr<ModuleFile>> files;
+  std::weak_ptr<ModuleFile>& known = files[{path, recorded_modified_ns}];
+  std::shared_ptr<ModuleFile> file = known.lock();
+  if (file == nullptr) known = file = std::make_shared<ModuleFile>(path, recorded_modified_ns);
+  return file;
+}
+
+Dwarf* ModuleFile::dwarf() {
+  if (!dwarf_) {
+    dwarf_.emplace(elf_ != nullptr ? dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr) : nullptr,
+                   &dwarf_end);
+  }
+  return dwarf_->get();
 }
 
 // Clang emits no .debug_aranges, which libdw's own lookup by address needs.
 std::vector<ModuleFile::Span<Dwarf_Die>> ModuleFile::read_units() {
   std::vector<Span<Dwarf_Die>> units;
-  if (elf_ != nullptr) dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   Dwarf_CU* unit = nullptr;
   Dwarf_Die die{};
-  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
+  while (dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
     Dwarf_Addr base = 0;
     Dwarf_Addr begin = 0;
     Dwarf_Addr end = 0;
@@ -55,26 +84,39 @@ std::vector<ModuleFile::Span<Dwarf_Die>> ModuleFile::read_units() {
   return sorted(std::move(units));
 }
 
-std::vector<ModuleFile::Span<const char*>> ModuleFile::read_variables() {
-  std::vector<Span<const char*>> variables;
+void ModuleFile::read_variables() {
+  if (std::exchange(has_read_variables_, true)) return;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
     GElf_Shdr header{};
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
+    if (gelf_getshdr(section, &header) == nullptr ||
+        (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)) {
+      continue;
+    }
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Sym symbol{};
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_size == 0) continue;
-      variables.push_back({symbol.st_value, symbol.st_value + symbol.st_size,
-                           elf_strptr(elf_.get(), header.sh_link, symbol.st_name)});
+      if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_size == 0 ||
+          symbol.st_shndx == SHN_UNDEF) {
+        continue;
+      }
+      const char* name = elf_strptr(elf_.get(), header.sh_link, symbol.st_name);
+      if (name == nullptr) continue;
+      variables_.push_back({symbol.st_value, symbol.st_value + symbol.st_size, name});
+      if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) exported_.emplace(name, symbol.st_value);
     }
   }
-  return sorted(std::move(variables));
+  variables_ = sorted(std::move(variables_));
+}
+
+Dwarf_Die* ModuleFile::unit_holding(std::uint64_t address) {
+  if (!units_) units_ = read_units();
+  Span<Dwarf_Die>* unit = holding(*units_, address);
+  return unit != nullptr ? &unit->value : nullptr;
 }
 
 std::optional<Symbol> ModuleFile::line_at(std::uint64_t address) {
-  if (!units_) units_ = read_units();
-  Span<Dwarf_Die>* unit = holding(*units_, address);
-  Dwarf_Line* row = unit != nullptr ? dwarf_getsrc_die(&unit->value, address) : nullptr;
+  Dwarf_Die* unit = unit_holding(address);
+  Dwarf_Line* row = unit != nullptr ? dwarf_getsrc_die(unit, address) : nullptr;
   const char* file = row != nullptr ? dwarf_linesrc(row, nullptr, nullptr) : nullptr;
   if (file == nullptr) return std::nullopt;
   int line = 0;
@@ -84,10 +126,71 @@ std::optional<Symbol> ModuleFile::line_at(std::uint64_t address) {
   return Symbol{{}, file, static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(column)};
 }
 
+std::string ModuleFile::source_path_at(std::uint64_t address) {
+  const std::optional<Symbol> line = line_at(address);
+  if (!line) return {};
+  Dwarf_Attribute attribute;
+  const char* folder =
+      dwarf_formstring(dwarf_attr(unit_holding(address), DW_AT_comp_dir, &attribute));
+  return std::filesystem::path(folder != nullptr ? folder : "") / line->file;
+}
+
 const char* ModuleFile::variable_at(std::uint64_t address) {
-  if (!variables_) variables_ = read_variables();
-  const Span<const char*>* variable = holding(*variables_, address);
+  read_variables();
+  const Span<const char*>* variable = holding(variables_, address);
   return variable != nullptr ? variable->value : nullptr;
+}
+
+std::optional<std::uint64_t> ModuleFile::exported_variable(std::string_view name) {
+  read_variables();
+  const auto found = exported_.find(name);
+  if (found == exported_.end()) return std::nullopt;
+  return found->second;
+}
+
+bool ModuleFile::has_variables_of_fortran_module(std::string_view name) {
+  read_variables();
+  const std::string prefix = "__" + std::string(name) + "_MOD_";
+  const auto found = exported_.lower_bound(prefix);
+  return found != exported_.end() && found->first.starts_with(prefix);
+}
+
+const names::Unit* ModuleFile::unit_at(std::uint64_t address) {
+  const Dwarf_Die* unit = unit_holding(address);
+  return unit != nullptr ? &indexes_.try_emplace(unit->addr, *unit).first->second : nullptr;
+}
+
+const names::Declarations& ModuleFile::declarations_in(Dwarf_Die scope) {
+  const auto [known, added] = declarations_.try_emplace(scope.addr);
+  if (added) known->second = names::declarations_of(scope);
+  return known->second;
+}
+
+std::optional<Dwarf_Die> ModuleFile::fortran_module(std::string_view name) {
+  if (!fortran_modules_) {
+    auto& modules = fortran_modules_.emplace();
+    Dwarf_CU* unit = nullptr;
+    Dwarf_Die die{};
+    while (dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
+      if (!names::is_fortran_unit(die)) continue;
+      names::for_each_child(die, [&](Dwarf_Die child) {
+        if (dwarf_tag(&child) == DW_TAG_module && dwarf_hasattr(&child, DW_AT_declaration) == 0) {
+          modules.emplace(names::name_of(child), child);
+        }
+      });
+    }
+  }
+  const auto found = fortran_modules_->find(name);
+  if (found == fortran_modules_->end()) return std::nullopt;
+  return found->second;
+}
+
+Dwarf_Frame* ModuleFile::frame_rules_at(std::uint64_t address) {
+  if (frames_ == nullptr && elf_ != nullptr) frames_.reset(dwarf_getcfi_elf(elf_.get()));
+  Dwarf_Frame* rules = nullptr;
+  const bool is_found = dwarf_cfi_addrframe(frames_.get(), address, &rules) == 0 ||
+                        dwarf_cfi_addrframe(dwarf_getcfi(dwarf()), address, &rules) == 0;
+  return is_found ? rules : nullptr;
 }
 
 }  // namespace tofrom::raw
