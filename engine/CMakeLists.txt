@@ -14,11 +14,13 @@ tofrom_layer(engine
   groups.cpp
   images.cpp
   kernel.cpp
+  lookups.cpp
   mapping_table.cpp
   ordered_index.cpp
   queues.cpp
   routines.cpp
   rules.cpp
+  search_tree.cpp
   step.cpp
   update.cpp)
 tofrom_one_unit(tofrom_engine)

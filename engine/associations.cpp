@@ -49,6 +49,8 @@ void Step::associate(const Item& item) {
   } else if (adopts && entry_using({item.device_address, item.bytes}) != nullptr) {
     refuse(range, Reason::still_mapped);
   } else {
+    // The runtime goes on to map it, and so looks for it in both passes.
+    for (int pass = 0; adopts && pass < 2; ++pass) lookup(range);
     Entry& entry = add_entry(range, table().find(range), storage,
                              adopts ? Origin::adopted : Origin::associated, item.name);
     entry.counts.dynamic = Counts::infinite;
@@ -82,7 +84,7 @@ void Step::disassociate(const Item& item) {
     may_go =
         entry != nullptr && entry->host.begin == item.begin && entry->origin == Origin::associated;
   } else {
-    may_go = may_go && entry->origin >= Origin::associated;
+    may_go = overlapping({item.begin, 1}) == entry && may_go && entry->origin >= Origin::associated;
   }
   if (!may_go) {
     refuse(item.range(), Reason::not_associated);
@@ -107,13 +109,18 @@ Entry* Step::entry_using(Range real) {
     return nullptr;
   }
   const SharedBlock& block = block_of(address.block);
-  return block.entries != 0 ? &table()[block.first_entry] : nullptr;
+  if (block.entries == 0) return nullptr;
+  const auto lies_in_block = [&](EntryId id) {
+    return table()[id].live && table()[id].block == address.block;
+  };
+  if (block.entries > 1 || !lies_in_block(block.first_entry)) need_tree();
+  return &table()[device_->tree.first_where(lies_in_block).value_or(block.first_entry)];
 }
 
-// In a block of several entries the runtime's answer is wrong, and hangs on its search tree.
+// The runtime adds the entry's offset where it should subtract it, so the answer is right only for
+// the first entry of a block.
 void Step::find_host_address(const Item& item) {
   Address host = item.device_address;
-  bool is_predictable = true;
   if (event_.device != host_device) {
     if (!use_device(event_.device)) return;
     const Entry* entry = entry_using({item.device_address, 1});
@@ -122,14 +129,11 @@ void Step::find_host_address(const Item& item) {
       return;
     }
     const std::uint64_t offset = device_->known.resolve(item.device_address).offset;
-    host = entry->host.begin + (offset - entry->offset);
-    is_predictable = entry->origin == Origin::adopted ||
-                     (entry->live && entry->offset == 0 && entry->origin == Origin::shared_block &&
-                      block_of(entry->block).entries == 1);
+    host = entry->host.begin + offset +
+           (entry->origin == Origin::adopted ? 0 - entry->offset : entry->offset);
   }
   emit(EffectKind::answer, Reason::already_present, {}, item.name, DeviceAddress::absolute(host))
-      .flags = flag_if(is_predictable, EffectFlag::gives_address) |
-               flag_if(host == Address::null, EffectFlag::refused);
+      .flags = host != Address::null ? EffectFlag::gives_address : EffectFlag::refused;
 }
 
 }  // namespace tofrom

@@ -62,9 +62,6 @@ class Step::Construct {
   static bool is_zero_length(const Item& item) {
     return item.bytes == 0 && !has(item.type, MapType::empty_object);
   }
-  static Range whole(const Item& structure) {
-    return {structure.base, structure.range().end() - structure.base};
-  }
 
   std::size_t last_member(std::size_t head) const {
     std::size_t last = head;
@@ -190,7 +187,7 @@ class Step::Construct {
 
   bool lay_out_structure(std::size_t& i) {
     const Item& structure = items_[i];
-    if (Entry* found = step_.overlapping(whole(structure))) return use_members(i, *found);
+    if (Entry* found = step_.overlapping_structure(structure, true)) return use_members(i, *found);
     const std::uint64_t offset = reserve(structure, true);
     for (const std::size_t last = last_member(i); i < last;) {
       const Item& member = items_[++i];
@@ -209,7 +206,7 @@ class Step::Construct {
     for (const std::size_t last = last_member(i); i < last;) {
       const Item& member = items_[++i];
       const auto in_step = [&](Entry* entry) {
-        return entry != nullptr && step_.lies_in_step(*entry, found) ? entry : nullptr;
+        return entry != nullptr && lies_in_step(*entry, found) ? entry : nullptr;
       };
       Entry* entry = in_step(member.bytes != 0 ? step_.overlapping(member.range())
                                                : step_.overlapping_empty(member.begin));
@@ -296,7 +293,7 @@ class Step::Construct {
       reference(i).address = reference(i + 1).address - (structure.begin - structure.base);
       return true;
     }
-    if (Entry* found = step_.overlapping(whole(structure))) return use_members(i, *found);
+    if (Entry* found = step_.overlapping_structure(structure, true)) return use_members(i, *found);
     members_ = {structure.begin, cursor_.place(structure, true), last_member(i), {}};
     reference(i).address =
         DeviceAddress{block_, members_.offset} - (structure.begin - structure.base);
@@ -313,7 +310,7 @@ class Step::Construct {
     std::optional<Entry> link;
     if (match.overlap != Overlap::none) [[unlikely]] {
       link = *match.entry;
-      step_.table().erase(*match.entry);
+      step_.erase(*match.entry);
       match = step_.table().find(range);
       if (match.overlap != Overlap::none) return step_.abort(Reason::extension, range, item.name);
     }
@@ -342,7 +339,7 @@ class Step::Construct {
     const EntryId id = table.id_of(entry);
     entry.is_member = true;
     table.kin(entry) = {id, id};
-    table.touch(entry);
+
     if (members_.latest && step_.model_.members_share_count) {
       Kin& previous = table.kin(table[*members_.latest]);
       previous.next = id;
@@ -423,7 +420,7 @@ class Step::Construct {
 
   [[gnu::noinline]] bool reset_pointers(std::size_t& i) {
     if (!has(items_[i].type, MapType::descriptor)) return true;
-    Entry* descriptor = step_.overlapping(items_[i].range());
+    Entry* descriptor = entry_in(step_.table().find(items_[i].range()));
     if (descriptor == nullptr) return true;
     for (const std::size_t last = last_changed_pointer(i, *descriptor, descriptor->host);
          i < last;) {
@@ -582,11 +579,6 @@ Effect& Step::upload(Reason reason, Range host, NameId name, DeviceAddress where
   const bool is_merged = merging_ != BlockId::absolute && where.block == merging_ &&
                          state_.merged.holding(where.offset) != nullptr;
   return emit(is_merged ? EffectKind::merge : EffectKind::to_device, reason, host, name, where);
-}
-
-bool Step::lies_in_step(const Entry& member, const Entry& other) const {
-  return member.block == other.block &&
-         member.host.begin - other.host.begin == member.offset - other.offset;
 }
 
 }  // namespace tofrom

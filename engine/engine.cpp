@@ -13,8 +13,8 @@ const MappingTable* table_in_use(const EngineState& state) {
 
 }  // namespace
 
-Engine::Engine(const Rules& rules, Detail detail)
-    : state_(std::make_unique<EngineState>(rules, detail)) {}
+Engine::Engine(const Rules& rules, Detail detail, Search search)
+    : state_(std::make_unique<EngineState>(rules, detail, search)) {}
 Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
 Engine::~Engine() = default;
 

@@ -34,6 +34,17 @@ enum class Detail : std::uint8_t {
   reasons,
 };
 
+/// How an engine looks up entries, under rules with a `splay_tree`.
+enum class Search : std::uint8_t {
+  /// It keeps the same tree as the runtime, and is no faster.
+  exact,
+  /// It throws NeedsExactSearch at the first lookup that the tree's shape would decide. Few
+  /// programs have one.
+  quick,
+};
+
+class NeedsExactSearch : public std::exception {};
+
 /// An event asks for more work than any real program could have done.
 class LimitError : public std::runtime_error {
  public:
@@ -46,7 +57,8 @@ struct EngineState;
 /// effects. A copy goes on from the same state, as a forked process does.
 class Engine {
  public:
-  explicit Engine(const Rules& rules, Detail detail = Detail::reasons);
+  explicit Engine(const Rules& rules, Detail detail = Detail::reasons,
+                  Search search = Search::exact);
   Engine(const Engine& other);
   Engine& operator=(const Engine&) = delete;
   ~Engine();

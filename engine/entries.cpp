@@ -5,6 +5,10 @@ namespace tofrom {
 
 Entry& Step::add_entry(Range range, Match match, DeviceAddress storage, Origin origin,
                        NameId name) {
+  if (range.bytes == 0) [[unlikely]]
+    need_tree();
+  if (state_.keeps_tree && range.bytes != 0) [[unlikely]]
+    match = table().find(range);
   Entry& entry =
       range.bytes != 0 ? table().insert(range, match) : table().insert_empty(range.begin);
   entry.base = range.begin;
@@ -13,7 +17,15 @@ Entry& Step::add_entry(Range range, Match match, DeviceAddress storage, Origin o
   entry.origin = origin;
   entry.allocation = ++device_->allocations;
   entry.name = name;
+  if (state_.keeps_tree) [[unlikely]]
+    device_->tree.insert(range, table().id_of(entry));
   return entry;
+}
+
+void Step::erase(Entry& entry) {
+  if (state_.keeps_tree) [[unlikely]]
+    device_->tree.erase(entry.host);
+  table().erase(entry);
 }
 
 void Step::remove(Entry& entry, NameId name, Queue queue) {
@@ -21,7 +33,7 @@ void Step::remove(Entry& entry, NameId name, Queue queue) {
     remove_rare(entry, name, queue);
     return;
   }
-  table().erase(entry);
+  erase(entry);
   if (entry.origin == Origin::shared_block) {
     --block_of(entry.block).entries;
     drop_block(entry.block, queue, &entry);
@@ -41,7 +53,7 @@ void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
                    [&](const auto& each) { return each.second == table().id_of(entry); });
   }
   if (entry.origin > Origin::shared_block) {
-    table().erase(entry);
+    erase(entry);
     return;
   }
   const Entry first = entry;
@@ -50,7 +62,7 @@ void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
   for (Entry* member = &entry; member != nullptr; ++removed) {
     const EntryId id = table().id_of(*member);
     if (member->displaces_link) links.push_back(device_->displaced_links.extract(id).mapped());
-    table().erase(*member);
+    erase(*member);
     const EntryId next = member->is_member ? table().kin(*member).next : id;
     member = next != id ? &table()[next] : nullptr;
   }
@@ -104,19 +116,6 @@ void Step::reveal(Entry& entry, Address host, Address real) {
                                   ? block_of(entry.block).usable_bytes()
                                   : entry.offset + entry.host.bytes;
   device_->known.learn(entry.block, {{real - entry.device_address(host).offset, bytes}});
-}
-
-// To libgomp's search tree an empty range lies before an entry that begins at its address.
-Entry* Step::overlapping_empty(Address address) {
-  Entry* entry = overlapping({address, 1});
-  return entry != nullptr && entry->host.begin != address ? entry : table().empty_in({address, 0});
-}
-
-// A pointer may point just past the end of its array.
-Entry* Step::pointed_at(Address address) {
-  if (Entry* entry = overlapping({address, 1})) return entry;
-  if (Entry* entry = overlapping({address - 1, 1})) return entry;
-  return table().empty_in({address, 0});
 }
 
 }  // namespace tofrom

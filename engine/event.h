@@ -56,6 +56,8 @@ enum class MapType : std::uint32_t {
   fresh = 1U << 22,
   /// An object of no size, which gets an entry. Any other item of 0 bytes is a zero-length section.
   empty_object = 1U << 23,
+  /// A kernel of an image, which the runtime keeps among its entries.
+  code = 1U << 24,
 };
 template <>
 inline constexpr bool is_flags<MapType> = true;
@@ -169,6 +171,8 @@ enum class Trait : std::uint16_t {
   deferred = 1U << 10,
   /// A copy under host fallback: a side is on the device only if the program allocated it there.
   sides_unknown = 1U << 11,
+  /// The runtime first looks the kernel up among its entries, as it does for a GPU.
+  finds_code = 1U << 12,
 };
 template <>
 inline constexpr bool is_flags<Trait> = true;

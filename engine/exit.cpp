@@ -144,10 +144,17 @@ bool Step::drop_references() {
     if (!held.entry || has(held.type, MapType::attach)) continue;
     Entry gone;
     Entry* counter = entry_of(held.entry);
-    const Released released = counter != nullptr
-                                  ? release_any_kind(*counter, held.type, held.host, held.name)
-                                  : Released{};
-    if (counter == nullptr) counter = &gone;
+    Released released = counter != nullptr
+                            ? release_any_kind(*counter, held.type, held.host, held.name)
+                            : Released{};
+    if (counter == nullptr) [[unlikely]] {
+      // A `link` variable's placeholder may have taken the place of what an earlier item removed.
+      released.is_last =
+          model_.counting == Counting::once_per_construct &&
+          std::any_of(std::as_const(call.references).data(), &held,
+                      [&](const Reference& earlier) { return earlier.entry == held.entry; });
+      counter = &gone;
+    }
     const Reason obstacle = why_no_download(held.type, *counter, released.is_last);
     const bool downloads = obstacle == Reason::requested;
     if (downloads || state_.explains) {

@@ -63,7 +63,7 @@ std::size_t Step::group_end(std::size_t first) const {
 // Most items stand alone and are present, which needs no layout.
 bool Step::enter_group(Group group) {
   const Item& item = event_.items[group.first];
-  if (group.size() == 1 && is_plain(item)) {
+  if (group.size() == 1 && is_plain(item) && !state_.keeps_tree) {
     Entry* entry = entry_in(lookup(item, item.range()));
     if (entry != nullptr && entry->origin != Origin::link) return use_present(item, *entry, false);
   }
@@ -82,6 +82,7 @@ bool Step::enter_by_first_item(Group group) {
     if (range.bytes == 0 && has(event_.traits, Trait::routine))
       return abort(Reason::bad_range, range, head.name);
     if (range.begin == Address::null) {
+      overlapping_empty(range.begin);
       explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
       return true;
     }
@@ -89,13 +90,14 @@ bool Step::enter_by_first_item(Group group) {
   const bool is_structure = !is_alone && has_members(event_.items, group.first);
   Entry* found = nullptr;
   if (is_structure) {
-    found = overlapping({head.base, range.end() - head.base});
+    found = overlapping_structure(head, false);
   } else {
     found = range.bytes != 0 ? overlapping(range) : overlapping_empty(range.begin);
   }
   if (found != nullptr) {
     if (!is_alone)
-      return is_structure ? count_present_members(group) : count_present_group(group, *found);
+      return is_structure ? count_present_members(group, *found)
+                          : count_present_group(group, *found);
     // Only the end is checked.
     if (range.end() > found->host.end()) return abort(Reason::extension, range, head.name);
     add_entered(*found, head, 1, Reason::already_present);
@@ -147,25 +149,12 @@ bool Step::count_present_group(Group group, Entry& found) {
   return true;
 }
 
-// All the references go to one entry: whichever in the structure is highest in the runtime's search
-// tree. The model takes the one that was looked up last.
-bool Step::count_present_members(Group group) {
-  const Item& head = event_.items[group.first];
-  const Range whole{head.base, head.range().end() - head.base};
-  Entry* found = entry_in(table().find(whole));
-  if (found == nullptr) found = table().empty_in(whole);
-  const auto touched = [&](const Entry& entry) {
-    return entry.is_member ? table().kin(entry).touched : 0;
-  };
-  for (Entry* next = table().next_after(found->host.begin);
-       next != nullptr && whole.holds(next->host.begin);
-       next = table().next_after(next->host.begin)) {
-    if (touched(*next) > touched(*found)) found = next;
-  }
+// All the references go to whichever entry in the structure was found.
+bool Step::count_present_members(Group group, Entry& found) {
   for (const Item& member : Items(event_.items).subspan(group.first + 1, group.size() - 1)) {
     Entry* entry =
         member.bytes != 0 ? overlapping(member.range()) : overlapping_empty(member.begin);
-    if (entry == nullptr || !lies_in_step(*entry, *found)) {
+    if (entry == nullptr || !lies_in_step(*entry, found)) {
       return abort(Reason::member_apart, member.range(), member.name);
     }
     if (has(member.type, MapType::to)) {
@@ -173,7 +162,7 @@ bool Step::count_present_members(Group group) {
               *entry);
     }
   }
-  add_entered(*found, {.begin = found->host.begin, .bytes = found->host.bytes},
+  add_entered(found, {.begin = found.host.begin, .bytes = found.host.bytes},
               static_cast<std::uint32_t>(group.size() - 1), Reason::first_of_group);
   return true;
 }

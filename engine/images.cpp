@@ -29,11 +29,13 @@ void Step::unregister_image() {
   if (image == state_.images.rend()) return;
   for (DeviceState& device : state_.devices) {
     if (!rules_.unload_removes_variables) break;
+    device_ = &device;
     for (const Item& variable : image->variables) {
+      if (has(variable.type, MapType::code)) device.tree.erase(variable.range());
       Entry* entry = device.table.beginning_at(variable.begin);
       if (entry != nullptr &&
           (entry->origin == Origin::declared || entry->origin == Origin::link)) {
-        device.table.erase(*entry);
+        erase(*entry);
       }
     }
   }
@@ -81,6 +83,10 @@ void Step::upload_environment(const Image& image) {
 
 void Step::declare(const Item& variable) {
   if (variable.bytes == 0 || variable.range().end() < variable.begin) return;
+  if (has(variable.type, MapType::code)) {
+    if (state_.keeps_tree) device_->tree.insert(variable.range(), SearchTree::code);
+    return;
+  }
   // Several images may define one weak symbol.
   const Match match = table().find(variable.range());
   if (match.overlap != Overlap::none) return;
@@ -125,6 +131,7 @@ void Step::shut_down() {
     explain(EffectKind::release, Reason::shut_down, entry.host, entry.name, entry);
     remove(table().counter_of(entry), entry.name, Queue::none);
   }
+  device_->tree = {};
   device_->displaced_links.clear();
   device_->busy_queues.clear();
   device_->loaded_images = 0;

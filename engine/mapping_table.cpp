@@ -46,22 +46,8 @@ Entry* MappingTable::last() {
 
 Entry& MappingTable::insert_empty(Address address) {
   const EntryId id = new_id();
-  empties_.emplace(address, id);
+
   return (*this)[id] = Entry{.host = {address, 0}, .counts = {}, .live = true};
-}
-
-Entry* MappingTable::search_empties(Range range) {
-  const auto found =
-      range.bytes == 0 ? empties_.find(range.begin) : empties_.upper_bound(range.begin);
-  const bool is_inside = found != empties_.end() && (range.bytes == 0 || range.holds(found->first));
-  return is_inside ? &(*this)[found->second] : nullptr;
-}
-
-void MappingTable::erase_empty(const Entry& entry) {
-  auto place = empties_.lower_bound(entry.host.begin);
-  while (place->second != id_of(entry)) ++place;
-  empties_.erase(place);
-  unused_.push_back(id_of(entry));
 }
 
 EntryId MappingTable::new_id() {

@@ -69,8 +69,6 @@ struct Kin {
   /// The entry that holds its count, and the next one whose count that holds; each itself if none.
   EntryId counter{};
   EntryId next{};
-  /// When it was last looked up.
-  std::uint64_t touched = 0;
 };
 
 enum class Overlap : std::uint8_t { none, contained, extends_before, extends_after };
@@ -115,17 +113,15 @@ class MappingTable {
     return *entry;
   }
 
-  /// An entry of no size hides nothing, and only `empty_in` finds it.
+  /// An entry of no size is in neither index, and `find` never gives it.
   [[gnu::noinline]] Entry& insert_empty(Address address);
-  /// The entry of no size at an empty range's address, or strictly inside any other range.
-  Entry* empty_in(Range range) { return empties_.empty() ? nullptr : search_empties(range); }
 
   /// The entry keeps its contents until the next insertion.
   void erase(Entry& entry) {
     if (entry.has_shadows) shadows(entry).clear();
     entry.live = entry.has_shadows = false;
     if (entry.host.bytes == 0) [[unlikely]] {
-      erase_empty(entry);
+      unused_.push_back(id_of(entry));
     } else if (++vacancies_ > vacancy_limit_) {
       evict(entry);
     }
@@ -157,11 +153,8 @@ class MappingTable {
   Entry& counter_of(Entry& entry) {
     return entry.is_member ? (*this)[kin_[static_cast<std::size_t>(id_of(entry))].counter] : entry;
   }
-  void touch(const Entry& member) {
-    kin_[static_cast<std::size_t>(id_of(member))].touched = ++clock_;
-  }
 
-  std::size_t size() const { return by_begin_.size() - vacancies_ + empties_.size(); }
+  std::size_t size() const { return entries_.size() - unused_.size() - vacancies_; }
 
   /// Calls `visit(entry, its counts, attached pointers)` for each entry. Address order costs a
   /// cache miss each, and has the entries of no size last.
@@ -176,7 +169,9 @@ class MappingTable {
     };
     if (by_address) {
       ordered_.for_each([&](EntryId id) { visit_live(static_cast<std::size_t>(id)); });
-      for (const auto& [address, id] : empties_) visit_live(static_cast<std::size_t>(id));
+      for (std::size_t index = 0; index < entries_.size(); ++index) {
+        if (entries_[index].host.bytes == 0) visit_live(index);
+      }
     } else {
       for (std::size_t index = 0; index < entries_.size(); ++index) visit_live(index);
     }
@@ -208,8 +203,7 @@ class MappingTable {
   [[gnu::noinline]] Entry* first_live_after(Address address, Address limit);
   [[gnu::noinline]] Entry& add_to_indexes(Range range, Overlap overlap);
   [[gnu::noinline]] void evict(const Entry& vacancy);
-  [[gnu::noinline]] Entry* search_empties(Range range);
-  [[gnu::noinline]] void erase_empty(const Entry& entry);
+
   EntryId new_id();
   void give_up_vacancies();
 
@@ -217,9 +211,9 @@ class MappingTable {
   /// Indexed like `entries_`, and only as long as it has to be.
   std::vector<Shadows, HugePageAllocator<Shadows>> shadows_;
   std::vector<Kin> kin_;
-  std::uint64_t clock_ = 0;
+
   std::vector<EntryId> unused_;
-  absl::btree_multimap<Address, EntryId> empties_;
+
   absl::flat_hash_map<Address, EntryId, absl::Hash<Address>, std::equal_to<>,
                       HugePageAllocator<std::pair<const Address, EntryId>>>
       by_begin_;

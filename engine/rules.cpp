@@ -44,6 +44,9 @@ constexpr auto words_of<Association> =
 constexpr std::array descriptions{
     RULE(blocks, "Whether new entries have a block each, or share one for the construct"),
     RULE(attachment, "Whether attached pointers are remembered by value or counted"),
+    RULE(splay_tree,
+         "Of several entries that a range overlaps, a lookup finds the highest in a splay tree; "
+         "otherwise the first"),
     RULE(exits_in_reverse, "Items leave from last to first"),
     RULE(implicit_may_overlap,
          "An implicit map of partly present data uses the entry that is there"),
@@ -139,6 +142,7 @@ constexpr Rules llvm_22{
 constexpr Rules gcc_12{
     .blocks = Blocks::per_construct,
     .attachment = Attachment::counted,
+    .splay_tree = true,
     .implicit_may_overlap = true,
     .update_skips_empty = true,
     .null_attach_aborts = true,

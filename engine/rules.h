@@ -79,6 +79,7 @@ struct ModelRules {
 struct Rules {
   Blocks blocks{};
   Attachment attachment{};
+  bool splay_tree{};
   bool exits_in_reverse{};
   bool implicit_may_overlap{};
   bool empty_section_matches_base{};

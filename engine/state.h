@@ -17,6 +17,7 @@
 #include "engine/known_addresses.h"
 #include "engine/mapping_table.h"
 #include "engine/rules.h"
+#include "engine/search_tree.h"
 
 namespace tofrom {
 
@@ -39,7 +40,7 @@ struct SharedBlock {
   /// One for each entry, and one while the construct lasts.
   std::uint32_t references = 0;
   std::uint32_t entries = 0;
-  /// Its first entry, or the latest that is gone.
+  /// The first that was created, which may be gone.
   EntryId first_entry{};
   std::uint8_t alignment_bits = 0;
   bool serves_several = false;
@@ -55,6 +56,7 @@ struct DeviceState {
   explicit DeviceState(const Rules& rules) : allocator(rules.pooled_bytes) {}
 
   MappingTable table;
+  SearchTree tree;
   DeviceAllocator allocator;
   KnownAddresses known;
   std::uint32_t allocations = 0;
@@ -128,11 +130,15 @@ struct NewRange {
 struct EngineState {
   static constexpr std::int64_t no_device = INT64_MAX;
 
-  EngineState(const Rules& initial, Detail wanted)
-      : rules(initial), explains(wanted == Detail::reasons), unified_memory(initial.zero_copy) {}
+  EngineState(const Rules& initial, Detail wanted, Search search)
+      : rules(initial),
+        explains(wanted == Detail::reasons),
+        keeps_tree(initial.splay_tree && search == Search::exact),
+        unified_memory(initial.zero_copy) {}
 
   Rules rules;
   bool explains;
+  bool keeps_tree;
   bool unified_memory;
   bool peer_copies = false;
   std::int32_t device_count = device_limit;

@@ -114,6 +114,7 @@ void Step::construct() {
 bool Step::start_construct() {
   Unsettled& call = state_.unsettled;
   call.device = event_.device;
+  if (has(event_.traits, Trait::finds_code) && state_.keeps_tree) search_tree({event_.handle, 1});
   if (shares_blocks()) return map_together({0, event_.items.size()}, true);
   if (has(event_.traits, Trait::region) || event_.task != 0) call.items = event_.items;
   return enter_one_by_one() && (event_.kind != EventKind::kernel || pass_arguments());

@@ -89,8 +89,16 @@ class Step {
   void drop_block(BlockId id, Queue queue, const Entry* departed);
   void hand_back(const Item& item, Address host, Entry& entry);
   void reveal(Entry& entry, Address host, Address real);
+  void erase(Entry& entry);
+
+  // lookups.cpp
+  void need_tree() const;
+  [[gnu::noinline]] Match search_tree(Range range);
+  [[gnu::noinline]] void check_choice(Range range, const Entry& first, bool any_in_step_will_do);
+  [[gnu::noinline]] Entry* overlapping_structure(const Item& structure, bool any_in_step_will_do);
   [[gnu::noinline]] Entry* overlapping_empty(Address address);
-  Entry* pointed_at(Address address);
+  [[gnu::noinline]] Entry* pointed_at(Address address);
+  static bool lies_in_step(const Entry& member, const Entry& other);
 
   // counts.cpp
   void retain(Entry& entry, const Item& item, Range range, Reason reason);
@@ -121,7 +129,7 @@ class Step {
   bool enter_group(Group group);
   bool enter_by_first_item(Group group);
   [[gnu::noinline]] bool count_present_group(Group group, Entry& found);
-  [[gnu::noinline]] bool count_present_members(Group group);
+  [[gnu::noinline]] bool count_present_members(Group group, Entry& found);
   [[gnu::noinline]] void enter_declared();
 
   // construct.cpp
@@ -129,7 +137,6 @@ class Step {
   bool use_present(const Item& item, Entry& entry, bool uploads);
   [[gnu::noinline]] void upload_again(const Item& item, Entry& entry);
   Effect& upload(Reason reason, Range host, NameId name, DeviceAddress where);
-  bool lies_in_step(const Entry& member, const Entry& other) const;
 
   // attach.cpp
   void attach_deferred();
@@ -223,17 +230,15 @@ class Step {
                                                                         : nullptr;
   }
 
+  /// An empty range stands for a zero-length section.
   Match lookup(Range range) {
+    if (state_.keeps_tree) [[unlikely]]
+      return search_tree({range.begin, std::max<std::uint64_t>(range.bytes, 1)});
     const Match match = table().find(range);
-    if (match.overlap != Overlap::none) {
-      if (match.entry->is_member) [[unlikely]]
-        table().touch(*match.entry);
+    if (match.overlap == Overlap::contained) [[likely]]
       return match;
-    }
-    if (range.bytes != 0) {
-      Entry* empty = table().empty_in(range);
-      return empty != nullptr ? Match{Overlap::extends_before, empty} : match;
-    }
+    if (match.overlap != Overlap::none) check_choice(range, *match.entry, false);
+    if (match.overlap != Overlap::none || range.bytes != 0) return match;
     // A pointer may point at the unmapped start of an array that is mapped further on.
     Entry* next = rules_.empty_section_matches_base ? table().next_after(range.begin) : nullptr;
     if (next != nullptr && range.begin >= next->base) return {Overlap::contained, next};

@@ -39,8 +39,8 @@ class Prefetcher {
 
 class Run {
  public:
-  Run(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options)
-      : trace_(trace), rules_(rules), options_(options) {}
+  Run(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options, Search search)
+      : trace_(trace), rules_(rules), options_(options), search_(search) {}
 
   ReplayResult all() && {
     result_.runtime = rules_.choose({}).name;
@@ -73,7 +73,7 @@ class Run {
           "cut");
     }
     const bool is_watched = process.truth != Truth::none || !options_.listeners.empty();
-    return {Engine(chosen.rules, is_watched ? Detail::reasons : Detail::work),
+    return {Engine(chosen.rules, is_watched ? Detail::reasons : Detail::work, search_),
             {},
             Verifier(process.truth)};
   }
@@ -169,6 +169,7 @@ class Run {
   TraceReader& trace_;
   const RuleChoice& rules_;
   const ReplayOptions& options_;
+  Search search_;
   ReplayResult result_;
   absl::node_hash_map<Address, ProcessState> forks_;
 };
@@ -180,8 +181,16 @@ bool ReplayResult::is_complete() const {
                                  [](const auto& outcome) { return outcome.ending.is_complete(); });
 }
 
+// What a listener has been told cannot be taken back, so only an unwatched replay can start over.
 ReplayResult replay(TraceReader& trace, const RuleChoice& rules, const ReplayOptions& options) {
-  return Run(trace, rules, options).all();
+  if (options.listeners.empty()) {
+    try {
+      return Run(trace, rules, options, Search::quick).all();
+    } catch (const NeedsExactSearch&) {
+      trace.rewind();
+    }
+  }
+  return Run(trace, rules, options, Search::exact).all();
 }
 
 }  // namespace tofrom

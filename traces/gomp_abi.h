@@ -79,6 +79,8 @@ inline constexpr unsigned exit_data = 2;
 inline constexpr int default_queue = -1;
 inline constexpr int synchronous = -2;
 
+/// The recorder's type word for a kernel of an image.
+inline constexpr std::uint64_t kernel_type = 1;
 /// In the size of a declared variable.
 inline constexpr std::uint64_t link_bit = std::uint64_t{1} << 63;
 

@@ -146,9 +146,10 @@ void drop_device_array(std::span<const raw::Item> given, std::size_t array, std:
 void decode(std::span<const raw::Item> given, Event& event) {
   const std::span items = std::span(event.items).first(given.size());
   if (event.kind == EventKind::register_image) {
-    for (Item& variable : items) {
-      variable.type = flag_if((variable.bytes & link_bit) != 0, MapType::link);
-      variable.bytes &= ~link_bit;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      items[i].type = flag_if((given[i].bytes & link_bit) != 0, MapType::link) |
+                      flag_if(given[i].type == kernel_type, MapType::code);
+      items[i].bytes &= ~link_bit;
     }
     return;
   }

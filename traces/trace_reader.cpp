@@ -28,6 +28,12 @@ TraceReader::TraceReader(const fs::path& path, bool with_times)
     files_ = {path};
   }
   for (const fs::path& file : files_) total_bytes_ += fs::file_size(file);
+  rewind();
+}
+
+void TraceReader::rewind() {
+  next_file_ = 0;
+  bytes_of_earlier_files_ = 0;
   if (!files_.empty()) open(files_[next_file_++]);
 }
 

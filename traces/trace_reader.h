@@ -31,6 +31,9 @@ class TraceReader final : public Source {
   bool was_cut() const override { return was_cut_; }
   std::uint64_t bytes_read() const override;
 
+  /// Starts again at the first process. Symbols keep their numbers.
+  void rewind();
+
   std::uint64_t total_bytes() const { return total_bytes_; }
   const Symbols& symbols() const { return symbols_; }
   /// Whether the trace is in the text form.

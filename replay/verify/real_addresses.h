@@ -16,17 +16,26 @@ class RealAddresses {
   /// Nothing if the block has not been seen.
   std::optional<Address> of(std::int32_t device, DeviceAddress address) {
     if (address.block == BlockId::absolute) return Address{address.offset};
-    const Address start = start_of(device, address.block);
+    const Address start = place_of(device, address.block).start;
     return start == Address::null ? std::nullopt : std::optional(start + address.offset);
   }
 
-  void learn(std::int32_t device, DeviceAddress address, Address real) {
-    if (address.block != BlockId::absolute) start_of(device, address.block) = real - address.offset;
+  /// What the device's allocator returned, which may lie before the block's aligned start.
+  std::optional<Address> allocation_of(std::int32_t device, DeviceAddress address) {
+    const std::optional<Address> real = of(device, address);
+    if (!real || address.block == BlockId::absolute) return real;
+    return *real - place_of(device, address.block).padding_bytes;
+  }
+
+  void learn(std::int32_t device, DeviceAddress address, Address real,
+             std::uint64_t padding_bytes) {
+    if (address.block == BlockId::absolute) return;
+    place_of(device, address.block) = {real - address.offset, padding_bytes};
   }
 
   void forget(std::int32_t device, BlockId block) {
     if (block == BlockId::absolute) return;
-    start_of(device, block) = Address::null;
+    place_of(device, block) = {};
     if (!pointers_.empty()) pointers_.erase({device, block});
   }
 
@@ -36,17 +45,22 @@ class RealAddresses {
   }
 
  private:
-  Address& start_of(std::int32_t device, BlockId block) {
+  struct Place {
+    Address start{};
+    std::uint64_t padding_bytes = 0;
+  };
+
+  Place& place_of(std::int32_t device, BlockId block) {
     const auto number = static_cast<std::size_t>(device);
-    if (number >= starts_.size()) starts_.resize(number + 1);
-    std::vector<Address>& starts = starts_[number];
+    if (number >= places_.size()) places_.resize(number + 1);
+    std::vector<Place>& places = places_[number];
     const auto index = static_cast<std::size_t>(block);
-    if (index >= starts.size()) starts.resize(index + 1);
-    return starts[index];
+    if (index >= places.size()) places.resize(index + 1);
+    return places[index];
   }
 
   /// By device and block.
-  std::vector<std::vector<Address>> starts_;
+  std::vector<std::vector<Place>> places_;
   /// By the block that holds the pointer, then by its offset.
   absl::flat_hash_map<std::pair<std::int32_t, BlockId>,
                       absl::flat_hash_map<std::uint64_t, std::optional<Address>>>

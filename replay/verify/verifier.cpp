@@ -21,8 +21,10 @@ std::optional<OperationKind> reported_as(EffectKind kind) {
   return reports[static_cast<std::size_t>(kind)];
 }
 
-/// Where the offsets of the effect's block count from, if the operation's address is the block's.
+/// Where the offsets of a new block count from. Two blocks can have the same aligned address, so a
+/// free is known by the one that the allocator gave.
 Address aligned_address(const Effect& effect, const Operation& operation) {
+  if (effect.kind != EffectKind::allocate) return operation.device_address;
   const std::uint64_t mask = (std::uint64_t{1} << effect.alignment_bits) - 1;
   return Address{(number(operation.device_address) + mask) & ~mask};
 }
@@ -97,10 +99,13 @@ bool Verifier::is_to_happen(const Effect& write) {
 }
 
 void Verifier::compare_with_next(const Effect& effect) {
-  const bool allocates = effect.kind == EffectKind::allocate;
-  const std::optional<Address> address =
-      allocates ? std::nullopt : real_.of(effect.device, effect.device_address);
-  if (effect.kind == EffectKind::free) real_.forget(effect.device, effect.device_address.block);
+  std::optional<Address> address;
+  if (effect.kind == EffectKind::free) {
+    address = real_.allocation_of(effect.device, effect.device_address);
+    real_.forget(effect.device, effect.device_address.block);
+  } else if (effect.kind != EffectKind::allocate) {
+    address = real_.of(effect.device, effect.device_address);
+  }
 
   const Event& event = record_->event;
   const Owed owed{effect, address, event_number_, event.site, event.kind};
@@ -130,7 +135,8 @@ void Verifier::compare_with_next(const Effect& effect) {
     report(&effect, &operation, what);
   } else if (!address && effect.kind != EffectKind::free &&
              operation.device_address != Address::null) {
-    real_.learn(effect.device, effect.device_address, aligned_address(effect, operation));
+    const Address start = aligned_address(effect, operation);
+    real_.learn(effect.device, effect.device_address, start, start - operation.device_address);
   }
 }
 

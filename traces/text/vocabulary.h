@@ -46,11 +46,12 @@ inline constexpr auto map_type_words = std::to_array<std::string_view>({"to",
                                                                         "descriptor",
                                                                         "if-present",
                                                                         "fresh",
-                                                                        "empty-object"});
+                                                                        "empty-object",
+                                                                        "code"});
 
 inline constexpr auto trait_words = std::to_array<std::string_view>(
     {"nowait", "default-device", "unified-memory", "device-environment", "peer-copies", "unpooled",
-     "openacc", "region", "routine", "declaration", "deferred", "sides-unknown"});
+     "openacc", "region", "routine", "declaration", "deferred", "sides-unknown", "finds-code"});
 
 inline constexpr auto phase_words = std::to_array<std::string_view>({"map", "unmap", "settle"});
 

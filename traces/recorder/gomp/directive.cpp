@@ -1,5 +1,6 @@
 #include "traces/recorder/gomp/directive.h"
 
+#include "traces/recorder/gomp/plugins.h"
 #include "traces/recorder/names.h"
 
 namespace tofrom::recorder::gomp {
@@ -42,7 +43,8 @@ void Directive::begin(Call& call) const {
   if (!call) return;
   raw::Begin& header = call.header;
   header.device = device;
-  header.traits |= traits;
+  header.traits |=
+      traits | flag_if(kernel != nullptr && needs_device_code(device), Trait::finds_code);
   header.handle = address_of(kernel);
   header.queue = queue;
   header.teams = teams;

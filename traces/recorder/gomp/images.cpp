@@ -7,6 +7,7 @@
 #include <mutex>
 #include <span>
 
+#include "traces/gomp_abi.h"
 #include "traces/recorder/definitions.h"
 #include "traces/recorder/gomp/runtime.h"
 #include "traces/recorder/runtime.h"
@@ -40,8 +41,9 @@ constexpr EntryPoint register_entry = entry_point_named("GOMP_offload_register_v
 constexpr EntryPoint unregister_entry = entry_point_named("GOMP_offload_unregister_ver");
 
 // The site lies in the module that holds the variables, whose symbols name them.
-void log_image(EntryPoint entry, const void* handle, std::span<const Word> variables) {
+void log_image(EntryPoint entry, const void* handle, const HostTable& table) {
   if (!is_recording()) return;
+  const std::span variables = table.variables();
   raw::Begin header{};
   header.entry = entry;
   header.handle = address_of(handle);
@@ -51,6 +53,10 @@ void log_image(EntryPoint entry, const void* handle, std::span<const Word> varia
     define_caller(variables.data());
   }
   log_whole_call(header, [&](Appender& log) {
+    for (const Word kernel : std::span(table.kernels_begin, table.kernels_end)) {
+      const std::uint64_t address = address_of(kernel);
+      log.add(raw::Kind::item, raw::Item{address, address, 1, tofrom::gomp::kernel_type, 0, 0});
+    }
     for (std::size_t i = 0; i + 1 < variables.size(); i += 2) {
       const std::uint64_t address = address_of(variables[i]);
       log.add(raw::Kind::item, raw::Item{address, address, address_of(variables[i + 1]), 0, 0, 0});
@@ -67,7 +73,7 @@ void log_unregistered_variables() {
   auto* list =
       reinterpret_cast<void (*)(Visit*, void*)>(dlsym(plugin, "tofrom_declared_variables"));
   list([](const Word* begin, const Word* end,
-          void* /*data*/) { log_image(register_entry, begin, {begin, end}); },
+          void* /*data*/) { log_image(register_entry, begin, {nullptr, nullptr, begin, end}); },
        nullptr);
 }
 
@@ -78,7 +84,7 @@ void log_images_so_far() {
   if (library.falls_back) log_unregistered_variables();
   const std::lock_guard hold(images_lock);
   for (const Image& image : std::span(images, image_count)) {
-    log_image(register_entry, image.code, image.table->variables());
+    log_image(register_entry, image.code, *image.table);
   }
   images_are_logged = true;
 }
@@ -103,7 +109,7 @@ TOFROM_HOOK void GOMP_offload_register_ver(unsigned version, const HostTable* ta
   images_lock.unlock();
   if (is_late || (!has_room && start_recording(hooked.address()))) {
     forget_definitions();
-    log_image(register_entry, code, table->variables());
+    log_image(register_entry, code, *table);
   }
   hooked.real()(version, table, type, code);
 }

@@ -28,6 +28,8 @@ struct Plugin {
   int devices = 0;
   /// The CPU device takes the place of the first plugin, and of all the others.
   bool is_hidden = false;
+  bool runs_host_code = false;
+  unsigned (*get_caps)() = nullptr;
   int (*get_type)() = nullptr;
   int (*get_num_devices)(unsigned) = nullptr;
   int (*load_image)(int, unsigned, const void*, AddressPair**, void*, void*) = nullptr;
@@ -113,6 +115,13 @@ struct Forwarder {
   static constexpr Plugin& real = plugins[index];
 
   static std::int32_t number(int device) { return devices_before(real) + device; }
+
+  static unsigned get_caps() {
+    constexpr unsigned native_execution = 2;
+    const unsigned capabilities = real.get_caps();
+    real.runs_host_code = (capabilities & native_execution) != 0;
+    return capabilities;
+  }
 
   static int get_type() { return real.type = real.get_type(); }
 
@@ -209,6 +218,7 @@ struct Forwarder {
   OFFER(function, &copy<OperationKind::kind, &Plugin::function>); \
   OFFER(openacc_async_##function,                                 \
         &copy<OperationKind::kind, &Plugin::openacc_async_##function, void*>)
+    OFFER(get_caps, &get_caps);
     OFFER(get_type, &get_type);
     OFFER(get_num_devices, &get_num_devices);
     OFFER(load_image, &load_image);
@@ -260,6 +270,14 @@ void free_for_libgomp(void* memory) {
 }
 
 }  // namespace
+
+bool needs_device_code(std::int32_t device) {
+  for (const Plugin& plugin : plugins) {
+    if (device >= 0 && device < devices_before(plugin) + plugin.devices)
+      return !plugin.runs_host_code;
+  }
+  return false;
+}
 
 std::int32_t first_device_of(int type) {
   for (const Plugin& plugin : plugins) {

@@ -1,0 +1,57 @@
+// The lookups whose answer can hang on the shape of the runtime's search tree. With `Search::exact`
+// they all go through that tree, and each one that the runtime makes must be made here too.
+#include "engine/step.h"
+
+namespace tofrom {
+
+void Step::need_tree() const {
+  if (rules_.splay_tree && !state_.keeps_tree) throw NeedsExactSearch();
+}
+
+Match Step::search_tree(Range range) {
+  const std::optional<EntryId> id = device_->tree.find(range);
+  if (!id || *id == SearchTree::code) return {};
+  Entry& entry = table()[*id];
+  if (range.begin < entry.host.begin) return {Overlap::extends_before, &entry};
+  return {range.end() > entry.host.end() ? Overlap::extends_after : Overlap::contained, &entry};
+}
+
+// If all the entries lie in one block as they do on the host, it may not matter which is found.
+void Step::check_choice(Range range, const Entry& first, bool any_in_step_will_do) {
+  if (!rules_.splay_tree) return;
+  for (const Entry* next = table().next_after(first.host.begin);
+       next != nullptr && range.holds(next->host.begin);
+       next = table().next_after(next->host.begin)) {
+    if (!any_in_step_will_do || !lies_in_step(*next, first)) need_tree();
+  }
+}
+
+Entry* Step::overlapping_structure(const Item& structure, bool any_in_step_will_do) {
+  const Range whole{structure.base, structure.range().end() - structure.base};
+  if (state_.keeps_tree) return entry_in(search_tree(whole));
+  Entry* first = entry_in(table().find(whole));
+  if (first != nullptr) check_choice(whole, *first, any_in_step_will_do);
+  return first;
+}
+
+// Without the tree there is no entry of no size, and an empty range lies before an entry that
+// begins at its address.
+Entry* Step::overlapping_empty(Address address) {
+  if (state_.keeps_tree) return entry_in(search_tree({address, 0}));
+  Entry* entry = overlapping({address, 1});
+  return entry != nullptr && entry->host.begin != address ? entry : nullptr;
+}
+
+// A pointer may point just past the end of its array.
+Entry* Step::pointed_at(Address address) {
+  if (Entry* entry = overlapping({address, 1})) return entry;
+  if (Entry* entry = overlapping({address - 1, 1})) return entry;
+  return overlapping_empty(address);
+}
+
+bool Step::lies_in_step(const Entry& member, const Entry& other) {
+  return member.block == other.block &&
+         member.host.begin - other.host.begin == member.offset - other.offset;
+}
+
+}  // namespace tofrom
