@@ -135,6 +135,7 @@ void Step::shut_down() {
   device_->displaced_links.clear();
   device_->busy_queues.clear();
   device_->loaded_images = 0;
+  device_->is_shut_down = true;
   state_.ready_device = EngineState::no_device;
 }
 

@@ -72,6 +72,7 @@ struct DeviceState {
   absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.
   std::size_t loaded_images = 0;
+  bool is_shut_down = false;
 };
 
 struct Image {

@@ -172,6 +172,12 @@ bool Step::prepare_device(std::int32_t number) {
   const auto index = static_cast<std::size_t>(number);
   while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
   device_ = &state_.devices[index];
+  // OpenACC goes on using a device that was shut down, and starts it again only when asked to.
+  if (device_->is_shut_down && has(event_.traits, Trait::openacc) &&
+      event_.kind != EventKind::select_device) {
+    return true;
+  }
+  device_->is_shut_down = false;
   load_images();
   state_.ready_device = number;
   return true;
