@@ -9,6 +9,7 @@
 
 #include "traces/recorder/call.h"
 #include "traces/recorder/definitions.h"
+#include "traces/recorder/gomp/tasks.h"
 #include "traces/recorder/llvm/ompt_tool.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
@@ -29,6 +30,7 @@ void mark_exit() { mark_log(raw::State::exited); }
 // libgomp ends a program with `exit` when it finds an error. Calls that come later, from other
 // destructors, are still logged.
 __attribute__((destructor)) void finish() {
+  gomp::process_exits();
   mark_log(working_call() != nullptr ? raw::State::stopped : raw::State::exited);
 }
 

@@ -8,6 +8,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -206,6 +207,15 @@ bool transfer_comes_up(const void* host) {
 // lock, and always does; from then on the order of the calls is settled.
 void runtime_frees_memory() {
   if (unmapping != nullptr) release(*std::exchange(unmapping, nullptr));
+}
+
+// A detach can fail before the first marker. With no task waiting, libgomp may have been unloaded.
+void process_exits() {
+  const auto is_waiting = [](const Task* task) {
+    return task != nullptr && task->stage == Task::Stage::waiting && !is_kernel(task->directive);
+  };
+  if (std::none_of(tasks, tasks + slots_used, is_waiting)) return;
+  if (Task* task = current_task(); is_waiting(task)) open(*task, Phase::all);
 }
 
 }  // namespace tofrom::recorder::gomp

@@ -46,4 +46,7 @@ bool transfer_comes_up(const void* host);
 /// libgomp frees host memory.
 void runtime_frees_memory();
 
+/// The process is in `exit`, perhaps for an error in a task that had not been seen to start.
+void process_exits();
+
 }  // namespace tofrom::recorder::gomp
