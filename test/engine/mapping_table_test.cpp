@@ -71,7 +71,7 @@ struct Tables {
       ASSERT_EQ(table.size(), naive.entries.size());
     }
     std::map<Address, Range> listed;
-    table.for_each(true, [&](const Entry& entry, std::size_t /*pointers*/) {
+    table.for_each(true, [&](const Entry& entry, Counts /*counts*/, std::size_t /*pointers*/) {
       EXPECT_TRUE(listed.empty() || listed.rbegin()->first < entry.host.begin);
       listed.emplace(entry.host.begin, entry.host);
     });
@@ -143,7 +143,7 @@ TEST(MappingTable, EntryInAVacatedPlaceStartsWithoutShadows) {
   table.shadows(old).put({range, {}});
   old.has_shadows = true;
   table.erase(old);
-  EXPECT_EQ(table.shadows(add(table, range)).size(), 0U);
+  EXPECT_EQ(table.shadows(add(table, range)).attached(), 0U);
 }
 
 using Numbers = std::vector<std::uint64_t>;

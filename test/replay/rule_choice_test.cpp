@@ -73,5 +73,13 @@ TEST(RuleChoice, BadSettingIsReportedWithItsKey) {
   EXPECT_THAT(error_in("zero_copy = on\nzero_copy = off\n"), HasSubstr("zero_copy"));
 }
 
+TEST(RuleChoice, StrategyIsAWordAndMayBeForOneModel) {
+  Rules expected = nearest_rule_set("gcc", 12)->rules;
+  expected.openacc.partial_exit = Partial::ignore;
+  EXPECT_EQ(rules_from("openacc.partial_exit = ignore\n", recorded("gcc-12")), expected);
+  EXPECT_EQ(rules_from("base = gcc-12\n[openacc]\npartial_exit = Ignore\n"), expected);
+  EXPECT_THAT(error_of([] { rules_from("blocks = large\n"); }), HasSubstr("per_construct"));
+}
+
 }  // namespace
 }  // namespace tofrom::unit

@@ -82,5 +82,20 @@ TEST(Summary, JsonHoldsOnlyUtf8) {
   EXPECT_THAT(json_of(Replayed(trace_that_says(R"(caf\351)"))), Not(HasSubstr("\351")));
 }
 
+TEST(Summary, SharedBlockAndUploadCountForEachVariableWithItsOwnBytes) {
+  const Replayed run(R"(
+    process runtime=gcc-12
+    kernel at=heat.c:5
+      item first 0x1000 12 to
+      item second 0x2000 40 tofrom align=8)");
+  EXPECT_EQ(run.result.breakdown.total(), (Totals{{1, 72 + 31}, 1, {1, 72}, {1, 40}}));
+  std::map<std::string, Totals> rows;
+  for (const auto& row : run.result.breakdown.rows(run.trace.symbols()))
+    rows[row.variable] = row.totals;
+  EXPECT_EQ(rows["first"], (Totals{{1, 12}, 0, {1, 12}, {}}));
+  EXPECT_EQ(rows["second"], (Totals{{1, 40}, 0, {1, 40}, {1, 40}}));
+  EXPECT_EQ(rows[std::string(Breakdown::remainder)], (Totals{{1, 20 + 31}, 1, {1, 20}, {}}));
+}
+
 }  // namespace
 }  // namespace tofrom::unit

@@ -184,5 +184,39 @@ TEST(Verifier, ForkedChildDoesNotOweItsParentsLateWork) {
   EXPECT_EQ(verdict(free_is_owed + "fork handle=7\n" + late_free + child), "verified");
 }
 
+// Aligned as the first block is, the two addresses would be the same.
+const std::string queued_free = R"(
+enter openacc
+  item a 0x1000 8 align=64
+  did allocate bytes=71 address=0x9030
+enter openacc
+  item b 0x2000 8
+  did allocate bytes=15 address=0x9010
+EARLY
+exit openacc async=1
+  item a 0x1000 8
+exit openacc
+  item b 0x2000 8
+  did free address=0x9010
+wait openacc wait=1
+LATE
+)";
+
+std::string verdict_with_free(std::string_view early, std::string_view late) {
+  return verdict(edited(edited(queued_free, "EARLY", early), "LATE", late),
+                 "operations runtime=gcc-12");
+}
+
+TEST(Verifier, QueuedFreeMayComeAtAnyTimeButMustComeOnce) {
+  const std::string in_call = "did free address=0x9030\n";
+  const std::string apart = "background\n" + in_call;
+  EXPECT_EQ(verdict_with_free("", in_call), "verified");
+  EXPECT_EQ(verdict_with_free("", apart), "verified");
+  EXPECT_EQ(verdict_with_free(apart, ""), "verified");
+  EXPECT_EQ(verdict_with_free("", ""), "missing");
+  EXPECT_EQ(verdict_with_free(apart, apart), "extra");
+  EXPECT_EQ(verdict_with_free("", "did free address=0x9040"), "extra");
+}
+
 }  // namespace
 }  // namespace tofrom::unit

@@ -10,17 +10,13 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <map>
 #include <sstream>
 
 namespace tofrom::command_test {
 namespace {
 
 const fs::path sources = fs::path(TOFROM_SOURCE_DIR) / "test/programs";
-
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
 
 std::string shell_words(const Words& words) {
   std::string line;
@@ -35,7 +31,7 @@ void prepare_environment(const Words& settings) {
   Words unwanted;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view setting = *entry;
-    for (const char* prefix : {"OMP", "LIBOMP", "KMP_", "TOFROM_"}) {
+    for (const char* prefix : {"OMP", "LIBOMP", "KMP_", "GOMP_", "ACC_", "TOFROM_"}) {
       if (setting.starts_with(prefix)) unwanted.emplace_back(setting.substr(0, setting.find('=')));
     }
   }
@@ -56,6 +52,11 @@ void limit(decltype(RLIMIT_CORE) resource, rlim_t value) {
 }
 
 }  // namespace
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
 
 std::string read_file(const fs::path& path) {
   std::ostringstream contents;
@@ -88,11 +89,12 @@ std::string test_name_of(const testing::TestParamInfo<std::string>& info) {
 }
 
 int line_of(const std::string& name, const std::string& label) {
-  std::ifstream source(sources / (name + ".c"));
+  const bool is_fortran = fs::exists(sources / (name + ".f90"));
+  std::ifstream source(sources / (name + (is_fortran ? ".f90" : ".c")));
   int found = 0;
   int number = 1;
   for (std::string line; std::getline(source, line); ++number) {
-    if (line.ends_with("// " + label)) found = number;
+    if (line.ends_with((is_fortran ? "! " : "// ") + label)) found = number;
   }
   EXPECT_NE(found, 0) << name << " has no " << label;
   return found;
@@ -104,6 +106,24 @@ Json row_at(const Json& replayed, int line) {
   }
   ADD_FAILURE() << "no row for line " << line << " in " << replayed.at("lines");
   return {};
+}
+
+Json totals_in(const std::string& tool_log) {
+  std::map<std::string, std::uint64_t> count;
+  std::map<std::string, std::uint64_t> bytes;
+  std::istringstream lines(tool_log);
+  for (std::string line; std::getline(lines, line);) {
+    std::string operation;
+    std::uint64_t size = 0;
+    std::istringstream(line) >> operation >> size;
+    ++count[operation];
+    bytes[operation] += size;
+  }
+  Json totals{
+      {"allocs", count["alloc"]}, {"frees", count["free"]}, {"allocated_bytes", bytes["alloc"]}};
+  for (const char* way : {"to_device", "from_device"})
+    totals[way] = {{"count", count[way]}, {"bytes", bytes[way]}};
+  return totals;
 }
 
 void CommandTest::SetUp() {
@@ -175,6 +195,15 @@ Json CommandTest::verify(const std::string& trace) {
   return replayed;
 }
 
+void CommandTest::expect_lossless_conversion(const Json& replayed) {
+  ASSERT_EQ(run_tofrom({"convert", "run", "-o", "first.txt"}).status, 0);
+  ASSERT_EQ(run_tofrom({"convert", "first.txt", "-o", "binary"}).status, 0);
+  ASSERT_EQ(run_tofrom({"convert", "binary", "-o", "second.txt"}).status, 0);
+  EXPECT_TRUE(read_file(folder_ / "first.txt") == read_file(folder_ / "second.txt"));
+  EXPECT_EQ(replay("first.txt"), replayed);
+  EXPECT_EQ(replay("binary"), replayed);
+}
+
 void CommandTest::expect_refusal(const Words& arguments, const std::string& cause) {
   const Outcome refused = run_tofrom(arguments);
   EXPECT_EQ(refused.status, 2) << shell_words(arguments);
@@ -187,6 +216,10 @@ void ProgramTest::SetUp() {
   if (missing.empty()) return CommandTest::SetUp();
   if (std::getenv("CI") != nullptr) FAIL() << "the test programs are not built: " << missing;
   GTEST_SKIP() << "the test programs are not built: " << missing;
+}
+
+Outcome ProgramTest::record_gcc(const Words& command, const Words& options, const Words& settings) {
+  return record(command, options + Words{"--cpu-device"}, settings + Words{"TOFROM_CPU_DEVICES=2"});
 }
 
 }  // namespace tofrom::command_test

@@ -26,6 +26,8 @@ struct Outcome {
   std::string err;
 };
 
+Words operator+(Words words, const Words& more);
+
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, const std::string& contents);
 
@@ -39,6 +41,8 @@ int line_of(const std::string& name, const std::string& label);
 
 /// The row of a replay's `lines` for this line of source, or null.
 Json row_at(const Json& replayed, int line);
+/// What the tests' own OMPT tool or libgomp plugin saw, in the form of a replay's totals.
+Json totals_in(const std::string& tool_log);
 
 /// A failing test keeps its folder, and prints the commands that it ran there.
 class CommandTest : public testing::Test {
@@ -55,6 +59,8 @@ class CommandTest : public testing::Test {
   Json replay(const std::string& trace = "run", const Words& options = {});
   /// Also expects that something was compared, and that nothing differed.
   Json verify(const std::string& trace = "run");
+  /// Takes "run" through text and binary, and expects `replayed` from each.
+  void expect_lossless_conversion(const Json& replayed);
   void expect_refusal(const Words& arguments, const std::string& cause);
 
   fs::path folder_;
@@ -68,6 +74,9 @@ class CommandTest : public testing::Test {
 class ProgramTest : public CommandTest {
  protected:
   void SetUp() override;
+
+  /// Records a program that GCC built, on two CPU devices.
+  Outcome record_gcc(const Words& command, const Words& options = {}, const Words& settings = {});
 };
 
 template <class Parameter>

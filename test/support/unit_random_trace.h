@@ -4,6 +4,7 @@
 #include <random>
 
 #include "test/support/unit_traces.h"
+#include "traces/text/vocabulary.h"
 
 namespace tofrom::unit {
 
@@ -16,22 +17,15 @@ class RandomTraces {
     Trace made;
     for (std::uint64_t pid = 1; pid <= processes; ++pid) {
       ProcessTrace& part = made.processes.emplace_back();
-      part.process = {text(),
-                      text(),
-                      text(),
-                      text(),
-                      pid,
-                      text(),
-                      any(),
-                      Truth::counts,
-                      pick<Truth>(3),
-                      address(),
-                      {{"OMP_TARGET_OFFLOAD", text()}}};
+      part.process = {text(),        text(),        text(),
+                      text(),        pid,           text(),
+                      any(),         Truth::counts, pick<Truth>(3),
+                      below(2) == 0, address(),     {{"OMP_TARGET_OFFLOAD", text()}}};
       while (part.records.size() < records_each) {
         const bool repeats = !part.records.empty() && below(3) == 0;
         part.records.push_back(repeats ? part.records[below(part.records.size())] : record());
       }
-      part.ending = {pick<Ending::How>(5), any()};
+      part.ending = {pick<Ending::How>(6), any()};
     }
     return made;
   }
@@ -72,7 +66,7 @@ class RandomTraces {
   }
 
   Item item(bool is_component, std::uint64_t dimensions) {
-    constexpr std::uint64_t all_types = std::uint64_t{2} * bits(MapType::vtable);
+    constexpr std::uint64_t all_types = std::uint64_t{1} << text::map_type_words.size();
     Item made{address(),       address(), any(), pick<MapType>(all_types), any<std::uint32_t>(),
               NameId{symbol()}};
     if (is_component) made.type = MapType{bits(made.type) & ~bits(MapType::mapper)};
@@ -81,13 +75,17 @@ class RandomTraces {
     made.pointer = address();
     made.device_address = address();
     made.native_bits = any();
+    made.alignment_bits = pick<std::uint8_t>(64);
     if (has(made.type, MapType::mapper)) made.components.resize(below(3));
     for (Item& component : made.components) component = item(true, below(2));
     return made;
   }
 
   Operation operation() {
-    Operation made{pick<OperationKind>(9), any<std::int32_t>(), {address(), any()}, address()};
+    Operation made{pick<OperationKind>(text::operation_words.size()),
+                   any<std::int32_t>(),
+                   {address(), any()},
+                   address()};
     if (made.is_timed()) {
       made.begin_us = any();
       made.end_us = any();
@@ -103,7 +101,7 @@ class RandomTraces {
     Event& event = made.event;
     event = {.kind = event.kind,
              .phases = pick<Phase>(8),
-             .traits = pick<Trait>(64),
+             .traits = pick<Trait>(1U << text::trait_words.size()),
              .device = any<std::int32_t>(),
              .thread = any<std::uint32_t>(),
              .site = SiteId{symbol()}};
@@ -111,6 +109,10 @@ class RandomTraces {
       event.source_device = any<std::int32_t>();
       event.device_count = pick<std::int32_t>(5);
       event.handle = address();
+      event.task = any<std::uint32_t>();
+      event.queue = any<Queue>();
+      event.waits.resize(below(3));
+      for (Queue& awaited : event.waits) awaited = any<Queue>();
       made.teams = any<std::int32_t>();
       made.thread_limit = any<std::int32_t>();
       made.trip_count = any();

@@ -2,6 +2,7 @@ tofrom_test(tools
   ../support/command_fixture.cpp
   command_line_test.cpp
   faults_test.cpp
+  libgomp_test.cpp
   programs_test.cpp
   recorder_test.cpp
   rules_test.cpp)

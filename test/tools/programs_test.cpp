@@ -1,31 +1,10 @@
 // Real programs, recorded on the real runtime and verified.
 #include <csignal>
-#include <map>
-#include <sstream>
 
 #include "test/support/command_fixture.h"
 
 namespace tofrom::command_test {
 namespace {
-
-/// What the program's own OMPT tool saw, in the form of a replay's totals.
-Json totals_in(const std::string& tool_log) {
-  std::map<std::string, std::uint64_t> count;
-  std::map<std::string, std::uint64_t> bytes;
-  std::istringstream lines(tool_log);
-  for (std::string line; std::getline(lines, line);) {
-    std::string operation;
-    std::uint64_t size = 0;
-    std::istringstream(line) >> operation >> size;
-    ++count[operation];
-    bytes[operation] += size;
-  }
-  Json totals{
-      {"allocs", count["alloc"]}, {"frees", count["free"]}, {"allocated_bytes", bytes["alloc"]}};
-  for (const char* way : {"to_device", "from_device"})
-    totals[way] = {{"count", count[way]}, {"bytes", bytes[way]}};
-  return totals;
-}
 
 class Program : public ProgramTestWith<std::string> {
  protected:
@@ -47,15 +26,6 @@ class Program : public ProgramTestWith<std::string> {
       EXPECT_EQ(replayed["verified"]["mispredicted"], 0);
     }
     return replayed;
-  }
-
-  void expect_lossless_conversion(const Json& replayed) {
-    ASSERT_EQ(run_tofrom({"convert", "run", "-o", "first.txt"}).status, 0);
-    ASSERT_EQ(run_tofrom({"convert", "first.txt", "-o", "binary"}).status, 0);
-    ASSERT_EQ(run_tofrom({"convert", "binary", "-o", "second.txt"}).status, 0);
-    EXPECT_TRUE(read_file(folder_ / "first.txt") == read_file(folder_ / "second.txt"));
-    EXPECT_EQ(replay("first.txt"), replayed);
-    EXPECT_EQ(replay("binary"), replayed);
   }
 };
 

@@ -152,8 +152,12 @@ TEST_F(Recorder, CountsLeaveTheRuntimesInfoOutputAsItWas) {
   }
 }
 
-TEST_F(Recorder, ExplainsALibgompProgram) {
-  expect_no_call({program("scenarios/libgomp")}, "libgomp");
+TEST_F(Recorder, PassesOnLibgompsRoutinesForTheHost) {
+  EXPECT_EQ(record_gcc({program("scenarios/libgomp")}).out, "42\n");
+  const Json replayed = replay();
+  EXPECT_THAT(replayed.value("runtime", ""), StartsWith("gcc-"));
+  EXPECT_GT(replayed.at("calls"), 0);
+  EXPECT_EQ(replayed.at("totals").at("allocs"), 0);
 }
 
 TEST_F(Recorder, ExplainsAStaticProgram) {
@@ -161,7 +165,7 @@ TEST_F(Recorder, ExplainsAStaticProgram) {
 }
 
 TEST_F(Recorder, ExplainsAPlainProgram) {
-  expect_no_call({program("scenarios/plain")}, "-fopenmp and -fopenmp-targets");
+  expect_no_call({program("scenarios/plain")}, "-fopenmp-targets");
 }
 
 TEST_F(Recorder, ExplainsAProgramWithoutDeviceCode) {
@@ -264,9 +268,11 @@ TEST_F(RecorderLibrary, ExportsOnlyHooks) {
   Words names;
   for (std::string line; std::getline(lines, line);) names.push_back(words_of(line).at(0));
   EXPECT_THAT(names, testing::Contains("__tgt_target_kernel"));
-  EXPECT_THAT(names, testing::Each(AnyOf(StartsWith("__tgt_"), StartsWith("omp_"),
-                                         StartsWith("llvm_omp_"), StartsWith("exec"), "fexecve",
-                                         "_exit", "_Exit", "ompt_start_tool")));
+  EXPECT_THAT(names,
+              testing::Each(AnyOf(StartsWith("__tgt_"), StartsWith("omp_"), StartsWith("llvm_omp_"),
+                                  StartsWith("GOMP_"), StartsWith("GOACC_"), StartsWith("acc_"),
+                                  "dlopen", "dlclose", StartsWith("exec"), "fexecve", "_exit",
+                                  "_Exit", "ompt_start_tool")));
 }
 
 }  // namespace

@@ -79,5 +79,16 @@ TEST_F(TextReader, ForeignFilesAreRefusedWithTheCause) {
   EXPECT_THAT(error_in(std::string(std::size_t{2} << 20, 'x')), HasSubstr("longer than 1 MiB"));
 }
 
+TEST_F(TextReader, QueuesAndAlignmentsAreWrittenAsInTheSource) {
+  const Trace trace =
+      read("tofrom trace 1\nkernel openacc async=3 wait=0,all task=2\nitem x 8 8 align=64\n");
+  const Event& event = trace.processes.at(0).records.at(0).event;
+  EXPECT_EQ(event.queue, queue_numbered(3));
+  EXPECT_THAT(event.waits, testing::ElementsAre(queue_numbered(0), Queue::all));
+  EXPECT_EQ(event.task, 2U);
+  EXPECT_EQ(event.items.at(0).alignment_bits, 6);
+  EXPECT_THAT(error_after_header("enter\nitem x 8 8 align=12\n"), HasSubstr("12"));
+}
+
 }  // namespace
 }  // namespace tofrom::unit
