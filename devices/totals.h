@@ -24,11 +24,14 @@ struct Totals {
   Transfers to_device;
   Transfers from_device;
 
+  /// A request that fails is still a request, as it is to OMPT.
+  static Transfers amount_of(const Effect& effect) {
+    return {1, effect.reason == Reason::allocation_failed ? 0 : effect.host.bytes};
+  }
+
   void add(const Effect& effect) {
-    const Transfers one{1, effect.host.bytes};
-    // A request that fails is still a request, as it is to OMPT.
-    if (effect.kind == EffectKind::allocate)
-      allocated.add({1, effect.reason == Reason::allocation_failed ? 0 : one.bytes});
+    const Transfers one = amount_of(effect);
+    if (effect.kind == EffectKind::allocate) allocated.add(one);
     if (effect.kind == EffectKind::free) ++frees;
     if (effect.kind == EffectKind::to_device) to_device.add(one);
     if (effect.kind == EffectKind::from_device) from_device.add(one);

@@ -17,6 +17,7 @@ tofrom_layer(engine
   lookups.cpp
   mapping_table.cpp
   ordered_index.cpp
+  present.cpp
   queues.cpp
   routines.cpp
   rules.cpp

@@ -5,7 +5,7 @@ namespace tofrom {
 
 void Step::refuse(Range host, Reason reason) {
   if (model_.association == Association::abort_on_overlap) {
-    abort(reason, host, event_.items.front().name);
+    abort(reason, host, items_.front().name);
   } else {
     answer(host, reason, false);
   }
@@ -28,7 +28,7 @@ void Step::associate(const Item& item) {
     return;
   }
   if (!use_device(event_.device)) return;
-  const DeviceAddress start = device_->known.resolve(item.device_address);
+  const DeviceAddress start = device().known.resolve(item.device_address);
   const DeviceAddress storage = start + (item.words.empty() ? 0 : item.words.front());
   const Entry* old = nullptr;
   bool same = false;
@@ -54,7 +54,7 @@ void Step::associate(const Item& item) {
     Entry& entry = add_entry(range, table().find(range), storage,
                              adopts ? Origin::adopted : Origin::associated, item.name);
     entry.counts.dynamic = Counts::infinite;
-    if (adopts) device_->adopted[item.device_address] = table().id_of(entry);
+    if (adopts) device().adopted[item.device_address] = table().id_of(entry);
     answer(range, Reason::requested, true);
   }
 }
@@ -97,15 +97,15 @@ void Step::disassociate(const Item& item) {
 // The runtime asks whether the range lies in the block of any entry, and gives the first that it
 // comes to. The blocks of declared variables and of OpenMP's associations have no extent.
 Entry* Step::entry_using(Range real) {
-  if (const auto after = device_->adopted.upper_bound(real.begin);
-      after != device_->adopted.begin()) {
+  if (const auto after = device().adopted.upper_bound(real.begin);
+      after != device().adopted.begin()) {
     const auto& [start, id] = *std::prev(after);
     if (real.end() - start <= table()[id].host.bytes) return &table()[id];
   }
-  const DeviceAddress address = device_->known.resolve(real.begin);
-  const KnownAddresses::Block* known = device_->known.find(address.block);
+  const DeviceAddress address = device().known.resolve(real.begin);
+  const KnownAddresses::Block* known = device().known.find(address.block);
   if (known == nullptr || known->program_owns || real.end() > known->real.end() ||
-      static_cast<std::size_t>(address.block) >= device_->blocks.size()) {
+      static_cast<std::size_t>(address.block) >= device().blocks.size()) {
     return nullptr;
   }
   const SharedBlock& block = block_of(address.block);
@@ -114,7 +114,7 @@ Entry* Step::entry_using(Range real) {
     return table()[id].live && table()[id].block == address.block;
   };
   if (block.entries > 1 || !lies_in_block(block.first_entry)) need_tree();
-  return &table()[device_->tree.first_where(lies_in_block).value_or(block.first_entry)];
+  return &table()[device().tree.first_where(lies_in_block).value_or(block.first_entry)];
 }
 
 // The runtime adds the entry's offset where it should subtract it, so the answer is right only for
@@ -128,7 +128,7 @@ void Step::find_host_address(const Item& item) {
       answer({}, Reason::not_present, false);
       return;
     }
-    const std::uint64_t offset = device_->known.resolve(item.device_address).offset;
+    const std::uint64_t offset = device().known.resolve(item.device_address).offset;
     host = entry->host.begin + offset +
            (entry->origin == Origin::adopted ? 0 - entry->offset : entry->offset);
   }

@@ -52,7 +52,7 @@ void Step::attach_deferred() {
     }
     const std::uint64_t descriptor_hash =
         item->words.empty() ? 0 : absl::Hash<std::vector<std::uint64_t>>{}(item->words);
-    attach(
+    apart().attach(
         *item, *holder, holder->device_address(item->base),
         {pointer, pointee->device_address(item->pointer), pointee->allocation, 1, descriptor_hash});
   }

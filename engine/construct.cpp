@@ -12,7 +12,7 @@ class Step::Construct {
  public:
   Construct(Step& step, Group group)
       : step_(step),
-        items_(step.event_.items),
+        items_(step.items_),
         group_(group),
         merged_(step.state_.merged),
         table_bytes_(step.event_.kind == EventKind::kernel && step.model_.argument_table
@@ -47,7 +47,6 @@ class Step::Construct {
   }
 
  private:
-  static constexpr std::uint8_t pointer_alignment_bits = 3;
   static constexpr std::uint8_t table_alignment_bits = 5;
   /// The items that are more than a range of data.
   static constexpr MapType special = MapType::literal | MapType::returns_address | MapType::attach |
@@ -238,27 +237,18 @@ class Step::Construct {
   }
 
   bool allocate(bool lasts) {
-    const std::uint64_t bytes = cursor_.bytes() + (std::uint64_t{1} << alignment_bits_) - 1;
+    const std::uint64_t bytes = SharedBlock::padded(cursor_.bytes(), alignment_bits_);
     const NameId name = serves_several_ ? NameId::none : name_;
     if (is_too_large_) [[unlikely]] {
       step_.emit(EffectKind::allocate, Reason::allocation_failed, {{}, bytes}, name);
       return step_.abort(Reason::allocation_failed, {{}, bytes}, name);
     }
-    DeviceState& device = *step_.device_;
-    block_ = device.allocator.new_block();
-    if (static_cast<std::size_t>(block_) >= device.blocks.size()) [[unlikely]]
-      device.blocks.resize(static_cast<std::size_t>(block_) + 1);
-    step_.block_of(block_) = {.bytes = bytes,
-                              .name = name,
-                              .references = lasts ? 1U : 0U,
-                              .alignment_bits = alignment_bits_,
-                              .serves_several = serves_several_};
+    block_ = step_.open_block({.bytes = bytes,
+                               .name = name,
+                               .references = lasts ? 1U : 0U,
+                               .alignment_bits = alignment_bits_,
+                               .serves_several = serves_several_});
     if (lasts) step_.state_.unsettled.block = block_;
-    Effect& effect = step_.emit(EffectKind::allocate,
-                                serves_several_ ? Reason::construct_block : Reason::not_present,
-                                {{}, bytes}, name, {block_, 0});
-    effect.alignment_bits = alignment_bits_;
-    effect.flags = flag_if(serves_several_, EffectFlag::shared);
     merged_.finish();
     if (!merged_.chunks().empty()) step_.merging_ = block_;
     return true;
@@ -317,10 +307,7 @@ class Step::Construct {
     const bool is_member = members_.last != 0;
     const std::uint64_t offset =
         is_member ? members_.offset + (range.begin - members_.begin) : cursor_.place(item, false);
-    Entry& entry = step_.add_entry(range, match, {block_, offset}, Origin::shared_block, item.name);
-    SharedBlock& block = step_.block_of(block_);
-    ++block.references;
-    if (block.entries++ == 0) block.first_entry = step_.table().id_of(entry);
+    Entry& entry = step_.add_to_block(item, match, {block_, offset});
     if (is_member) join_members(i, entry);
     Entry& counter = step_.table().counter_of(entry);
     if (step_.counts_first_time(counter)) own_count(counter, item.type) = 1;
@@ -477,7 +464,7 @@ class Step::Construct {
 
   [[gnu::noinline]] void displace(const Entry& link, Entry& entry) {
     entry.displaces_link = true;
-    step_.device_->displaced_links[step_.table().id_of(entry)] = link;
+    step_.device().displaced_links[step_.table().id_of(entry)] = link;
     write_pointer(Reason::link_pointer, {{}, pointer_bytes}, entry.name, {link.block, 0},
                   entry.device_address(entry.host.begin));
   }
@@ -485,7 +472,7 @@ class Step::Construct {
   // The addresses go in the merged upload, unless there is only one or merging is off.
   [[gnu::noinline]] void upload_table() {
     const bool is_merged = step_.merging_ != BlockId::absolute && merged_.holding(0) != nullptr;
-    for (std::size_t i = 0; i < group_.size() && (!is_merged || step_.state_.explains); ++i) {
+    for (std::size_t i = 0; i < group_.size() && (!is_merged || step_.explains_); ++i) {
       Effect& write = step_.upload(Reason::argument_table, {{}, pointer_bytes}, {},
                                    {block_, i * pointer_bytes});
       write.flags = EffectFlag::staged | flag_if(!is_merged, EffectFlag::shared);
@@ -506,7 +493,7 @@ class Step::Construct {
 
   [[gnu::noinline]] void remember_entries() {
     step_.block_of(block_).has_list = true;
-    std::vector<EntryHandle>& list = step_.device_->item_entries[block_];
+    std::vector<EntryHandle>& list = step_.device().item_entries[block_];
     list.clear();
     for (const Reference& held : std::span(references_, group_.size())) {
       list.push_back(has(held.type, MapType::attach) ? EntryHandle{} : held.entry);
@@ -535,7 +522,7 @@ class Step::Construct {
   Members members_;
   BlockId block_{};
   NameId name_{};
-  std::uint8_t alignment_bits_ = pointer_alignment_bits;
+  std::uint8_t alignment_bits_ = SharedBlock::least_alignment_bits;
   bool serves_several_ = false;
   bool is_too_large_ = false;
   bool has_late_work_ = false;
@@ -543,42 +530,5 @@ class Step::Construct {
 };
 
 bool Step::map_together(Group group, bool lasts) { return Construct(*this, group).map(lasts); }
-
-// An implicit item may enclose its entry, but nothing may overlap one end of it.
-bool Step::use_present(const Item& item, Entry& entry, bool uploads) {
-  const Range range = item.storage();
-  const bool fits = range.begin >= entry.host.begin && range.end() <= entry.host.end();
-  if (!fits || has(item.type, MapType::fresh)) [[unlikely]] {
-    if (has(item.type, MapType::fresh)) return abort(Reason::already_mapped, range, item.name);
-    const bool encloses = range.begin <= entry.host.begin && range.end() >= entry.host.end();
-    if (!encloses || !serves(item, Overlap::extends_after))
-      return abort(Reason::extension, range, item.name);
-  }
-  retain(entry, item, range, fits ? Reason::already_present : Reason::partly_present_implicit);
-  if (uploads || has_all(item.type, MapType::to | MapType::always)) {
-    upload_again(item, entry);
-  } else {
-    explain(EffectKind::skip_to_device,
-            has(item.type, MapType::to) ? Reason::already_present : Reason::not_asked_for, range,
-            item.name, entry);
-  }
-  return true;
-}
-
-// Unlike the other copies, this one goes word by word in OpenACC too.
-void Step::upload_again(const Item& item, Entry& entry) {
-  if (entry.has_shadows) {
-    copy_by_word(MapType::to, item.name, entry, item.range(), item.begin);
-  } else {
-    upload(has(item.type, MapType::always) ? Reason::always_modifier : Reason::descriptor_changed,
-           item.range(), item.name, entry.device_address(item.begin));
-  }
-}
-
-Effect& Step::upload(Reason reason, Range host, NameId name, DeviceAddress where) {
-  const bool is_merged = merging_ != BlockId::absolute && where.block == merging_ &&
-                         state_.merged.holding(where.offset) != nullptr;
-  return emit(is_merged ? EffectKind::merge : EffectKind::to_device, reason, host, name, where);
-}
 
 }  // namespace tofrom

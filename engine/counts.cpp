@@ -38,7 +38,7 @@ void Step::add_entered(Entry& entry, const Item& item, std::uint32_t references,
 }
 
 bool Step::counts_first_time(Entry& counter) {
-  if (model_.counting != Counting::once_per_construct || event_.items.size() == 1) return true;
+  if (!counts_once()) return true;
   if (counter.counted) return false;
   counter.counted = true;
   state_.counted.push_back(table().id_of(counter));
@@ -46,6 +46,7 @@ bool Step::counts_first_time(Entry& counter) {
 }
 
 void Step::forget_counted() {
+  if (!counts_once()) return;
   for (const EntryId id : state_.counted) table()[id].counted = false;
   state_.counted.clear();
 }
@@ -98,7 +99,7 @@ Step::Released Step::release_entered(Entry& counter, const Item& item) {
   counter.entered -= references;
   if (!is_infinite(counter)) subtract(counter.counts, false, references);
   const bool is_last = counter.counts.total() == 0;
-  if (state_.explains) [[unlikely]] {
+  if (explains_) [[unlikely]] {
     Reason reason = is_last ? Reason::last_reference : Reason::still_referenced;
     if (finalizes) reason = Reason::finalize;
     if (references == 0) reason = Reason::no_dynamic_reference;

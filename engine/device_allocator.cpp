@@ -21,12 +21,7 @@ void DeviceAllocator::free_unpooled(BlockId block, std::uint64_t bytes) {
   recently_freed_.push_back({block, bytes});
 }
 
-BlockId DeviceAllocator::new_block() {
-  if (!forgotten_.empty()) {
-    const BlockId block = forgotten_.back();
-    forgotten_.pop_back();
-    return block;
-  }
+BlockId DeviceAllocator::add_block() {
   next_.push_back(BlockId::absolute);
   return BlockId{static_cast<std::uint32_t>(next_.size() - 1)};
 }

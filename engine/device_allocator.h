@@ -42,7 +42,12 @@ class DeviceAllocator {
   [[gnu::noinline]] void free_unpooled(BlockId block, std::uint64_t bytes);
 
   /// A block whose address is not predicted, such as a declared variable's.
-  BlockId new_block();
+  BlockId new_block() {
+    if (forgotten_.empty()) return add_block();
+    const BlockId block = forgotten_.back();
+    forgotten_.pop_back();
+    return block;
+  }
   void forget(BlockId block) { forgotten_.push_back(block); }
 
  private:
@@ -60,6 +65,7 @@ class DeviceAllocator {
   static constexpr std::uint64_t largest_pool = 1U << 16;
   static constexpr std::size_t remembered_frees = 16;
 
+  [[gnu::noinline]] BlockId add_block();
   BlockId& next(BlockId block) { return next_[static_cast<std::size_t>(block)]; }
 
   std::uint64_t pooled_bytes_;

@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/rule_sets.h"
 #include "engine/state.h"
 #include "engine/step.h"
 
@@ -8,20 +9,72 @@ namespace {
 
 const MappingTable* table_in_use(const EngineState& state) {
   if (state.ready_device == EngineState::no_device) return nullptr;
-  return &state.devices[static_cast<std::size_t>(state.ready_device)].table;
+  return &state.device->table;
+}
+
+void start(EngineState& state, const Event& event, const Engine::Spill& spill) {
+  state.next_effect = state.effects.data();
+  state.spill = &spill;
+  state.device_number = event.device;
+}
+
+[[gnu::noinline, gnu::flatten]] void move_any_data(Step step) { step.move_data(); }
+
+[[gnu::noinline]] const Effect* run_any(EngineState& state, const Event& event,
+                                        const Engine::Spill& spill) {
+  start(state, event, spill);
+  Step step(state, event);
+  Step::moves_data(event) ? move_any_data(step) : step.other_call();
+  return state.next_effect;
+}
+
+/// With no `count`, for any number of items.
+template <const Rules& rules, ModelRules Rules::* model, std::size_t count = std::dynamic_extent>
+[[gnu::noinline, gnu::flatten]] const Effect* move_known_data(EngineState& state,
+                                                              const Event& event,
+                                                              const Engine::Spill& spill) {
+  start(state, event, spill);
+  const Step::Items items(event.items.data(),
+                          count == std::dynamic_extent ? event.items.size() : count);
+  Step(state, event, items, rules, rules.*model).move_data();
+  return state.next_effect;
+}
+
+template <const Rules& rules>
+const Effect* run_known(EngineState& state, const Event& event, const Engine::Spill& spill) {
+  if (!Step::moves_data(event)) return run_any(state, event, spill);
+  const bool is_alone = event.items.size() == 1;
+  if constexpr (rules.openacc != rules.openmp) {
+    if (has(event.traits, Trait::openacc)) {
+      return is_alone ? move_known_data<rules, &Rules::openacc, 1>(state, event, spill)
+                      : move_known_data<rules, &Rules::openacc>(state, event, spill);
+    }
+  }
+  return is_alone ? move_known_data<rules, &Rules::openmp, 1>(state, event, spill)
+                  : move_known_data<rules, &Rules::openmp>(state, event, spill);
+}
+
+auto* fastest_run(const EngineState& state) {
+  if (state.explains || state.keeps_tree) return &run_any;
+  if (state.rules == gcc_12) return &run_known<gcc_12>;
+  return state.rules == llvm_22 ? &run_known<llvm_22> : &run_any;
 }
 
 }  // namespace
 
 Engine::Engine(const Rules& rules, Detail detail, Search search)
-    : state_(std::make_unique<EngineState>(rules, detail, search)) {}
-Engine::Engine(const Engine& other) : state_(std::make_unique<EngineState>(*other.state_)) {}
-Engine::~Engine() = default;
+    : state_(std::make_unique<EngineState>(rules, detail, search)),
+      effects_(state_->effects.data()),
+      run_(fastest_run(*state_)) {}
 
-[[gnu::flatten]] std::span<const Effect> Engine::run(
-    const Event& event, absl::FunctionRef<void(std::span<const Effect>)> spill) {
-  return Step(*state_, event, spill).run();
+Engine::Engine(const Engine& other)
+    : state_(std::make_unique<EngineState>(*other.state_)),
+      effects_(state_->effects.data()),
+      run_(other.run_) {
+  state_->ready_device = EngineState::no_device;  // `device` points into the original.
 }
+
+Engine::~Engine() = default;
 
 void Engine::for_each_mapping(Order order, absl::FunctionRef<void(const Mapping&)> visit) const {
   std::int32_t number = 0;

@@ -57,6 +57,8 @@ struct EngineState;
 /// effects. A copy goes on from the same state, as a forked process does.
 class Engine {
  public:
+  using Spill = absl::FunctionRef<void(std::span<const Effect>)>;
+
   explicit Engine(const Rules& rules, Detail detail = Detail::reasons,
                   Search search = Search::exact);
   Engine(const Engine& other);
@@ -68,7 +70,8 @@ class Engine {
   /// tables stay as the runtime left them.
   template <class Listener>
   void apply(const Event& event, Listener&& listener) {
-    listener(run(event, listener));
+    const Spill spill(listener);
+    listener(std::span(effects_, run_(*state_, event, spill)));
   }
 
   /// Visits every entry, device by device.
@@ -81,11 +84,12 @@ class Engine {
   void prefetch(std::span<const std::uint64_t> soon, std::span<const std::uint64_t> later) const;
 
  private:
-  /// Returns the effects that it did not pass to `spill`.
-  std::span<const Effect> run(const Event& event,
-                              absl::FunctionRef<void(std::span<const Effect>)> spill);
+  /// Returns the end of the effects that it did not pass to the Spill.
+  using Run = const Effect*(EngineState&, const Event&, const Spill&);
 
   std::unique_ptr<EngineState> state_;
+  const Effect* effects_;
+  Run* run_;
 };
 
 }  // namespace tofrom

@@ -18,8 +18,8 @@ Reason why_uncounted(const Item& item, bool is_head) {
 bool Step::enter_one_by_one() {
   state_.deferred_attachments.clear();
   state_.new_ranges.clear();
-  allocations_before_ = device_->allocations;
-  if (!enter_list<false>(event_.items)) return false;
+  allocations_before_ = device().allocations;
+  if (!enter_list<false>(items_)) return false;
   if (!state_.deferred_attachments.empty()) attach_deferred();
   return true;
 }
@@ -37,7 +37,7 @@ bool Step::enter_list(Items items) {
     const Item& item = items[i];
     if (has(item.type, MapType::literal | MapType::private_)) continue;
     if (!from_mapper && has(item.type, MapType::mapper)) {
-      if (!enter_components(item)) return false;
+      if (!apart().enter_components(item)) return false;
       continue;
     }
     if (has(item.type, MapType::attach | MapType::pointer)) {
@@ -50,7 +50,7 @@ bool Step::enter_list(Items items) {
         has_members(items, i) ? number(item.begin) % alignment_of(item.base) : 0;
     const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
     if (!(has(item.type, MapType::pointer_and_object)
-              ? enter_pointer_and_object(item, padding, is_head)
+              ? apart().enter_pointer_and_object(item, padding, is_head)
               : enter_section(item, padding, is_head))) {
       return false;
     }
@@ -64,7 +64,7 @@ bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) 
   if (section.aborted) return false;
   if (section.entry != nullptr) upload_on_entry(item, section);
   if (has(item.type, MapType::returns_address)) {
-    return_address(item, item.base, section.entry, section.on_host);
+    apart().return_address(item, item.base, section.entry, section.on_host);
   }
   return true;
 }
@@ -73,6 +73,7 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   const Range pointer_range{item.base, pointer_bytes};
   const Acquired pointer = acquire(item, pointer_range, item.base, 0, why_uncounted(item, is_head));
   if (pointer.aborted) return false;
+  if (pointer.entry == nullptr && !pointer.on_host) return true;  // `if_present` left it absent.
   if (pointer.entry != nullptr && !has(item.type, MapType::present))
     wait_for_signal(*pointer.entry, item.name);
   // For a pointer in unified memory the runtime goes on with the entry that its lookup last
@@ -90,7 +91,7 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   if (object.aborted) return false;
   if (object.entry != nullptr) upload_on_entry(item, object);
   if (has(item.type, MapType::returns_address)) {
-    return_address(item, item.pointer, object.entry, object.on_host);
+    apart().return_address(item, item.pointer, object.entry, object.on_host);
   }
   if (object.on_host) return true;
   if (!has_holder) return abort(Reason::pointer_has_no_entry, pointer_range, item.name);
@@ -101,7 +102,7 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
     shadow.value = object.entry->device_address(item.pointer);
     shadow.allocation = object.entry->allocation;
   }
-  attach(item, table()[holder_id], where, shadow);
+  apart().attach(item, table()[holder_id], where, shadow);
   return true;
 }
 
@@ -149,7 +150,7 @@ Step::Acquired Step::create(const Item& item, Range range, Address base, std::ui
     emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
     return {.aborted = !abort(Reason::allocation_failed, range, item.name)};
   }
-  const BlockId block = device_->allocator.allocate(block_range.bytes);
+  const BlockId block = device().allocator.allocate(block_range.bytes);
   emit(EffectKind::allocate, Reason::not_present, block_range, item.name, {block, 0});
   Entry& entry = add_entry(range, match, {block, padding}, Origin::own_block, item.name);
   entry.base = base;

@@ -7,7 +7,7 @@ Entry& Step::add_entry(Range range, Match match, DeviceAddress storage, Origin o
                        NameId name) {
   if (range.bytes == 0) [[unlikely]]
     need_tree();
-  if (state_.keeps_tree && range.bytes != 0) [[unlikely]]
+  if (keeps_tree_ && range.bytes != 0) [[unlikely]]
     match = table().find(range);
   Entry& entry =
       range.bytes != 0 ? table().insert(range, match) : table().insert_empty(range.begin);
@@ -15,22 +15,22 @@ Entry& Step::add_entry(Range range, Match match, DeviceAddress storage, Origin o
   entry.block = storage.block;
   entry.offset = storage.offset;
   entry.origin = origin;
-  entry.allocation = ++device_->allocations;
+  entry.allocation = ++device().allocations;
   entry.name = name;
-  if (state_.keeps_tree) [[unlikely]]
-    device_->tree.insert(range, table().id_of(entry));
+  if (keeps_tree_) [[unlikely]]
+    device().tree.insert(range, table().id_of(entry));
   return entry;
 }
 
 void Step::erase(Entry& entry) {
-  if (state_.keeps_tree) [[unlikely]]
-    device_->tree.erase(entry.host);
+  if (keeps_tree_) [[unlikely]]
+    device().tree.erase(entry.host);
   table().erase(entry);
 }
 
 void Step::remove(Entry& entry, NameId name, Queue queue) {
   if (entry.is_member || entry.displaces_link || entry.origin > Origin::shared_block) [[unlikely]] {
-    remove_rare(entry, name, queue);
+    apart().remove_rare(entry, name, queue);
     return;
   }
   erase(entry);
@@ -42,14 +42,14 @@ void Step::remove(Entry& entry, NameId name, Queue queue) {
   const std::uint64_t block_bytes = entry.offset + entry.host.bytes;
   emit(EffectKind::free, Reason::last_reference, {entry.host.begin, block_bytes},
        entry.name != NameId::none ? entry.name : name, {entry.block, 0});
-  device_->allocator.free(entry.block, block_bytes);
-  if (entry.revealed) device_->known.forget(entry.block);
+  device().allocator.free(entry.block, block_bytes);
+  if (entry.revealed) device().known.forget(entry.block);
 }
 
 // Members that share a count go together, but give up only one reference to their block.
 void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
   if (entry.origin == Origin::adopted) {
-    absl::erase_if(device_->adopted,
+    absl::erase_if(device().adopted,
                    [&](const auto& each) { return each.second == table().id_of(entry); });
   }
   if (entry.origin > Origin::shared_block) {
@@ -61,7 +61,7 @@ void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
   std::uint32_t removed = 0;
   for (Entry* member = &entry; member != nullptr; ++removed) {
     const EntryId id = table().id_of(*member);
-    if (member->displaces_link) links.push_back(device_->displaced_links.extract(id).mapped());
+    if (member->displaces_link) links.push_back(device().displaced_links.extract(id).mapped());
     erase(*member);
     const EntryId next = member->is_member ? table().kin(*member).next : id;
     member = next != id ? &table()[next] : nullptr;
@@ -80,6 +80,27 @@ void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
   }
 }
 
+BlockId Step::open_block(const SharedBlock& block) {
+  const BlockId id = device().allocator.new_block();
+  if (static_cast<std::size_t>(id) >= device().blocks.size()) [[unlikely]]
+    device().make_room_for(id);
+  block_of(id) = block;
+  Effect& effect = emit(EffectKind::allocate,
+                        block.serves_several ? Reason::construct_block : Reason::not_present,
+                        {{}, block.bytes}, block.name, {id, 0});
+  effect.alignment_bits = block.alignment_bits;
+  effect.flags = flag_if(block.serves_several, EffectFlag::shared);
+  return id;
+}
+
+Entry& Step::add_to_block(const Item& item, Match match, DeviceAddress storage) {
+  Entry& entry = add_entry(item.storage(), match, storage, Origin::shared_block, item.name);
+  SharedBlock& block = block_of(storage.block);
+  ++block.references;
+  if (block.entries++ == 0) block.first_entry = table().id_of(entry);
+  return entry;
+}
+
 void Step::drop_block(BlockId id, Queue queue, const Entry* departed) {
   SharedBlock& block = block_of(id);
   block.is_queued |= queue != Queue::none;
@@ -96,8 +117,8 @@ void Step::drop_block(BlockId id, Queue queue, const Entry* departed) {
   effect.alignment_bits = block.alignment_bits;
   effect.flags = flag_if(block.serves_several, EffectFlag::shared) |
                  flag_if(block.is_queued, EffectFlag::unordered);
-  device_->allocator.forget(id);
-  device_->known.forget(id);
+  device().allocator.forget(id);
+  device().known.forget(id);
 }
 
 void Step::hand_back(const Item& item, Address host, Entry& entry) {
@@ -111,11 +132,11 @@ void Step::hand_back(const Item& item, Address host, Entry& entry) {
 void Step::reveal(Entry& entry, Address host, Address real) {
   if (entry.revealed || real == Address::null) return;
   entry.revealed = true;
-  if (entry.block == BlockId::absolute || device_->known.find(entry.block) != nullptr) return;
+  if (entry.block == BlockId::absolute || device().known.find(entry.block) != nullptr) return;
   const std::uint64_t bytes = entry.origin == Origin::shared_block
                                   ? block_of(entry.block).usable_bytes()
                                   : entry.offset + entry.host.bytes;
-  device_->known.learn(entry.block, {{real - entry.device_address(host).offset, bytes}});
+  device().known.learn(entry.block, {{real - entry.device_address(host).offset, bytes}});
 }
 
 }  // namespace tofrom

@@ -34,7 +34,7 @@ bool Step::exit_list(Items items) {
       }
       if (!from_mapper && has(item.type, MapType::mapper)) {
         any_mapper = true;
-        if (!exit_components(item)) return false;
+        if (!apart().exit_components(item)) return false;
         continue;
       }
     }
@@ -43,7 +43,7 @@ bool Step::exit_list(Items items) {
       return false;
     }
   }
-  if (any_mapper) put_mappers_first();
+  if (any_mapper) apart().put_mappers_first();
   return true;
 }
 
@@ -87,9 +87,7 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   }
   download_on_exit(item, entry, released.is_last);
   if (!released.removes && model_.removal != Removal::by_last_user) return true;
-  // With one item there is nothing to wait for.
-  if (model_.removal == Removal::at_once ||
-      (model_.removal == Removal::after_items && event_.items.size() == 1)) {
+  if (removes_at_once()) {
     remove(counter, item.name, event_.queue);
     return true;
   }
@@ -119,7 +117,7 @@ void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
   if (obstacle != Reason::requested) {
     explain(EffectKind::skip_from_device, obstacle, item.storage(), item.name, entry);
   } else if (entry.has_shadows && model_.copies_by_word) {
-    copy_by_word(MapType::from, item.name, entry, entry.host, entry.host.begin);
+    apart().copy_by_word(MapType::from, item.name, entry, entry.host, entry.host.begin);
   } else {
     wait_for_signal(entry, item.name);
     Effect& copy =
@@ -157,7 +155,7 @@ bool Step::drop_references() {
     }
     const Reason obstacle = why_no_download(held.type, *counter, released.is_last);
     const bool downloads = obstacle == Reason::requested;
-    if (downloads || state_.explains) {
+    if (downloads || explains_) {
       const Reason cause = released.is_last ? Reason::last_reference : Reason::always_modifier;
       emit(downloads ? EffectKind::from_device : EffectKind::skip_from_device,
            downloads ? cause : obstacle, held.host, held.name, held.address, counter->counts);

@@ -21,12 +21,12 @@ bool is_plain(const Item& item) {
 
 void Step::enter_in_groups() {
   if (has(event_.traits, Trait::declaration)) [[unlikely]] {
-    enter_declared();
+    apart().enter_declared();
     return;
   }
-  const std::size_t count = event_.items.size();
+  const std::size_t count = items_.size();
   for (Group group{0, 0}; group.end != count;) {
-    group = {group.end, group.end + 1 == count ? count : group_end(group.end)};
+    group = {group.end, group.end + 1 == count ? count : apart().group_end(group.end)};
     if (!(model_.grouping == Grouping::map_each ? enter_group(group)
                                                 : enter_by_first_item(group))) {
       return;
@@ -36,7 +36,7 @@ void Step::enter_in_groups() {
 
 // A task that runs later keeps only structures together.
 std::size_t Step::group_end(std::size_t first) const {
-  const Items items = event_.items;
+  const Items items = items_;
   const auto end_of_run = [&](auto belongs) {
     std::size_t end = first + 1;
     while (end < items.size() && belongs(items[end])) ++end;
@@ -60,18 +60,58 @@ std::size_t Step::group_end(std::size_t first) const {
   return end_of_run([](const Item& item) { return is(item, MapType::pointer); });
 }
 
-// Most items stand alone and are present, which needs no layout.
-bool Step::enter_group(Group group) {
-  const Item& item = event_.items[group.first];
-  if (group.size() == 1 && is_plain(item) && !state_.keeps_tree) {
-    Entry* entry = entry_in(lookup(item, item.range()));
-    if (entry != nullptr && entry->origin != Origin::link) return use_present(item, *entry, false);
+// Most groups are one range of data and perhaps its attachment, which needs no layout.
+bool Step::is_simple(Group group) const {
+  constexpr MapType unusual = MapType::present | MapType::if_present;
+  const Item& item = items_[group.first];
+  if (keeps_tree_ || !is_plain(item) || has(item.type, unusual) || item.bytes == 0 ||
+      item.base == Address::null || item.begin == Address::null || is_impossible(item.range())) {
+    return false;
   }
-  return map_together(group, false);
+  if (group.size() == 1) return true;
+  const Item& next = items_[group.first + 1];
+  return group.size() == 2 && is(next, MapType::attach) && next.base != Address::null &&
+         next.member_of == 0;
+}
+
+Entry& Step::create_alone(const Item& item, Match match) {
+  const std::uint8_t alignment_bits =
+      std::max(item.alignment_bits, SharedBlock::least_alignment_bits);
+  const BlockId block = open_block({.bytes = SharedBlock::padded(item.bytes, alignment_bits),
+                                    .name = item.name,
+                                    .alignment_bits = alignment_bits});
+  Entry& entry = add_to_block(item, match, {block, 0});
+  counts_first_time(entry);
+  own_count(entry, item.type) = 1;
+  explain(EffectKind::create, Reason::not_present, entry.host, item.name, entry);
+  if (has(item.type, MapType::to)) {
+    upload(Reason::new_entry, item.range(), item.name, {block, 0});
+  } else {
+    explain(EffectKind::skip_to_device, Reason::not_asked_for, entry.host, item.name, entry);
+  }
+  return entry;
+}
+
+bool Step::attach_second(Group group) {
+  if (group.size() == 1) return true;
+  const Item& pointer = items_[group.first + 1];
+  return count_attach(pointer, overlapping({pointer.base, pointer_bytes}));
+}
+
+bool Step::enter_group(Group group) {
+  const Item& item = items_[group.first];
+  if (!is_simple(group)) return apart().map_together(group, false);
+  const Match match = lookup(item.range());
+  if (match.overlap == Overlap::none) {
+    create_alone(item, match);
+    return attach_second(group);
+  }
+  if (match.entry->origin == Origin::link) return apart().map_together(group, false);
+  return use_present(item, *match.entry, false) && attach_second(group);
 }
 
 bool Step::enter_by_first_item(Group group) {
-  const Item& head = event_.items[group.first];
+  const Item& head = items_[group.first];
   const Range range = head.storage();
   const bool is_alone = group.size() == 1;
   if (is_alone && has(head.type, MapType::attach)) return count_attach(head, overlapping(range));
@@ -82,22 +122,26 @@ bool Step::enter_by_first_item(Group group) {
     if (range.bytes == 0 && has(event_.traits, Trait::routine))
       return abort(Reason::bad_range, range, head.name);
     if (range.begin == Address::null) {
-      overlapping_empty(range.begin);
+      apart().overlapping_empty(range.begin);
       explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
       return true;
     }
   }
-  const bool is_structure = !is_alone && has_members(event_.items, group.first);
+  const bool is_structure = !is_alone && has_members(items_, group.first);
+  Match match;
   Entry* found = nullptr;
   if (is_structure) {
-    found = overlapping_structure(head, false);
+    found = apart().overlapping_structure(head, false);
+  } else if (range.bytes == 0) {
+    found = apart().overlapping_empty(range.begin);
   } else {
-    found = range.bytes != 0 ? overlapping(range) : overlapping_empty(range.begin);
+    match = lookup(range);
+    found = entry_in(match);
   }
   if (found != nullptr) {
     if (!is_alone)
-      return is_structure ? count_present_members(group, *found)
-                          : count_present_group(group, *found);
+      return is_structure ? apart().count_present_members(group, *found)
+                          : apart().count_present_group(group, *found);
     // Only the end is checked.
     if (range.end() > found->host.end()) return abort(Reason::extension, range, head.name);
     add_entered(*found, head, 1, Reason::already_present);
@@ -107,9 +151,21 @@ bool Step::enter_by_first_item(Group group) {
     reveal(*found, range.begin, head.device_address);
     return true;
   }
-  const std::uint32_t allocations_before = device_->allocations;
-  if (!map_together(group, false)) return false;
-  if (device_->allocations == allocations_before)
+  if (is_simple(group)) {
+    Entry& entry = create_alone(head, match);
+    entry.entered = 1;
+    reveal(entry, range.begin, head.device_address);
+    return attach_second(group);
+  }
+  return apart().map_entered(group);
+}
+
+bool Step::map_entered(Group group) {
+  const Item& head = items_[group.first];
+  const Range range = head.storage();
+  const std::uint32_t allocations_before = device().allocations;
+  if (!apart().map_together(group, false)) return false;
+  if (device().allocations == allocations_before)
     return abort(Reason::runtime_fault, range, head.name);
   for (const Reference& held : state_.unsettled.references) {
     if (!held.entry || has(held.type, MapType::attach)) continue;
@@ -123,7 +179,7 @@ bool Step::enter_by_first_item(Group group) {
 // The runtime counts the entries that stood in this group's places when the first one was created,
 // whatever the items were then. So `copyin(s.p[0:n])` can raise the count of `s`.
 bool Step::count_present_group(Group group, Entry& found) {
-  const Items items = Items(event_.items).subspan(group.first, group.size());
+  const Items items = items_.subspan(group.first, group.size());
   if (found.counts.dynamic == Counts::infinite) {
     return abort(Reason::runtime_fault, items[0].range(), items[0].name);
   }
@@ -133,7 +189,7 @@ bool Step::count_present_group(Group group, Entry& found) {
   if (found.origin != Origin::shared_block || !block_of(found.block).has_list) {
     add_entered(found, items[0], 1, Reason::already_present);
   } else {
-    const std::vector<EntryHandle>& list = device_->item_entries[found.block];
+    const std::vector<EntryHandle>& list = device().item_entries[found.block];
     auto place = std::find(list.begin(), list.end(), handle_of(table().counter_of(found)));
     for (std::size_t i = 0; i < items.size() && place != list.end(); ++i, ++place) {
       Entry* entry = entry_of(*place);
@@ -151,9 +207,9 @@ bool Step::count_present_group(Group group, Entry& found) {
 
 // All the references go to whichever entry in the structure was found.
 bool Step::count_present_members(Group group, Entry& found) {
-  for (const Item& member : Items(event_.items).subspan(group.first + 1, group.size() - 1)) {
+  for (const Item& member : items_.subspan(group.first + 1, group.size() - 1)) {
     Entry* entry =
-        member.bytes != 0 ? overlapping(member.range()) : overlapping_empty(member.begin);
+        member.bytes != 0 ? overlapping(member.range()) : apart().overlapping_empty(member.begin);
     if (entry == nullptr || !lies_in_step(*entry, found)) {
       return abort(Reason::member_apart, member.range(), member.name);
     }
@@ -169,8 +225,8 @@ bool Step::count_present_members(Group group, Entry& found) {
 
 // `acc declare` in a procedure takes its items one by one, and maps no descriptor.
 void Step::enter_declared() {
-  for (std::size_t i = 0; i < event_.items.size(); ++i) {
-    const Item& item = event_.items[i];
+  for (std::size_t i = 0; i < items_.size(); ++i) {
+    const Item& item = items_[i];
     if (!is_plain(item)) continue;
     if (!has(item.type, MapType::to | MapType::fresh)) {
       if (Entry* entry = item.bytes != 0 ? containing(item.range()) : nullptr) {

@@ -27,12 +27,13 @@ void Step::unregister_image() {
     return other.registered && other.handle == event_.handle;
   });
   if (image == state_.images.rend()) return;
-  for (DeviceState& device : state_.devices) {
+  state_.ready_device = EngineState::no_device;
+  for (DeviceState& each : state_.devices) {
     if (!rules_.unload_removes_variables) break;
-    device_ = &device;
+    state_.device = &each;
     for (const Item& variable : image->variables) {
-      if (has(variable.type, MapType::code)) device.tree.erase(variable.range());
-      Entry* entry = device.table.beginning_at(variable.begin);
+      if (has(variable.type, MapType::code)) each.tree.erase(variable.range());
+      Entry* entry = each.table.beginning_at(variable.begin);
       if (entry != nullptr &&
           (entry->origin == Origin::declared || entry->origin == Origin::link)) {
         erase(*entry);
@@ -52,8 +53,8 @@ void Step::require() {
 }
 
 void Step::load_images() {
-  for (; device_->loaded_images < state_.images.size(); ++device_->loaded_images) {
-    const Image& image = state_.images[device_->loaded_images];
+  for (; device().loaded_images < state_.images.size(); ++device().loaded_images) {
+    const Image& image = state_.images[device().loaded_images];
     if (image.has_environment && rules_.device_environment_bytes != 0) upload_environment(image);
     for (const Item& variable : image.variables) declare(variable);
   }
@@ -64,7 +65,7 @@ void Step::upload_environment(const Image& image) {
   const auto transfer = [&](EffectKind kind, Reason reason, std::uint64_t bytes, BlockId block) {
     emit(kind, reason, {{}, bytes}, {}, {block, 0}).flags = EffectFlag::staged;
   };
-  DeviceAllocator& allocator = device_->allocator;
+  DeviceAllocator& allocator = device().allocator;
   std::uint64_t table_bytes = 0;
   for (const Item& variable : image.variables) {
     if (!has(variable.type, MapType::indirect | MapType::vtable)) continue;
@@ -84,7 +85,7 @@ void Step::upload_environment(const Image& image) {
 void Step::declare(const Item& variable) {
   if (variable.bytes == 0 || variable.range().end() < variable.begin) return;
   if (has(variable.type, MapType::code)) {
-    if (state_.keeps_tree) device_->tree.insert(variable.range(), SearchTree::code);
+    if (keeps_tree_) device().tree.insert(variable.range(), SearchTree::code);
     return;
   }
   // Several images may define one weak symbol.
@@ -92,20 +93,20 @@ void Step::declare(const Item& variable) {
   if (match.overlap != Overlap::none) return;
   if (has(variable.type, MapType::indirect)) {
     emit(EffectKind::from_device, Reason::indirect_function, {variable.begin, pointer_bytes},
-         variable.name, {device_->allocator.new_block(), 0})
+         variable.name, {device().allocator.new_block(), 0})
         .flags = EffectFlag::staged;
   }
   const bool is_link = has(variable.type, MapType::link) && rules_.link_has_placeholder;
-  Entry& entry = add_entry(variable.range(), match, {device_->allocator.new_block(), 0},
+  Entry& entry = add_entry(variable.range(), match, {device().allocator.new_block(), 0},
                            is_link ? Origin::link : Origin::declared, variable.name);
   entry.counts.dynamic = Counts::infinite;
   explain(EffectKind::declare, Reason::declared, entry.host, entry.name, entry);
 }
 
 void Step::upload_settings() {
-  for (const Item& settings : event_.items) {
+  for (const Item& settings : items_) {
     emit(EffectKind::to_device, Reason::device_environment, {{}, settings.bytes}, {},
-         {device_->allocator.new_block(), 0})
+         {device().allocator.new_block(), 0})
         .flags = EffectFlag::staged;
   }
 }
@@ -131,11 +132,11 @@ void Step::shut_down() {
     explain(EffectKind::release, Reason::shut_down, entry.host, entry.name, entry);
     remove(table().counter_of(entry), entry.name, Queue::none);
   }
-  device_->tree = {};
-  device_->displaced_links.clear();
-  device_->busy_queues.clear();
-  device_->loaded_images = 0;
-  device_->is_shut_down = true;
+  device().tree = {};
+  device().displaced_links.clear();
+  device().busy_queues.clear();
+  device().loaded_images = 0;
+  device().is_shut_down = true;
   state_.ready_device = EngineState::no_device;
 }
 

@@ -43,7 +43,7 @@ class PackedBlock {
 }  // namespace
 
 bool Step::pass_arguments() {
-  const Items items = event_.items;
+  const Items items = items_;
   const auto upload = [&](Reason reason, EffectFlag flags) {
     const Unsettled::PrivateBlock& block = state_.unsettled.private_blocks.back();
     emit(EffectKind::to_device, reason, block.host, block.name, {block.block, 0}).flags = flags;
@@ -84,7 +84,7 @@ bool Step::allocate_private(Range host, NameId name, std::size_t item, Reason re
     emit(EffectKind::allocate, Reason::allocation_failed, host, name).flags = flags;
     return abort(Reason::allocation_failed, host, name);
   }
-  const BlockId block = device_->allocator.allocate(host.bytes);
+  const BlockId block = device().allocator.allocate(host.bytes);
   emit(EffectKind::allocate, reason, host, name, {block, 0}).flags = flags;
   state_.unsettled.private_blocks.push_back({block, host, name, item});
   return true;
@@ -94,12 +94,12 @@ bool Step::allocate_private(Range host, NameId name, std::size_t item, Reason re
 void Step::patch_capture(const Item& capture) {
   const Range field{capture.base, pointer_bytes};
   const Match captured = lookup(capture.range());
-  if (captured.overlap == Overlap::none || capture.member_of - 1 >= event_.items.size()) {
+  if (captured.overlap == Overlap::none || capture.member_of - 1 >= items_.size()) {
     emit(EffectKind::skip_attach, Reason::pointee_absent, field, capture.name);
     return;
   }
   const std::size_t parent = capture.member_of - 1;
-  const Item& lambda = event_.items[parent];
+  const Item& lambda = items_[parent];
   DeviceAddress lambda_base = DeviceAddress::absolute(lambda.base);
   if (has(lambda.type, MapType::private_)) {
     for (const Unsettled::PrivateBlock& block : state_.unsettled.private_blocks) {

@@ -5,11 +5,11 @@
 namespace tofrom {
 
 void Step::need_tree() const {
-  if (rules_.splay_tree && !state_.keeps_tree) throw NeedsExactSearch();
+  if (rules_.splay_tree && !keeps_tree_) throw NeedsExactSearch();
 }
 
 Match Step::search_tree(Range range) {
-  const std::optional<EntryId> id = device_->tree.find(range);
+  const std::optional<EntryId> id = device().tree.find(range);
   if (!id || *id == SearchTree::code) return {};
   Entry& entry = table()[*id];
   if (range.begin < entry.host.begin) return {Overlap::extends_before, &entry};
@@ -28,7 +28,7 @@ void Step::check_choice(Range range, const Entry& first, bool any_in_step_will_d
 
 Entry* Step::overlapping_structure(const Item& structure, bool any_in_step_will_do) {
   const Range whole{structure.base, structure.range().end() - structure.base};
-  if (state_.keeps_tree) return entry_in(search_tree(whole));
+  if (keeps_tree_) return entry_in(search_tree(whole));
   Entry* first = entry_in(table().find(whole));
   if (first != nullptr) check_choice(whole, *first, any_in_step_will_do);
   return first;
@@ -37,7 +37,7 @@ Entry* Step::overlapping_structure(const Item& structure, bool any_in_step_will_
 // Without the tree there is no entry of no size, and an empty range lies before an entry that
 // begins at its address.
 Entry* Step::overlapping_empty(Address address) {
-  if (state_.keeps_tree) return entry_in(search_tree({address, 0}));
+  if (keeps_tree_) return entry_in(search_tree({address, 0}));
   Entry* entry = overlapping({address, 1});
   return entry != nullptr && entry->host.begin != address ? entry : nullptr;
 }

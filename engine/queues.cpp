@@ -6,7 +6,7 @@ namespace tofrom {
 bool Step::order_queues() {
   for (const Queue queue : event_.waits) {
     if (queue == Queue::all) {
-      const std::vector<Queue> busy(device_->busy_queues.begin(), device_->busy_queues.end());
+      const std::vector<Queue> busy(device().busy_queues.begin(), device().busy_queues.end());
       if (busy.empty()) explain(EffectKind::skip, Reason::queue_is_idle);
       for (const Queue each : busy) wait_for(each);
     } else if (queue < Queue::none) {
@@ -16,20 +16,20 @@ bool Step::order_queues() {
     }
   }
   if (event_.queue < Queue::none) return abort(Reason::bad_queue);
-  if (event_.queue != Queue::none) device_->busy_queues.insert(event_.queue);
+  if (event_.queue != Queue::none) device().busy_queues.insert(event_.queue);
   return true;
 }
 
 // A queue's own work is in order anyway. If another queue waits, the host has not.
 void Step::wait_for(Queue queue) {
   if (queue == event_.queue) return;
-  const bool is_busy = device_->busy_queues.contains(queue);
-  if (state_.explains) {
+  const bool is_busy = device().busy_queues.contains(queue);
+  if (explains_) {
     emit(is_busy ? EffectKind::wait : EffectKind::skip,
          is_busy ? Reason::queue_has_work : Reason::queue_is_idle)
         .queue = queue;
   }
-  if (event_.queue == Queue::none) device_->busy_queues.erase(queue);
+  if (event_.queue == Queue::none) device().busy_queues.erase(queue);
 }
 
 }  // namespace tofrom

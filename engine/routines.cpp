@@ -6,7 +6,7 @@
 namespace tofrom {
 
 void Step::routine() {
-  const Item& item = event_.items.front();
+  const Item& item = items_.front();
   switch (event_.kind) {
     case EventKind::allocate:
       allocate_for_program(item);
@@ -15,7 +15,7 @@ void Step::routine() {
       free_for_program(item);
       break;
     case EventKind::copy:
-      copy_for_program(item, event_.items.back());
+      copy_for_program(item, items_.back());
       break;
     case EventKind::fill:
       // The runtime fills a host buffer and uploads it.
@@ -50,12 +50,12 @@ void Step::allocate_for_program(const Item& item) {
     emit(EffectKind::allocate, Reason::allocation_failed, {{}, item.bytes}, item.name);
     return;
   }
-  DeviceAllocator& allocator = device_->allocator;
+  DeviceAllocator& allocator = device().allocator;
   const BlockId block = has(event_.traits, Trait::unpooled)
                             ? allocator.allocate_unpooled(item.bytes)
                             : allocator.allocate(item.bytes);
   emit(EffectKind::allocate, Reason::requested, {{}, item.bytes}, item.name, {block, 0});
-  device_->known.learn(block, {{item.device_address, item.bytes}, true});
+  device().known.learn(block, {{item.device_address, item.bytes}, true});
 }
 
 void Step::free_for_program(const Item& item) {
@@ -70,8 +70,8 @@ void Step::free_for_program(const Item& item) {
     abort(Reason::still_mapped, {}, item.name);
     return;
   }
-  const DeviceAddress address = device_->known.resolve(item.device_address);
-  const KnownAddresses::Block* block = device_->known.find(address.block);
+  const DeviceAddress address = device().known.resolve(item.device_address);
+  const KnownAddresses::Block* block = device().known.find(address.block);
   if (block == nullptr || !block->program_owns || address.offset != 0) {
     emit(EffectKind::free, Reason::requested, {}, item.name,
          DeviceAddress::absolute(item.device_address));
@@ -79,11 +79,11 @@ void Step::free_for_program(const Item& item) {
   }
   const std::uint64_t bytes = block->real.bytes;
   emit(EffectKind::free, Reason::requested, {{}, bytes}, item.name, address);
-  device_->known.forget(address.block);
+  device().known.forget(address.block);
   if (has(event_.traits, Trait::unpooled)) {
-    device_->allocator.free_unpooled(address.block, bytes);
+    device().allocator.free_unpooled(address.block, bytes);
   } else {
-    device_->allocator.free(address.block, bytes);
+    device().allocator.free(address.block, bytes);
   }
 }
 
@@ -116,12 +116,12 @@ void Step::copy_for_program(const Item& destination, const Item& source) {
   });
 }
 
-std::int32_t Step::side_of(std::int32_t device, Address address) {
-  if (!has(event_.traits, Trait::sides_unknown) || device == host_device || !use_device(device)) {
-    return device;
+std::int32_t Step::side_of(std::int32_t number, Address address) {
+  if (!has(event_.traits, Trait::sides_unknown) || number == host_device || !use_device(number)) {
+    return number;
   }
-  const KnownAddresses::Block* block = device_->known.find(device_->known.resolve(address).block);
-  return block != nullptr && block->program_owns ? device : host_device;
+  const KnownAddresses::Block* block = device().known.find(device().known.resolve(address).block);
+  return block != nullptr && block->program_owns ? number : host_device;
 }
 
 bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags) {
@@ -143,19 +143,19 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
       return false;
     }
     Effect& copy = emit(EffectKind::within_device, Reason::requested, {{}, bytes},
-                        event_.items.front().name, device_->known.resolve(destination));
-    copy.value = device_->known.resolve(source);
+                        items_.front().name, device().known.resolve(destination));
+    copy.value = device().known.resolve(source);
     return true;
   }
   const bool direct = between_devices && state_.peer_copies;
-  const auto transfer = [&](EffectKind kind, std::int32_t device, Address there, Address host) {
-    use_device(device);
+  const auto transfer = [&](EffectKind kind, std::int32_t number, Address there, Address host) {
+    use_device(number);
     const Reason reason =
         between_devices && !direct ? Reason::staged_through_host : Reason::requested;
     // The variable on the host is the one that a reader knows.
-    const Item& named = kind == EffectKind::to_device ? event_.items.back() : event_.items.front();
+    const Item& named = kind == EffectKind::to_device ? items_.back() : items_.front();
     emit(kind, reason, {between_devices ? Address::null : host, bytes}, named.name,
-         device_->known.resolve(there))
+         device().known.resolve(there))
         .flags = flags | flag_if(between_devices, EffectFlag::staged);
   };
   if (from != host_device) transfer(EffectKind::from_device, from, source, destination);
@@ -196,7 +196,7 @@ void Step::query(const Item& item) {
 }
 
 void Step::answer(Range host, Reason reason, bool yes) {
-  emit(EffectKind::answer, reason, host, event_.items.front().name).flags =
+  emit(EffectKind::answer, reason, host, items_.front().name).flags =
       flag_if(!yes, EffectFlag::refused);
 }
 

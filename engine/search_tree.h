@@ -21,11 +21,11 @@ class SearchTree {
   /// Stands for a kernel's code, which has a place in the tree but is no entry.
   static constexpr EntryId code{UINT32_MAX};
 
-  std::optional<EntryId> find(Range range);
+  [[gnu::noinline]] std::optional<EntryId> find(Range range);
   /// Does nothing if `range` meets one in the tree.
-  void insert(Range range, EntryId id);
+  [[gnu::noinline]] void insert(Range range, EntryId id);
   /// Takes out what `find(range)` would give, if anything.
-  void erase(Range range);
+  [[gnu::noinline]] void erase(Range range);
 
   /// Tries each node before its left subtree, and that before its right one.
   std::optional<EntryId> first_where(absl::FunctionRef<bool(EntryId)> wanted) const;

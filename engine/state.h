@@ -33,6 +33,12 @@ struct EntryHandle {
 
 /// A block that holds all that one construct made present.
 struct SharedBlock {
+  static constexpr std::uint8_t least_alignment_bits = 3;
+
+  static std::uint64_t padded(std::uint64_t bytes, std::uint8_t alignment_bits) {
+    return bytes + (std::uint64_t{1} << alignment_bits) - 1;
+  }
+
   /// As asked of the device, with room to align it.
   std::uint64_t bytes = 0;
   /// The variable, unless it `serves_several`.
@@ -49,11 +55,15 @@ struct SharedBlock {
   /// The device's `item_entries` has a list for it.
   bool has_list = false;
 
-  std::uint64_t usable_bytes() const { return bytes + 1 - (std::uint64_t{1} << alignment_bits); }
+  std::uint64_t usable_bytes() const { return bytes - padded(0, alignment_bits); }
 };
 
 struct DeviceState {
   explicit DeviceState(const Rules& rules) : allocator(rules.pooled_bytes) {}
+
+  [[gnu::noinline]] void make_room_for(BlockId id) {
+    blocks.resize(static_cast<std::size_t>(id) + 1);
+  }
 
   MappingTable table;
   SearchTree tree;
@@ -146,6 +156,7 @@ struct EngineState {
   std::vector<DeviceState> devices;
   /// The device last used, if it has loaded every image.
   std::int64_t ready_device = no_device;
+  DeviceState* device = nullptr;
   std::vector<Image> images;
   std::size_t registered_images = 0;
   /// For each thread or task, its split calls and regions that have not ended, innermost last.
@@ -159,6 +170,11 @@ struct EngineState {
   std::vector<EntryId> counted;
   MergedUploads merged;
   std::array<Effect, 256> effects;
+  Effect* next_effect = nullptr;
+  /// Takes the effects when there is no room for more.
+  const Engine::Spill* spill = nullptr;
+  /// The device that effects name.
+  std::int32_t device_number = 0;
 };
 
 }  // namespace tofrom

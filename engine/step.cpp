@@ -10,32 +10,18 @@ std::uint64_t owner_of(const Event& event) {
 
 }  // namespace
 
-std::span<const Effect> Step::run() {
-  const bool is_whole = !has(event_.traits, Trait::region) && event_.phases == Phase::all;
-  if (is_whole && event_.kind == EventKind::enter) {
-    enter_data();
-  } else if (is_whole && event_.kind == EventKind::exit) {
-    exit_data();
-  } else {
-    other_call();
-  }
-  if (!state_.counted.empty()) forget_counted();
-  return {state_.effects.data(), next_effect_};
-}
-
-void Step::enter_data() {
+void Step::move_data() {
   if (!reach_device()) return;
-  if (shares_blocks()) {
+  if (event_.kind == EventKind::exit) {
+    const bool settles = !removes_at_once();
+    if (settles) state_.unsettled.departures.clear();
+    if (exit(items_) && settles) settle();
+  } else if (shares_blocks()) {
     enter_in_groups();
   } else {
     enter_one_by_one();
   }
-}
-
-void Step::exit_data() {
-  if (!reach_device()) return;
-  state_.unsettled.departures.clear();
-  if (exit(event_.items)) settle();
+  forget_counted();
 }
 
 void Step::other_call() {
@@ -44,9 +30,10 @@ void Step::other_call() {
     case EventKind::exit:
     case EventKind::kernel:
       construct();
+      forget_counted();
       break;
     case EventKind::update:
-      if (reach_device()) update_list(event_.items);
+      if (reach_device()) update_list(items_);
       break;
     case EventKind::wait:
       reach_device();
@@ -114,8 +101,8 @@ void Step::construct() {
 bool Step::start_construct() {
   Unsettled& call = state_.unsettled;
   call.device = event_.device;
-  if (has(event_.traits, Trait::finds_code) && state_.keeps_tree) search_tree({event_.handle, 1});
-  if (shares_blocks()) return map_together({0, event_.items.size()}, true);
+  if (has(event_.traits, Trait::finds_code) && keeps_tree_) apart().search_tree({event_.handle, 1});
+  if (shares_blocks()) return apart().map_together({0, items_.size()}, true);
   if (has(event_.traits, Trait::region) || event_.task != 0) call.items = event_.items;
   return enter_one_by_one() && (event_.kind != EventKind::kernel || pass_arguments());
 }
@@ -127,19 +114,19 @@ void Step::end_construct() {
     const bool is_data_exit = event_.kind == EventKind::exit && !has(event_.traits, Trait::region);
     if (!(shares_blocks() && !is_data_exit
               ? drop_references()
-              : exit(call.items.empty() ? event_.items : call.items))) {
+              : exit(call.items.empty() ? items_ : Items(call.items)))) {
       return;
     }
   }
   if (!has(event_.phases, Phase::settle)) {
-    call.device = device_number_;
+    call.device = state_.device_number;
     suspend_call();
     return;
   }
   settle();
   for (const Unsettled::PrivateBlock& block : call.private_blocks) {
     emit(EffectKind::free, Reason::kernel_ended, block.host, block.name, {block.block, 0});
-    device_->allocator.free(block.block, block.host.bytes);
+    device().allocator.free(block.block, block.host.bytes);
   }
 }
 
@@ -153,7 +140,7 @@ bool Step::reach_other_device() {
     explain(EffectKind::skip, Reason::device_is_host);
     return false;
   }
-  return prepare_device(event_.device);
+  return apart().prepare_device(event_.device);
 }
 
 bool Step::prepare_device(std::int32_t number) {
@@ -171,13 +158,13 @@ bool Step::prepare_device(std::int32_t number) {
   }
   const auto index = static_cast<std::size_t>(number);
   while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
-  device_ = &state_.devices[index];
+  state_.device = &state_.devices[index];
   // OpenACC goes on using a device that was shut down, and starts it again only when asked to.
-  if (device_->is_shut_down && has(event_.traits, Trait::openacc) &&
+  if (device().is_shut_down && has(event_.traits, Trait::openacc) &&
       event_.kind != EventKind::select_device) {
     return true;
   }
-  device_->is_shut_down = false;
+  device().is_shut_down = false;
   load_images();
   state_.ready_device = number;
   return true;

@@ -12,25 +12,36 @@
 namespace tofrom {
 
 /// A method that returns bool returns false after an abort, which ends the event.
-/// `Engine::run` inlines everything that is not marked otherwise.
+///
+/// The commonest calls are compiled once more for each of a few rule sets, as one function in which
+/// the Step's members are constants. The compiler sees that only while no call takes the Step's
+/// address, so the methods that are not inlined are called on a copy: `apart()`.
 class Step {
  public:
-  using Spill = absl::FunctionRef<void(std::span<const Effect>)>;
-
-  Step(EngineState& state, const Event& event, Spill spill)
-      : state_(state),
-        rules_(state.rules),
-        model_(has(event.traits, Trait::openacc) ? rules_.openacc : rules_.openmp),
-        event_(event),
-        spill_(spill),
-        next_effect_(state.effects.data()) {}
-
-  /// Returns the effects that were not spilled.
-  std::span<const Effect> run();
-
- private:
   using Items = std::span<const Item>;
 
+  Step(EngineState& state, const Event& event)
+      : Step(state, event, event.items, state.rules,
+             has(event.traits, Trait::openacc) ? state.rules.openacc : state.rules.openmp) {
+    explains_ = state.explains;
+    keeps_tree_ = state.keeps_tree;
+  }
+
+  /// For an engine that neither explains nor keeps the tree.
+  Step(EngineState& state, const Event& event, Items items, const Rules& rules,
+       const ModelRules& model)
+      : state_(state), rules_(rules), model_(model), event_(event), items_(items) {}
+
+  /// Whether the event is a whole `enter data` or `exit data`, or a routine that is like one.
+  static bool moves_data(const Event& event) {
+    return event.kind <= EventKind::exit && event.phases == Phase::all &&
+           !has(event.traits, Trait::region);
+  }
+
+  void move_data();
+  void other_call();
+
+ private:
   /// The outcome of mapping a range. With no entry, it is unified memory or an empty section.
   struct Acquired {
     Entry* entry = nullptr;
@@ -57,12 +68,11 @@ class Step {
   class Construct;
 
   // step.cpp
-  void enter_data();
-  void exit_data();
-  [[gnu::noinline]] void construct();
+
+  [[gnu::noinline, gnu::flatten]] void construct();
   bool start_construct();
   void end_construct();
-  [[gnu::noinline]] void other_call();
+
   [[gnu::noinline]] bool reach_other_device();
   [[gnu::noinline]] bool prepare_device(std::int32_t number);
   [[gnu::noinline]] bool resume_call();
@@ -86,6 +96,8 @@ class Step {
   Entry& add_entry(Range range, Match match, DeviceAddress storage, Origin origin, NameId name);
   void remove(Entry& entry, NameId name, Queue queue);
   [[gnu::noinline]] void remove_rare(Entry& entry, NameId name, Queue queue);
+  BlockId open_block(const SharedBlock& block);
+  Entry& add_to_block(const Item& item, Match match, DeviceAddress storage);
   void drop_block(BlockId id, Queue queue, const Entry* departed);
   void hand_back(const Item& item, Address host, Entry& entry);
   void reveal(Entry& entry, Address host, Address real);
@@ -110,7 +122,7 @@ class Step {
   Released release_entered(Entry& counter, const Item& item);
 
   // enter.cpp
-  [[gnu::noinline, gnu::flatten]] bool enter_one_by_one();
+  bool enter_one_by_one();
   template <bool from_mapper>
   bool enter_list(Items items);
   [[gnu::noinline, gnu::flatten]] bool enter_components(const Item& item);
@@ -126,17 +138,22 @@ class Step {
   // groups.cpp
   void enter_in_groups();
   [[gnu::noinline]] std::size_t group_end(std::size_t first) const;
+  bool is_simple(Group group) const;
+  Entry& create_alone(const Item& item, Match match);
+  bool attach_second(Group group);
   bool enter_group(Group group);
   bool enter_by_first_item(Group group);
+  [[gnu::noinline]] bool map_entered(Group group);
   [[gnu::noinline]] bool count_present_group(Group group, Entry& found);
   [[gnu::noinline]] bool count_present_members(Group group, Entry& found);
   [[gnu::noinline]] void enter_declared();
 
   // construct.cpp
   [[gnu::noinline, gnu::flatten]] bool map_together(Group group, bool lasts);
+
+  // present.cpp
   bool use_present(const Item& item, Entry& entry, bool uploads);
   [[gnu::noinline]] void upload_again(const Item& item, Entry& entry);
-  Effect& upload(Reason reason, Range host, NameId name, DeviceAddress where);
 
   // attach.cpp
   void attach_deferred();
@@ -163,7 +180,7 @@ class Step {
   void settle();
 
   // update.cpp
-  [[gnu::noinline]] bool update_list(Items items);
+  bool update_list(Items items);
   bool update_pointer(const Item& item);
   bool update_strided(const Item& item);
   bool update_range(const Item& item, Range range);
@@ -179,7 +196,7 @@ class Step {
   void free_for_program(const Item& item);
   void copy_for_program(const Item& destination, const Item& source);
   bool copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags);
-  std::int32_t side_of(std::int32_t device, Address address);
+  std::int32_t side_of(std::int32_t number, Address address);
   void query(const Item& item);
   void answer(Range host, Reason reason, bool yes);
 
@@ -203,25 +220,34 @@ class Step {
     return range.bytes >= std::uint64_t{1} << 57 || range.end() < range.begin;
   }
 
+  Step apart() const { return *this; }
+
   bool use_device(std::int32_t number) {
-    device_number_ = number;
-    if (number != state_.ready_device) [[unlikely]]
-      return prepare_device(number);
-    device_ = &state_.devices[static_cast<std::size_t>(number)];
-    return true;
+    state_.device_number = number;
+    return number == state_.ready_device || prepare_device(number);
   }
 
   /// Whether a directive has a device to work on. Deals with its queues.
   bool reach_device() {
     if (event_.device != state_.ready_device) [[unlikely]]
-      return reach_other_device() && order_queues();
-    device_ = &state_.devices[static_cast<std::size_t>(event_.device)];
-    return (event_.queue == Queue::none && event_.waits.empty()) || order_queues();
+      return apart().reach_other_device() && apart().order_queues();
+
+    return (event_.queue == Queue::none && event_.waits.empty()) || apart().order_queues();
   }
 
-  MappingTable& table() { return device_->table; }
-  SharedBlock& block_of(BlockId id) { return device_->blocks[static_cast<std::size_t>(id)]; }
+  DeviceState& device() { return *state_.device; }
+  MappingTable& table() { return device().table; }
+  SharedBlock& block_of(BlockId id) { return device().blocks[static_cast<std::size_t>(id)]; }
   bool shares_blocks() const { return rules_.blocks == Blocks::per_construct; }
+
+  // With one item there is nothing to count twice, and no other item to wait for.
+  bool counts_once() const {
+    return model_.counting == Counting::once_per_construct && items_.size() != 1;
+  }
+  bool removes_at_once() const {
+    return model_.removal == Removal::at_once ||
+           (model_.removal == Removal::after_items && items_.size() == 1);
+  }
 
   EntryHandle handle_of(const Entry& entry) { return {table().id_of(entry), entry.allocation}; }
   /// The entry, which may have been removed; or null if another has taken its place.
@@ -232,12 +258,12 @@ class Step {
 
   /// An empty range stands for a zero-length section.
   Match lookup(Range range) {
-    if (state_.keeps_tree) [[unlikely]]
-      return search_tree({range.begin, std::max<std::uint64_t>(range.bytes, 1)});
+    if (keeps_tree_) [[unlikely]]
+      return apart().search_tree({range.begin, std::max<std::uint64_t>(range.bytes, 1)});
     const Match match = table().find(range);
     if (match.overlap == Overlap::contained) [[likely]]
       return match;
-    if (match.overlap != Overlap::none) check_choice(range, *match.entry, false);
+    if (match.overlap != Overlap::none) apart().check_choice(range, *match.entry, false);
     if (match.overlap != Overlap::none || range.bytes != 0) return match;
     // A pointer may point at the unmapped start of an array that is mapped further on.
     Entry* next = rules_.empty_section_matches_base ? table().next_after(range.begin) : nullptr;
@@ -249,7 +275,7 @@ class Step {
   Match lookup(const Item& item, Range range) {
     if (!has(item.type, MapType::empty_object) || !shares_blocks()) [[likely]]
       return lookup(range);
-    Entry* entry = overlapping_empty(range.begin);
+    Entry* entry = apart().overlapping_empty(range.begin);
     return {entry != nullptr ? Overlap::contained : Overlap::none, entry};
   }
 
@@ -287,23 +313,23 @@ class Step {
 
   Effect& emit(EffectKind kind, Reason reason, Range host = {}, NameId name = {},
                DeviceAddress device_address = {}, Counts counts = {}) {
-    if (next_effect_ == state_.effects.data() + state_.effects.size()) [[unlikely]] {
-      spill_(state_.effects);
-      next_effect_ = state_.effects.data();
+    if (state_.next_effect == state_.effects.data() + state_.effects.size()) [[unlikely]] {
+      (*state_.spill)(state_.effects);
+      state_.next_effect = state_.effects.data();
     }
     const bool is_queued = kind >= EffectKind::to_device && kind <= EffectKind::within_device;
-    *next_effect_ = {kind,
-                     reason,
-                     {},
-                     0,
-                     device_number_,
-                     is_queued ? event_.queue : Queue::none,
-                     name,
-                     counts,
-                     host,
-                     device_address,
-                     {}};
-    return *next_effect_++;
+    *state_.next_effect = {kind,
+                           reason,
+                           {},
+                           0,
+                           state_.device_number,
+                           is_queued ? event_.queue : Queue::none,
+                           name,
+                           counts,
+                           host,
+                           device_address,
+                           {}};
+    return *state_.next_effect++;
   }
 
   Effect& emit(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
@@ -312,13 +338,19 @@ class Step {
                 table().counter_of(entry).counts);
   }
 
+  Effect& upload(Reason reason, Range host, NameId name, DeviceAddress where) {
+    const bool is_merged = merging_ != BlockId::absolute && where.block == merging_ &&
+                           state_.merged.holding(where.offset) != nullptr;
+    return emit(is_merged ? EffectKind::merge : EffectKind::to_device, reason, host, name, where);
+  }
+
   /// For the effects that `Detail::work` leaves out.
   void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
-    if (state_.explains) [[unlikely]]
+    if (explains_) [[unlikely]]
       emit_explanation(kind, reason, host, name, nullptr);
   }
   void explain(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
-    if (state_.explains) [[unlikely]]
+    if (explains_) [[unlikely]]
       emit_explanation(kind, reason, host, name, &entry);
   }
   [[gnu::noinline, gnu::flatten]] void emit_explanation(EffectKind kind, Reason reason, Range host,
@@ -326,9 +358,12 @@ class Step {
     entry != nullptr ? emit(kind, reason, host, name, *entry) : emit(kind, reason, host, name);
   }
 
-  [[gnu::noinline, gnu::cold]] bool abort(Reason reason, Range host = {}, NameId name = {}) {
-    emit(EffectKind::abort, reason, host, name);
+  bool abort(Reason reason, Range host = {}, NameId name = {}) {
+    apart().emit_abort(reason, host, name);
     return false;
+  }
+  [[gnu::noinline, gnu::cold]] void emit_abort(Reason reason, Range host, NameId name) {
+    emit(EffectKind::abort, reason, host, name);
   }
 
   std::uint16_t own_signal() const {
@@ -344,7 +379,7 @@ class Step {
 
   /// A thread's own transfers have finished, unless their call had `nowait`.
   void wait_for_signal(Entry& entry, NameId name) {
-    if (state_.explains && entry.signaller != 0 && entry.signaller != own_signal()) [[unlikely]] {
+    if (explains_ && entry.signaller != 0 && entry.signaller != own_signal()) [[unlikely]] {
       explain(EffectKind::wait, Reason::other_thread_uploaded, entry.host, name, entry);
     }
   }
@@ -353,10 +388,9 @@ class Step {
   const Rules& rules_;
   const ModelRules& model_;
   const Event& event_;
-  Spill spill_;
-  Effect* next_effect_;
-  DeviceState* device_ = nullptr;
-  std::int32_t device_number_ = event_.device;
+  Items items_;
+  bool explains_ = false;
+  bool keeps_tree_ = false;
   /// Tells the entries that this event created from older ones.
   std::uint32_t allocations_before_ = 0;
   /// The block whose uploads are being merged, if any.

@@ -25,8 +25,7 @@ class Prefetcher {
     const auto moved = std::min<std::size_t>(
         (reinterpret_cast<std::uintptr_t>(coming) - previous_) / sizeof *coming, soon);
     previous_ = reinterpret_cast<std::uintptr_t>(coming);
-    if (coming != nullptr)
-      engine.prefetch({coming + soon - moved, moved}, {coming + later - moved, moved});
+    engine.prefetch({coming + soon - moved, moved}, {coming + later - moved, moved});
   }
 
  private:
@@ -108,40 +107,50 @@ class Run {
   // The plain replay is compiled apart, so that it pays nothing for being watchable.
   template <bool watched>
   void all_records(ProcessState& state, ProcessOutcome& outcome, Verification* verification) {
-    constexpr std::uint64_t housekeeping_interval = 1024;
-    Prefetcher prefetcher;
-    bool prefetches = false;
+    constexpr std::uint64_t progress_interval = 1024;
+    std::uint64_t next_report = 0;
     while (const Record* record = trace_.next_record()) {
-      const std::uint64_t number = ++result_.events;
-      if (number % housekeeping_interval == 0) [[unlikely]] {
-        prefetches = state.engine.gains_from_prefetch();
-        report_progress();
-      }
-      if (prefetches) prefetcher.advance(state.engine, trace_.coming_addresses());
-      if constexpr (watched) {
-        if (verification != nullptr) state.verifier.begin(number, *record, *verification);
-        for (Listener* listener : options_.listeners) listener->on_call(number, *record);
-      }
-      const Event& event = record->event;
-      state.engine.apply(event, [&](std::span<const Effect> effects) {
-        for (const Effect& effect : effects) tally(state, event, effect);
-        if constexpr (watched) {
-          if (verification != nullptr) state.verifier.compare(effects);
-          for (Listener* listener : options_.listeners) listener->on_effects(effects);
-        }
-      });
-      if constexpr (watched) {
-        if (verification != nullptr) state.verifier.end();
-        for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
-      }
-      if (starts_mapping_call(event)) [[likely]] {
-        ++result_.mapping_calls;
-      } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
-        forks_.try_emplace(event.handle, state);
-      }
-      if (!record->returned) [[unlikely]]
-        outcome.unreturned = event;
+      container::RecordCursor ready = trace_.take_ready_records();
+      const bool prefetches =
+          ready.coming_addresses() != nullptr && state.engine.gains_from_prefetch();
+      Prefetcher prefetcher;
+      do {
+        if (prefetches) prefetcher.advance(state.engine, ready.coming_addresses());
+        one_record<watched>(*record, state, outcome, verification);
+      } while ((record = ready.next()) != nullptr);
+      if (result_.events < next_report) continue;
+      next_report = result_.events + progress_interval;
+      report_progress();
     }
+  }
+
+  template <bool watched>
+  void one_record(const Record& record, ProcessState& state, ProcessOutcome& outcome,
+                  Verification* verification) {
+    const std::uint64_t number = ++result_.events;
+    if constexpr (watched) {
+      if (verification != nullptr) state.verifier.begin(number, record, *verification);
+      for (Listener* listener : options_.listeners) listener->on_call(number, record);
+    }
+    const Event& event = record.event;
+    state.engine.apply(event, [&](std::span<const Effect> effects) {
+      for (const Effect& effect : effects) tally(state, event, effect);
+      if constexpr (watched) {
+        if (verification != nullptr) state.verifier.compare(effects);
+        for (Listener* listener : options_.listeners) listener->on_effects(effects);
+      }
+    });
+    if constexpr (watched) {
+      if (verification != nullptr) state.verifier.end();
+      for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
+    }
+    if (starts_mapping_call(event)) [[likely]] {
+      ++result_.mapping_calls;
+    } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
+      forks_.try_emplace(event.handle, state);
+    }
+    if (!record.returned) [[unlikely]]
+      outcome.unreturned = event;
   }
 
   void tally(ProcessState& state, const Event& event, const Effect& effect) {

@@ -52,9 +52,11 @@ inline const char* malformation(const Record& record) {
 
 /// Whether a program asked for this, rather than its start-up code or the runtime.
 constexpr bool is_mapping_call(EventKind kind) {
-  return kind != EventKind::register_image && kind != EventKind::unregister_image &&
-         kind != EventKind::require && kind != EventKind::fork && kind != EventKind::background &&
-         kind != EventKind::load_image;
+  constexpr auto bit = [](EventKind each) { return 1U << static_cast<unsigned>(each); };
+  constexpr unsigned others = bit(EventKind::register_image) | bit(EventKind::unregister_image) |
+                              bit(EventKind::require) | bit(EventKind::fork) |
+                              bit(EventKind::background) | bit(EventKind::load_image);
+  return (others & bit(kind)) == 0;
 }
 
 /// Whether this is such a call, or the first part of one.

@@ -23,9 +23,10 @@ class TraceReader final : public Source {
   explicit TraceReader(const std::filesystem::path& path, bool with_times = false);
 
   std::optional<Process> next_process() override;
-  const Record* next_record() override {
-    const Record* record = binary_ != nullptr ? binary_->next_in_chunk() : nullptr;
-    return record != nullptr ? record : current_->next_record();
+  const Record* next_record() override { return current_->next_record(); }
+  /// The records that are ready to follow the last one, which `next_record` will then pass over.
+  container::RecordCursor take_ready_records() {
+    return binary_ != nullptr ? binary_->take_chunk() : container::RecordCursor();
   }
   Ending ending() const override { return current_->ending(); }
   bool was_cut() const override { return was_cut_; }
@@ -45,12 +46,6 @@ class TraceReader final : public Source {
   /// Whether some process may start from this `fork` record.
   bool may_have_child(Address fork) const {
     return fork != Address::null && (!is_folder_ || forks_.contains(fork));
-  }
-
-  /// A hint at the addresses that the coming records hold, in order; null if there is none.
-  /// `container::ValueDecoder::padding` of them can be read.
-  const std::uint64_t* coming_addresses() const {
-    return binary_ != nullptr ? binary_->coming_addresses() : nullptr;
   }
 
  private:

@@ -14,7 +14,7 @@ std::size_t Breakdown::index_of(Key key) {
 
 Totals Breakdown::total() const {
   Totals sum;
-  for (const Sums& part : sums_) sum.add(part.own);
+  for (const Sums& part : sums_) sum.add(part.own());
   return sum;
 }
 
@@ -24,10 +24,10 @@ std::vector<Breakdown::Row> Breakdown::rows(const Symbols& symbols) const {
   for (const auto& [key, index] : indexes_) {
     const Symbol& site = symbols.at(static_cast<std::uint32_t>(key >> 32));
     const NameId name{static_cast<std::uint32_t>(key)};
-    const auto& [own, shares] = sums_[index];
+    const Totals& shares = sums_[index].shares;
     Totals& row = merged[{site.file, site.line, site.offset,
                           name == several ? remainder : std::string_view(symbols[name].text)}];
-    row.add(own);
+    row.add(sums_[index].own());
     row.add(shares);
     if (shares == Totals{}) continue;
     Totals& rest = merged[{site.file, site.line, site.offset, remainder}];

@@ -24,7 +24,8 @@ class Breakdown {
   };
 
   void add(SiteId site, const Effect& effect) {
-    sums_of(site, has(effect.flags, EffectFlag::shared) ? several : effect.name).own.add(effect);
+    Sums& sums = sums_of(site, has(effect.flags, EffectFlag::shared) ? several : effect.name);
+    sums.work[static_cast<std::size_t>(effect.kind)].add(Totals::amount_of(effect));
   }
 
   /// For a `place` or a `merge`: the variable's bytes in an operation that serves several.
@@ -48,8 +49,11 @@ class Breakdown {
   };
 
   struct Sums {
-    Totals own;
+    /// By kind of effect.
+    std::array<Transfers, 4> work;
     Totals shares;
+
+    Totals own() const { return {work[0], work[1].count, work[2], work[3]}; }
   };
 
   static constexpr NameId several{UINT32_MAX};

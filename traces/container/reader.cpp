@@ -3,126 +3,81 @@
 #include "traces/container/bytes.h"
 
 namespace tofrom::container {
-
-template <class Read>
-auto Reader::naming_the_chunk(Read read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    throw Error("{} is damaged in the chunk at byte {}: {}", chunks_.name(), chunks_.chunk_offset(),
-                error.what());
-  }
-}
+namespace {
 
 // An unknown key is a later release's addition.
 template <class Subject>
-Subject Reader::read_attributes() {
+Subject attributes_in(const DecodedChunk& chunk) {
   Subject subject;
-  for (ByteReader in(chunks_.column(0)); !in.empty();) {
+  for (ByteReader in(chunk.attributes); !in.empty();) {
     const std::string_view key = in.string();
     set_attribute(subject, key, in.string());
   }
   return subject;
 }
 
-std::optional<ChunkKind> Reader::next_known_chunk() {
-  for (;;) {
-    const std::optional<ChunkKind> kind = chunks_.next();
-    if (!kind || *kind < ChunkKind{'a'} || *kind > ChunkKind{'z'}) return kind;
+}  // namespace
+
+template <class Read>
+auto Reader::naming_the_chunk(Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Error("{} is damaged in the chunk at byte {}: {}", decoder_.name(), chunk_offset_,
+                error.what());
   }
+}
+
+const DecodedChunk& Reader::next_chunk() {
+  const DecodedChunk& chunk = decoder_.next();
+  chunk_offset_ = chunk.offset;
+  bytes_read_ = chunk.end_offset;
+  if (chunk.damage) std::rethrow_exception(chunk.damage);
+  return chunk;
 }
 
 std::optional<Process> Reader::next_process() {
   return naming_the_chunk([&]() -> std::optional<Process> {
-    const std::optional<ChunkKind> kind = next_known_chunk();
-    if (!kind) return std::nullopt;
-    if (*kind == ChunkKind::trailer) {
-      if (!chunks_.at_end()) throw Error("more follows the end of the trace");
-      saw_trailer_ = true;
-      return std::nullopt;
-    }
-    if (*kind != ChunkKind::process) throw Error("a process should begin here");
+    const DecodedChunk& chunk = next_chunk();
+    saw_trailer_ |= chunk.kind == ChunkKind::trailer;
+    if (!chunk.kind || saw_trailer_) return std::nullopt;
+    if (chunk.kind != ChunkKind::process) throw Error("a process should begin here");
     in_process_ = true;
-    return read_attributes<Process>();
+    return attributes_in<Process>(chunk);
   });
 }
 
 const Record* Reader::next_record() {
   return naming_the_chunk([&]() -> const Record* {
     while (in_process_) {
-      if (const Record* record = next_in_chunk()) return record;
-      const std::optional<ChunkKind> kind = next_known_chunk();
-      if (kind == ChunkKind::records) {
-        read_records();
+      if (const Record* record = cursor_.next()) return record;
+      const DecodedChunk& chunk = next_chunk();
+      if (chunk.kind == ChunkKind::records) {
+        read_definitions(chunk);
+        cursor_ = RecordCursor(chunk, shapes_.data());
         continue;
       }
-      if (kind && *kind != ChunkKind::ending) throw Error("its kind is unknown or out of place");
-      ending_ = kind ? read_attributes<Ending>() : Ending{Ending::How::cut};
+      if (chunk.kind && chunk.kind != ChunkKind::ending)
+        throw Error("its kind is unknown or out of place");
+      ending_ = chunk.kind ? attributes_in<Ending>(chunk) : Ending{Ending::How::cut};
       in_process_ = false;
+      cursor_ = {};
     }
     return nullptr;
   });
 }
 
-void Reader::read_records() {
-  constexpr std::uint64_t record_limit = std::uint64_t{1} << 20;
-  ByteReader counts(chunks_.column(columns::counts));
-  const std::uint64_t records = counts.number();
-  const std::uint64_t shapes_kept = counts.number();
-  if (records > record_limit) throw Error("it has more than 2^20 records");
-  read_symbols();
-  read_shapes(shapes_kept);
-  shape_numbers_.resize(records);
-  join_planes(chunks_, columns::shape_numbers, std::span(shape_numbers_));
-  const auto addresses = addresses_.decode(chunks_, columns::addresses);
-  const auto sizes = sizes_.decode(chunks_, columns::sizes);
-  if (with_times_) read_times();
-
-  std::uint64_t addresses_needed = 0;
-  std::uint64_t sizes_needed = 0;
-  std::uint64_t times_needed = 0;
-  for (const std::uint32_t number : shape_numbers_) {
-    if (number >= shapes_.size()) throw Error("a record's shape is not defined");
-    const ShapeHeader& header = shapes_[number]->header();
-    addresses_needed += header.addresses;
-    sizes_needed += header.sizes;
-    times_needed += header.times;
-  }
-  if (addresses_needed != addresses.size() || sizes_needed != sizes.size() ||
-      (with_times_ && times_needed != times_.size())) {
-    throw Error("its columns do not fit its records");
-  }
-  next_shape_ = shape_numbers_.data();
-  end_shape_ = next_shape_ + records;
-  next_address_ = addresses.data();
-  next_size_ = sizes.data();
-  next_time_ = times_.data();
-}
-
-void Reader::read_symbols() {
-  for (ByteReader in(chunks_.column(columns::symbols)); !in.empty();) {
+void Reader::read_definitions(const DecodedChunk& chunk) {
+  for (ByteReader in(chunk.symbols); !in.empty();) {
     // Braces read the fields in order.
     const Symbol symbol{std::string(in.string()), std::string(in.string()),
                         static_cast<std::uint32_t>(in.number()),
                         static_cast<std::uint32_t>(in.number()), in.number()};
     symbol_numbers_.push_back(symbols_.intern(symbol));
   }
-}
-
-void Reader::read_shapes(std::uint64_t kept) {
-  if (kept > shapes_.size()) throw Error("it keeps shapes that were never defined");
-  shapes_.resize(kept);
-  for (std::string_view bytes = chunks_.column(columns::shapes); !bytes.empty();) {
-    shapes_.push_back(std::make_unique<Shape>(bytes, symbol_numbers_));
-  }
-}
-
-void Reader::read_times() {
-  times_.clear();
-  std::uint64_t us = 0;
-  for (ByteReader in(chunks_.column(columns::times)); !in.empty();) {
-    us += unzigzag(in.number());
-    times_.push_back(us);
+  shapes_.resize(chunk.shapes_kept);
+  for (std::string_view bytes = chunk.shapes; !bytes.empty();) {
+    shapes_.push_back(std::make_unique<Shape>(take_shape(bytes), symbol_numbers_, with_times_));
   }
 }
 

@@ -4,79 +4,88 @@
 #include <memory>
 #include <vector>
 
-#include "traces/container/chunk.h"
+#include "traces/container/decoder.h"
 #include "traces/container/shape.h"
-#include "traces/container/values.h"
 #include "traces/stream.h"
 #include "traces/symbols.h"
 
 namespace tofrom::container {
+
+/// The records of one chunk that have yet to be read. A copy in a local variable is the fastest way
+/// to read them.
+class RecordCursor {
+ public:
+  RecordCursor() = default;
+  RecordCursor(const DecodedChunk& chunk, const std::unique_ptr<Shape>* shapes)
+      : shapes_(shapes),
+        next_(chunk.shape_numbers.data()),
+        end_(next_ + chunk.shape_numbers.size()),
+        addresses_(chunk.addresses.values().data()),
+        sizes_(chunk.sizes.values().data()),
+        times_(chunk.times.data()) {}
+
+  /// Null at the end of the chunk.
+  const Record* next() {
+    while (next_ != end_) {
+      Shape& shape = *shapes_[*next_++];
+      const bool is_wanted = shape.fill(addresses_, sizes_, times_);
+      addresses_ += shape.header().addresses;
+      sizes_ += shape.header().sizes;
+      if (is_wanted) [[likely]]
+        return &shape.record();
+    }
+    return nullptr;
+  }
+
+  /// The addresses of the records to come, or null. `ValueDecoder::padding` of them can be read.
+  const std::uint64_t* coming_addresses() const { return addresses_; }
+
+ private:
+  const std::unique_ptr<Shape>* shapes_ = nullptr;
+  const std::uint32_t* next_ = nullptr;
+  const std::uint32_t* end_ = nullptr;
+  const std::uint64_t* addresses_ = nullptr;
+  const std::uint64_t* sizes_ = nullptr;
+  const std::uint64_t* times_ = nullptr;
+};
 
 /// Decodes a chunk at a time, and checks all of it before it yields any.
 class Reader final : public Source {
  public:
   /// Adds the file's symbols to `symbols`. Without `with_times`, records' times are 0.
   Reader(File file, Symbols& symbols, bool with_times, std::uint64_t limit_bytes = UINT64_MAX)
-      : chunks_(std::move(file), limit_bytes), symbols_(symbols), with_times_(with_times) {}
+      : decoder_(std::move(file), limit_bytes, with_times),
+        symbols_(symbols),
+        with_times_(with_times) {}
 
   std::optional<Process> next_process() override;
   const Record* next_record() override;
   Ending ending() const override { return ending_; }
   bool was_cut() const override { return !saw_trailer_; }
-  std::uint64_t bytes_read() const override { return chunks_.bytes_read(); }
+  std::uint64_t bytes_read() const override { return bytes_read_; }
 
-  /// `next_record` without a call, while the current chunk lasts. Then null.
-  const Record* next_in_chunk() {
-    while (next_shape_ != end_shape_) {
-      Shape& shape = *shapes_[*next_shape_++];
-      const std::uint64_t* addresses =
-          std::exchange(next_address_, next_address_ + shape.header().addresses);
-      const std::uint64_t* sizes = std::exchange(next_size_, next_size_ + shape.header().sizes);
-      const Record& record = shape.fill(addresses, sizes);
-      if (with_times_) {
-        shape.fill_times(next_time_);
-        next_time_ += shape.header().times;
-      }
-      if (!shape.is_skipped()) [[likely]]
-        return &record;
-    }
-    return nullptr;
-  }
-
-  /// The addresses of the records to come. `ValueDecoder::padding` of them can always be read.
-  const std::uint64_t* coming_addresses() const { return next_address_; }
+  /// Hands over the rest of the current chunk. `next_record` goes on after it.
+  RecordCursor take_chunk() { return std::exchange(cursor_, {}); }
 
  private:
   template <class Read>
   auto naming_the_chunk(Read read);
-  std::optional<ChunkKind> next_known_chunk();
-  template <class Subject>
-  Subject read_attributes();
-  void read_records();
-  void read_symbols();
-  void read_shapes(std::uint64_t kept);
-  void read_times();
+  const DecodedChunk& next_chunk();
+  void read_definitions(const DecodedChunk& chunk);
 
-  ChunkReader chunks_;
+  Decoder decoder_;
   Symbols& symbols_;
   bool with_times_;
   bool in_process_ = false;
   bool saw_trailer_ = false;
   Ending ending_;
+  std::uint64_t chunk_offset_ = 0;
+  std::uint64_t bytes_read_ = 0;
 
   /// From the file's numbers to those of `symbols_`.
   std::vector<std::uint32_t> symbol_numbers_{0};
   std::vector<std::unique_ptr<Shape>> shapes_;
-  std::vector<std::uint32_t> shape_numbers_;
-  ValueDecoder addresses_;
-  ValueDecoder sizes_;
-  std::vector<std::uint64_t> times_;
-
-  const std::uint32_t* next_shape_ = nullptr;
-  const std::uint32_t* end_shape_ = nullptr;
-  const std::uint64_t* next_address_ = nullptr;
-  const std::uint64_t* next_size_ = nullptr;
-  const std::uint64_t* next_time_ = nullptr;
+  RecordCursor cursor_;
 };
 
 }  // namespace tofrom::container

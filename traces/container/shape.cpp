@@ -67,20 +67,39 @@ class Shape::Coder {
   std::span<const std::uint32_t> symbols_;
 };
 
-Shape::Shape(std::string_view& bytes, std::span<const std::uint32_t> symbols) {
-  if (bytes.size() < sizeof header_) throw Error("a shape ends too soon");
-  std::memcpy(&header_, bytes.data(), sizeof header_);
-  bytes.remove_prefix(sizeof header_);
-  const std::size_t body_bytes = std::size_t{header_.words} * sizeof(std::uint32_t);
+StoredShape take_shape(std::string_view& bytes) {
+  ShapeHeader header{};
+  if (bytes.size() < sizeof header) throw Error("a shape ends too soon");
+  std::memcpy(&header, bytes.data(), sizeof header);
+  bytes.remove_prefix(sizeof header);
+  const std::size_t body_bytes = std::size_t{header.words} * sizeof(std::uint32_t);
   if (bytes.size() < body_bytes) throw Error("a shape ends too soon");
-  Coder coder(*this, bytes.substr(0, body_bytes), symbols);
+  const std::string_view words = bytes.substr(0, body_bytes);
   bytes.remove_prefix(body_bytes);
-  if (is_skipped()) return;
+  return {header, words};
+}
 
-  record_.event.kind = static_cast<EventKind>(header_.kind);
-  code_record(coder, record_);
-  if (time_fields_.size() > header_.times) throw Error("a shape has too few times");
-  if (const char* problem = malformation(record_)) throw Error("{}", problem);
+Shape::Shape(StoredShape stored, std::span<const std::uint32_t> symbols, bool with_times)
+    : header_(stored.header), with_times_(with_times) {
+  if (!is_skipped()) {
+    Coder coder(*this, stored.words, symbols);
+    record_.event.kind = static_cast<EventKind>(header_.kind);
+    code_record(coder, record_);
+    if (time_fields_.size() > header_.times) throw Error("a shape has too few times");
+    if (const char* problem = malformation(record_)) throw Error("{}", problem);
+  }
+  for (Slot& slot : first_addresses_) slot = take_slot(address_slots_);
+  first_size_ = take_slot(size_slots_);
+  has_rare_ = !narrow_slots_.empty() || with_times || is_skipped();
+  has_more_ = has_rare_ || !address_slots_.empty() || !size_slots_.empty();
+}
+
+// There is always a value at index 0, if only of the padding.
+Shape::Slot Shape::take_slot(std::vector<Slot>& slots) {
+  if (slots.empty()) return {&unused_, 0};
+  const Slot slot = slots.back();
+  slots.pop_back();
+  return slot;
 }
 
 }  // namespace tofrom::container

@@ -29,7 +29,7 @@ void ValueEncoder::flush(std::span<Column> columns) {
   values_.clear();
 }
 
-std::span<const std::uint64_t> ValueDecoder::decode(ChunkReader& chunk, std::size_t first) {
+void ValueDecoder::decode(ChunkReader& chunk, std::size_t first) {
   const std::string_view column = chunk.column(first);
   distances_.assign(column.begin(), column.end());
   const auto fresh_count = static_cast<std::size_t>(std::count(column.begin(), column.end(), 0));
@@ -48,7 +48,6 @@ std::span<const std::uint64_t> ValueDecoder::decode(ChunkReader& chunk, std::siz
     fresh += distance == 0 ? 1 : 0;
   }
   std::fill_n(out, padding, 0);
-  return {values_.data() + padding, distances_.size()};
 }
 
 }  // namespace tofrom::container

@@ -71,8 +71,11 @@ class ValueDecoder {
   /// Zeros follow the values, so that a reader may look this far ahead without a check.
   static constexpr std::size_t padding = 256;
 
-  /// Decodes the columns that start at `first`. Valid until the next call.
-  std::span<const std::uint64_t> decode(ChunkReader& chunk, std::size_t first);
+  /// Decodes the columns that start at `first`.
+  void decode(ChunkReader& chunk, std::size_t first);
+  std::span<const std::uint64_t> values() const {
+    return {values_.data() + padding, distances_.size()};
+  }
 
  private:
   std::vector<std::uint8_t> distances_;

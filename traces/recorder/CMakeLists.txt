@@ -35,7 +35,6 @@ set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_compile_options(tofrom_recorder PRIVATE
   -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -U_GLIBCXX_ASSERTIONS)
 target_link_options(tofrom_recorder PRIVATE LINKER:-z,defs LINKER:-z,now LINKER:--as-needed)
-find_package(Threads REQUIRED)
 target_link_libraries(tofrom_recorder PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 set_target_properties(tofrom_recorder PROPERTIES
   OUTPUT_NAME tofrom-recorder
