@@ -273,7 +273,7 @@ class Step {
 
   /// For `range`, which is the item's own or a piece of it.
   Match lookup(const Item& item, Range range) {
-    if (!has(item.type, MapType::empty_object) || !shares_blocks()) [[likely]]
+    if (!has(item.type, MapType::empty_object) || range.bytes != 0 || !shares_blocks()) [[likely]]
       return lookup(range);
     Entry* entry = apart().overlapping_empty(range.begin);
     return {entry != nullptr ? Overlap::contained : Overlap::none, entry};
@@ -347,11 +347,11 @@ class Step {
   /// For the effects that `Detail::work` leaves out.
   void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
     if (explains_) [[unlikely]]
-      emit_explanation(kind, reason, host, name, nullptr);
+      apart().emit_explanation(kind, reason, host, name, nullptr);
   }
   void explain(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
     if (explains_) [[unlikely]]
-      emit_explanation(kind, reason, host, name, &entry);
+      apart().emit_explanation(kind, reason, host, name, &entry);
   }
   [[gnu::noinline, gnu::flatten]] void emit_explanation(EffectKind kind, Reason reason, Range host,
                                                         NameId name, Entry* entry) {
