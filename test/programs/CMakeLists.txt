@@ -112,3 +112,16 @@ tofrom_program(scenarios/loader_with_runpath scenarios/loader.c "${TOFROM_GCC}" 
   "-Wl,--enable-new-dtags,-rpath,$ORIGIN")
 tofrom_program(counting/libgomp-plugin-nvptx.so.1 scenarios/counting_plugin.c "${TOFROM_GCC}"
   -shared -fPIC -Wl,--no-as-needed $<TARGET_FILE:tofrom_cpu_device> -ldl)
+
+foreach(source variables.c members.cpp arrays.f90 fixed_form.f)
+  get_filename_component(name ${source} NAME_WE)
+  tofrom_gcc_program(names/${name} names/${source})
+  tofrom_gcc_program(names/${name}_optimised names/${source} -O2)
+endforeach()
+tofrom_gcc_program(names/variables_without_g names/variables.c -g0)
+tofrom_gcc_program(names/reloader names/reloader.c -Wl,--no-as-needed)
+foreach(name first again)
+  tofrom_gcc_program(names/${name}.so names/library.c -shared -fPIC -DNAME=${name})
+endforeach()
+tofrom_program(names/implicit names/implicit.f90 "${TOFROM_FLANG}" -g ${offload}
+  -Xoffload-linker "${out}/flang_host_stub.o")

@@ -3,6 +3,7 @@ tofrom_test(tools
   command_line_test.cpp
   faults_test.cpp
   libgomp_test.cpp
+  names_test.cpp
   programs_test.cpp
   recorder_test.cpp
   rules_test.cpp)

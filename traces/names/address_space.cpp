@@ -29,9 +29,10 @@ raw::ModuleFile& Module::file() {
 }
 
 AddressSpace::AddressSpace(pid_t pid, const std::filesystem::path& log)
-    : folder_(fmt::format("/proc/{}/", pid)), log_name_(log.filename()) {
+    : folder_(fmt::format("/proc/{}/", pid)),
+      log_name_(log.filename()),
+      memory_(folder_ + "mem", O_RDONLY) {
   find_modules();
-  memory_.emplace(folder_ + "mem", O_RDONLY);
 }
 
 void AddressSpace::find_modules() {
@@ -78,7 +79,7 @@ bool AddressSpace::read(std::uint64_t address, std::span<char> bytes) {
     std::vector<char>& block = known->second;
     if (added) {
       block.resize(block_bytes);
-      const ssize_t got = pread(memory_->descriptor(), block.data(), block_bytes,
+      const ssize_t got = pread(memory_.descriptor(), block.data(), block_bytes,
                                 static_cast<off_t>(address - offset));
       if (got != static_cast<ssize_t>(block_bytes)) block.clear();
     }

@@ -50,7 +50,7 @@ class AddressSpace {
  private:
   std::string folder_;
   std::string log_name_;
-  std::optional<File> memory_;
+  File memory_;
   /// Empty where there is no memory.
   absl::node_hash_map<std::uint64_t, std::vector<char>> blocks_;
   std::vector<Module> modules_;

@@ -33,6 +33,7 @@ Fit fit_of(const Clue& clue, const Place& place) {
     if (!any_size && place.bytes && clue.bytes != place.bytes) return Fit::none;
     return place.is_enclosing ? Fit::within : Fit::exact;
   }
+  if (clue.bytes % place.element_bytes != 0) return Fit::none;
   const std::uint64_t offset = clue.address - place.address;
   if (clue.address == place.start &&
       (place.is_listed || !place.bytes || clue.bytes <= *place.bytes)) {
@@ -198,6 +199,10 @@ class Matcher {
       for (const Symbol& name : attached_to(i)) {
         for (const Place* place : fitting(i, Fit::within, Fit::beyond)) {
           if (place->name == name.text) found.push_back(place);
+        }
+        for (const Place& place : places_) {
+          const bool is_member_of_this = !place.origin && clues_[i].bytes == 0;
+          if (is_member_of_this && place.name == name.text) found.push_back(&place);
         }
       }
     }

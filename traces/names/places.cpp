@@ -54,10 +54,11 @@ struct Places::Path {
   }
 };
 
-void Places::add(Role role, Known address, Known bytes, const Path& path, Known start) {
-  if (!address || address == 0 || places_.size() >= place_limit) return;
+Place* Places::add(Role role, Known address, Known bytes, const Path& path, Known start) {
+  if (!address || address == 0 || places_.size() >= place_limit) return nullptr;
   places_.push_back({role, *address, bytes, path.name, path.declaration, start, path.origin,
                      path.argument, path.is_listed, path.is_enclosing});
+  return &places_.back();
 }
 
 /// Adds the pointers that the source does not spell, and returns what they lead to.
@@ -93,10 +94,10 @@ void Places::add_end(const Object& object, const Path& path, const Step* section
   const std::optional<Array> array = inspector_.as_array(object);
   if (!array) {
     const bool is_string = object.tag() == DW_TAG_string_type;
-    const std::size_t before = places_.size();
-    add(is_string && !path.is_enclosing ? Role::array : Role::whole, object.address,
-        inspector_.bytes_of(object), path, section != nullptr ? std::nullopt : object.address);
-    if (places_.size() > before) places_.back().is_structure = object.is_structure();
+    Place* place =
+        add(is_string && !path.is_enclosing ? Role::array : Role::whole, object.address,
+            inspector_.bytes_of(object), path, section != nullptr ? std::nullopt : object.address);
+    if (place != nullptr) place->is_structure = object.is_structure();
     return;
   }
   if (object.is_pointer()) add(Role::holder, object.address, pointer_bytes, path);
@@ -110,7 +111,11 @@ void Places::add_end(const Object& object, const Path& path, const Step* section
   const Known offset = section != nullptr ? offset_of(*array, *section) : 0;
   Known start;
   if (array->first.address && offset && !path.has_offset) start = *array->first.address + *offset;
-  add(Role::array, array->low, array->bytes, path, start);
+  Place* place = add(Role::array, array->low, array->bytes, path, start);
+  if (place != nullptr && object.is_pointer() && array->first.is_structure() && !path.is_listed) {
+    place->element_bytes =
+        std::max<std::uint64_t>(inspector_.bytes_of(array->first).value_or(1), 1);
+  }
 }
 
 /// False if the steps do not fit the type.
@@ -183,14 +188,14 @@ void Places::add_implicit(std::string_view name) {
   const std::size_t origin = origins_++;
   for (const Variable& variable : scope_.find(name)) {
     const Path path{std::string(name), variable.declaration, origin};
+    add_end(add_way_to(variable.object, path), path, nullptr);
     const std::optional<Array> self = inspector_.as_array(variable.object);
-    if (name != "this" || !self) {
-      add_end(add_way_to(variable.object, path), path, nullptr);
-      continue;
-    }
-    add_end(self->first, path, nullptr);
+    if (name != "this" || !self) continue;
+    add_end(self->first, {path.name, path.declaration, origins_++}, nullptr);
+    // Only the items that attach them tell which members the body uses.
     inspector_.for_each_member(self->first, [&](std::string_view member, const Object& object) {
-      if (object.is_pointer()) add_implicit(member);
+      if (object.is_pointer())
+        add(Role::holder, object.address, pointer_bytes, {std::string(member), {}});
     });
   }
 }
@@ -220,8 +225,7 @@ void Places::search(const Object& given, const Path& path, int depth) {
   }
 }
 
-bool Places::add_everything() {
-  constexpr int depth = 3;
+bool Places::add_everything(int depth) {
   bool is_complete = true;
   for (const Variable& variable : scope_.all()) {
     const Object& object = variable.object;

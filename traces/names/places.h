@@ -37,6 +37,8 @@ struct Place {
   /// It is on the way to the list item, as `s` is to `s.p`.
   bool is_enclosing = false;
   bool is_structure = false;
+  /// For a pointer to structures: an item of another size is a member of one.
+  std::uint64_t element_bytes = 1;
 };
 
 /// Gathers the places of a call.
@@ -54,19 +56,21 @@ class Places {
   Outcome add_list_item(const ListItem& item);
   /// For a variable that the body of a construct uses.
   void add_implicit(std::string_view name);
-  /// Everything in scope, to a small depth. False if some pointer there has no location.
-  bool add_everything();
+  /// Everything in scope, and what is `depth` members or elements away. False if some pointer
+  /// there has no location.
+  bool add_everything(int depth);
 
   const std::vector<Place>& all() const { return places_; }
 
  private:
   struct Path;
 
-  void add(Place::Role role, Known address, Known bytes, const Path& path, Known start = {});
+  /// Null if there is nothing to add.
+  Place* add(Place::Role role, Known address, Known bytes, const Path& path, Known start = {});
   Object add_way_to(Object object, const Path& path);
   void add_end(const Object& object, const Path& path, const Step* section);
-  bool walk(const Object& object, Path path, std::span<const Step> steps);
-  void search(const Object& object, const Path& path, int depth);
+  bool walk(const Object& given, Path path, std::span<const Step> steps);
+  void search(const Object& given, const Path& path, int depth);
   Known offset_of(const Array& array, const Step& subscripts) const;
 
   const Scope& scope_;

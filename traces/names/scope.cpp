@@ -215,14 +215,20 @@ std::vector<Variable> Scope::find(std::string_view name) const {
 }
 
 std::vector<Variable> Scope::all() const {
-  constexpr std::size_t limit = 2000;
+  // The process is waiting, and each takes some microseconds.
+  constexpr std::size_t global_limit = 400;
+  std::size_t globals = 0;
   std::vector<Variable> variables;
   absl::flat_hash_set<std::string_view> seen;
+  absl::flat_hash_set<const void*> declarations;
   for (const Level& level : levels_) {
     for (const auto& [name, die] : level.declarations->variables) {
       const bool is_compilers = name.starts_with("__") || name.find('.') != std::string::npos ||
                                 (unit_->is_fortran() && name.starts_with('_'));
-      if (is_compilers || seen.size() == limit || !seen.insert(name).second) continue;
+      if (is_compilers || !seen.insert(name).second) continue;
+      if (!level.is_local && ++globals > global_limit) return variables;
+      // A module's variable goes by the name that `use` has given it.
+      if (!declarations.insert(die.addr).second) continue;
       for (const Variable& variable : find(name)) variables.push_back(variable);
     }
   }

@@ -24,7 +24,7 @@ class Scope {
 
   /// The compiler may describe a variable more than once, and none or some may be available.
   std::vector<Variable> find(std::string_view name) const;
-  /// The innermost come first.
+  /// From the innermost, up to a limit.
   std::vector<Variable> all() const;
 
   const Inspector& inspector() const { return inspector_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "traces/gomp_abi.h"
+#include "traces/llvm_abi.h"
 #include "traces/names/kernel.h"
 #include "traces/names/unwind.h"
 
@@ -23,7 +24,15 @@ Form form_of(gomp::Kind kind) {
   return gomp::is_about_pointer(kind) ? Form::attachment : Form::data;
 }
 
+bool is_flangs(EntryPoint entry) { return row_of(entry).symbol.starts_with("__tgt_"); }
+
 Clue clue_of(const raw::Item& item, EntryPoint entry, AddressSpace& space) {
+  if (is_flangs(entry)) {
+    // A member takes its parent's name later.
+    const bool is_passed_over =
+        (item.type & llvm::literal) != 0 || item.type >> llvm::member_of_shift != 0;
+    return is_passed_over ? Clue{Form::by_value} : Clue{Form::data, item.begin, item.bytes};
+  }
   if (row_of(entry).kind > EventKind::register_image) {
     const std::uint64_t host = item.base != 0 ? item.base : item.begin;
     return {Form::address, host != 0 ? host : item.value};
@@ -71,13 +80,28 @@ void name_after_kernel(const Kernel& kernel, const Scope& scope, Visit& visit) {
 /// Matches against all that is in scope. An alias is all that may be left of a pointer that has
 /// been optimised away, so without every pointer only their own addresses count.
 void match_without_source(const Scope& scope, Visit& visit) {
+  constexpr int depth = 3;
   Places places(scope);
-  const bool is_complete = places.add_everything() || !scope.unit().is_optimised();
+  const bool is_complete = places.add_everything(depth) || !scope.unit().is_optimised();
   std::vector<Place> usable = places.all();
   if (!is_complete) {
     std::erase_if(usable, [](const Place& place) { return place.role != Place::Role::holder; });
   }
   match(visit.clues, usable, Evidence::scope, visit.candidates);
+}
+
+/// What Flang leaves unnamed is mapped implicitly, and so is a whole variable or its descriptor.
+void match_whole_variables(const Scope& scope, Visit& visit) {
+  Places places(scope);
+  places.add_everything(0);
+  for (std::size_t i = 0; i < visit.clues.size(); ++i) {
+    for (const Place& place : places.all()) {
+      if (place.address == visit.clues[i].address &&
+          (place.role == Place::Role::holder || place.bytes == visit.clues[i].bytes)) {
+        visit.candidates[i].push_back(declared_at(place.name, place.declaration));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -93,6 +117,10 @@ Visit inspect(const raw::NameRequest& request, AddressSpace& space, SourceFiles&
   if (!scope) return {};
   Visit visit{read_clues(request, space), {}};
   visit.candidates.resize(visit.clues.size());
+  if (is_flangs(request.entry)) {
+    match_whole_variables(*scope, visit);
+    return visit;
+  }
   const Kernel kernel = describe_kernel(space, request.kernel);
   name_after_kernel(kernel, *scope, visit);
 

@@ -126,8 +126,14 @@ Symbol Dictionary::locate(const Begin& call, std::uint64_t kernel) {
 }
 
 void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
+  if (const auto found = item_names_.find(caller); found != item_names_.end()) {
+    const std::vector<NameId>& given = found->second.given;
+    for (std::size_t i = 0; i < std::min(items.size(), given.size()); ++i) {
+      if (items[i].name == NameId::none) items[i].name = given[i];
+    }
+  }
   if (family_ == Family::gcc) {
-    complete_gcc_names(items, caller);
+    name_statics_and_label_the_rest(items, caller);
     return;
   }
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -144,19 +150,17 @@ void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t 
   }
 }
 
-void Dictionary::complete_gcc_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
-  if (items.empty()) return;
-  ItemNames& names = item_names_[caller];
+void Dictionary::name_statics_and_label_the_rest(std::vector<tofrom::Item>& items,
+                                                 std::uint64_t caller) {
   for (std::size_t i = 0; i < items.size(); ++i) {
     tofrom::Item& item = items[i];
-    if (item.name == NameId::none && i < names.given.size()) item.name = names.given[i];
     const Address address = item.storage().begin;
     if (item.name != NameId::none || has(item.type, MapType::literal) || address == Address{}) {
       continue;
     }
     item.name = static_variable(address, caller);
     if (item.name != NameId::none) continue;
-    NameId& known = grown_to_hold(names.labels, i);
+    NameId& known = grown_to_hold(item_names_[caller].labels, i);
     if (known == NameId::none) known = label(caller, i);
     item.name = known;
   }

@@ -44,7 +44,7 @@ class Dictionary {
 
   void define_item_name(std::uint64_t caller, std::string_view text);
   Symbol locate(const Begin& call, std::uint64_t kernel);
-  void complete_gcc_names(std::vector<tofrom::Item>& items, std::uint64_t caller);
+  void name_statics_and_label_the_rest(std::vector<tofrom::Item>& items, std::uint64_t caller);
   NameId label(std::uint64_t caller, std::size_t index);
   NameId static_variable(Address address, std::uint64_t caller);
   NameId structure_of(NameId member);

@@ -167,21 +167,20 @@ const names::Declarations& ModuleFile::declarations_in(Dwarf_Die scope) {
 }
 
 std::optional<Dwarf_Die> ModuleFile::fortran_module(std::string_view name) {
-  if (!fortran_modules_) {
-    auto& modules = fortran_modules_.emplace();
+  if (!std::exchange(has_read_fortran_modules_, true)) {
     Dwarf_CU* unit = nullptr;
     Dwarf_Die die{};
     while (dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
       if (!names::is_fortran_unit(die)) continue;
       names::for_each_child(die, [&](Dwarf_Die child) {
         if (dwarf_tag(&child) == DW_TAG_module && dwarf_hasattr(&child, DW_AT_declaration) == 0) {
-          modules.emplace(names::name_of(child), child);
+          fortran_modules_.emplace(names::name_of(child), child);
         }
       });
     }
   }
-  const auto found = fortran_modules_->find(name);
-  if (found == fortran_modules_->end()) return std::nullopt;
+  const auto found = fortran_modules_.find(name);
+  if (found == fortran_modules_.end()) return std::nullopt;
   return found->second;
 }
 

@@ -72,7 +72,8 @@ class ModuleFile {
   bool has_read_variables_ = false;
   std::vector<Span<const char*>> variables_;
   std::map<std::string_view, std::uint64_t> exported_;
-  std::optional<absl::flat_hash_map<std::string_view, Dwarf_Die>> fortran_modules_;
+  bool has_read_fortran_modules_ = false;
+  absl::flat_hash_map<std::string_view, Dwarf_Die> fortran_modules_;
   // By the `addr` of a DIE.
   absl::node_hash_map<const void*, names::Unit> indexes_;
   absl::node_hash_map<const void*, names::Declarations> declarations_;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "traces/recorder/definitions.h"
+#include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
 
 namespace tofrom::recorder {
@@ -192,3 +193,13 @@ void ask_for_names(const CallSite& site, EntryPoint entry, const ItemSource& ite
 }
 
 }  // namespace tofrom::recorder
+
+// Another library may get this one's addresses. Nothing else tells of that if it has no image.
+TOFROM_HOOK int dlclose(void* handle) noexcept {
+  using namespace tofrom::recorder;
+  static constinit Real<int(void*)> real{"dlclose"};
+  const std::uint64_t before = loader_changes();
+  const int result = real.get()(handle);
+  if (loader_changes() != before) forget_definitions();
+  return result;
+}

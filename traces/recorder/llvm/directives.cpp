@@ -7,6 +7,7 @@
 #include "traces/recorder/call.h"
 #include "traces/recorder/definitions.h"
 #include "traces/recorder/loader.h"
+#include "traces/recorder/names.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder {
@@ -94,6 +95,15 @@ void run_mapper(void* handle, void* base, void* begin, int64_t size, int64_t typ
   expansion = outer;
 }
 
+/// Flang leaves the implicit items of a kernel unnamed. Clang gives names only with a file.
+bool is_from_flang(const llvm::Ident* location, const ItemArrays& items) {
+  if (items.count == 0 || items.name(0) == nullptr || location == nullptr) return false;
+  const auto starts_with = [&](std::string_view start) {
+    return std::strncmp(location->source, start.data(), start.size()) == 0;
+  };
+  return location->source != nullptr && (starts_with(";unknown;") || starts_with(";FIRModule;"));
+}
+
 struct Launch {
   void* kernel = nullptr;
   int32_t teams = 0;
@@ -123,6 +133,13 @@ class Directive {
       define_text(location->source);
     }
     for (int32_t i = 0; i < items.count; ++i) define_text(items.name(i));
+    if (launch.kernel != nullptr && is_from_flang(location, items)) {
+      name_items({caller}, entry, static_cast<std::size_t>(items.count), [&](std::size_t i) {
+        const bool is_value = items.has(static_cast<int32_t>(i), llvm::literal);
+        return raw_item(nullptr, is_value ? nullptr : items.begins[i], items.sizes[i],
+                        items.types[i], nullptr);
+      });
+    }
     log_call(items);
   }
   Directive(const Directive&) = delete;
