@@ -70,8 +70,13 @@ class Engine {
   /// tables stay as the runtime left them.
   template <class Listener>
   void apply(const Event& event, Listener&& listener) {
-    const Spill spill(listener);
-    listener(std::span(effects_, run_(*state_, event, spill)));
+    listener(run(event, listener));
+  }
+
+  /// The same for a loop that keeps one Spill: returns the effects that were not passed to it,
+  /// which are valid until the next event.
+  std::span<const Effect> run(const Event& event, const Spill& spill) {
+    return {effects_, run_(*state_, event, spill)};
   }
 
   /// Visits every entry, device by device.

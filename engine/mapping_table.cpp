@@ -54,6 +54,7 @@ EntryId MappingTable::new_id() {
   EntryId id{static_cast<std::uint32_t>(entries_.size())};
   if (unused_.empty()) {
     entries_.emplace_back();
+    is_small_ = entries_.size() <= recent_.size() / 4;
   } else {
     id = unused_.back();
     unused_.pop_back();
@@ -69,7 +70,8 @@ Entry& MappingTable::add_to_indexes(Range range, Overlap overlap) {
   return (*this)[id];
 }
 
-void MappingTable::evict(const Entry& vacancy) {
+void MappingTable::evict(Entry& vacancy) {
+  vacancy.is_indexed = false;
   by_begin_.erase(vacancy.host.begin);
   ordered_.erase(vacancy.host.begin);
   unused_.push_back(id_of(vacancy));

@@ -47,6 +47,8 @@ struct Entry {
   /// Stands for the thread that last recorded the entry's event; `any_thread_waits`; or 0.
   std::uint16_t signaller = 0;
   bool live : 1 = false;
+  /// It is live or a vacancy, and not of size 0.
+  bool is_indexed : 1 = false;
   Origin origin : 3 = Origin::own_block;
   bool has_shadows : 1 = false;
   /// The program has been told the entry's device address.
@@ -90,11 +92,10 @@ class MappingTable {
   /// An empty range is contained if its address is.
   Match find(Range range) {
     if (range.begin >= ceiling_) return {};
-    if (const auto found = by_begin_.find(range.begin); found != by_begin_.end()) {
-      Entry& entry = (*this)[found->second];
-      const bool fits = range.bytes <= entry.host.bytes;
-      if (entry.live) return {fits ? Overlap::contained : Overlap::extends_after, &entry};
-      if (fits) return {Overlap::none, &entry};
+    if (Entry* entry = indexed_at(range.begin)) {
+      const bool fits = range.bytes <= entry->host.bytes;
+      if (entry->live) return {fits ? Overlap::contained : Overlap::extends_after, entry};
+      if (fits) return {Overlap::none, entry};
     }
     return search(range);
   }
@@ -108,7 +109,7 @@ class MappingTable {
     } else {
       entry = &add_to_indexes(range, match.overlap);
     }
-    *entry = Entry{.host = range, .counts = {}, .live = true};
+    *entry = Entry{.host = range, .counts = {}, .live = true, .is_indexed = true};
     ceiling_ = std::max(ceiling_, range.clipped_end());
     return *entry;
   }
@@ -140,7 +141,7 @@ class MappingTable {
 
   Shadows& shadows(const Entry& entry) {
     const auto index = static_cast<std::size_t>(id_of(entry));
-    if (index >= shadows_.size()) shadows_.resize(index + 1);
+    if (!entry.has_shadows && index >= shadows_.size()) shadows_.resize(index + 1);
     return shadows_[index];
   }
 
@@ -199,10 +200,25 @@ class MappingTable {
   }
 
  private:
+  /// An entry or a vacancy.
+  Entry* indexed_at(Address begin) {
+    constexpr int shift = 64 - recent_bits;
+    EntryId& recent = recent_[(number(begin) * 0x9e37'79b9'7f4a'7c15) >> shift];
+    if (is_small_) {
+      Entry& entry = (*this)[recent];
+      if (entry.host.begin == begin && entry.is_indexed) [[likely]]
+        return &entry;
+    }
+    const auto found = by_begin_.find(begin);
+    if (found == by_begin_.end()) return nullptr;
+    if (is_small_) recent = found->second;
+    return &(*this)[found->second];
+  }
+
   [[gnu::noinline]] Match search(Range range);
   [[gnu::noinline]] Entry* first_live_after(Address address, Address limit);
   [[gnu::noinline]] Entry& add_to_indexes(Range range, Overlap overlap);
-  [[gnu::noinline]] void evict(const Entry& vacancy);
+  [[gnu::noinline]] void evict(Entry& vacancy);
 
   EntryId new_id();
   void give_up_vacancies();
@@ -217,6 +233,10 @@ class MappingTable {
   absl::flat_hash_map<Address, EntryId, absl::Hash<Address>, std::equal_to<>,
                       HugePageAllocator<std::pair<const Address, EntryId>>>
       by_begin_;
+  /// While there are few entries, guesses that spare most lookups the hash table's probing.
+  static constexpr int recent_bits = 12;
+  std::vector<EntryId> recent_ = std::vector<EntryId>(std::size_t{1} << recent_bits);
+  bool is_small_ = false;
   OrderedIndex ordered_;
   /// No entry has ever reached past this. Pointers on the stack are looked up often, and lie above.
   Address ceiling_{};

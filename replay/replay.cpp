@@ -109,6 +109,11 @@ class Run {
   void all_records(ProcessState& state, ProcessOutcome& outcome, Verification* verification) {
     constexpr std::uint64_t progress_interval = 1024;
     std::uint64_t next_report = 0;
+    const Record* current = nullptr;
+    const auto take_early = [&](std::span<const Effect> effects) {
+      take<watched>(effects, current->event, state, verification);
+    };
+    const Engine::Spill spill(take_early);
     while (const Record* record = trace_.next_record()) {
       container::RecordCursor ready = trace_.take_ready_records();
       const bool prefetches =
@@ -116,7 +121,10 @@ class Run {
       Prefetcher prefetcher;
       do {
         if (prefetches) prefetcher.advance(state.engine, ready.coming_addresses());
-        one_record<watched>(*record, state, outcome, verification);
+        current = record;
+        one_record<watched>(*record, state, spill, verification);
+        if (!record->returned) [[unlikely]]
+          outcome.unreturned = record->event;
       } while ((record = ready.next()) != nullptr);
       if (result_.events < next_report) continue;
       next_report = result_.events + progress_interval;
@@ -125,7 +133,7 @@ class Run {
   }
 
   template <bool watched>
-  void one_record(const Record& record, ProcessState& state, ProcessOutcome& outcome,
+  void one_record(const Record& record, ProcessState& state, const Engine::Spill& spill,
                   Verification* verification) {
     const std::uint64_t number = ++result_.events;
     if constexpr (watched) {
@@ -133,13 +141,7 @@ class Run {
       for (Listener* listener : options_.listeners) listener->on_call(number, record);
     }
     const Event& event = record.event;
-    state.engine.apply(event, [&](std::span<const Effect> effects) {
-      for (const Effect& effect : effects) tally(state, event, effect);
-      if constexpr (watched) {
-        if (verification != nullptr) state.verifier.compare(effects);
-        for (Listener* listener : options_.listeners) listener->on_effects(effects);
-      }
-    });
+    take<watched>(state.engine.run(event, spill), event, state, verification);
     if constexpr (watched) {
       if (verification != nullptr) state.verifier.end();
       for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
@@ -149,11 +151,19 @@ class Run {
     } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
       forks_.try_emplace(event.handle, state);
     }
-    if (!record.returned) [[unlikely]]
-      outcome.unreturned = event;
   }
 
-  void tally(ProcessState& state, const Event& event, const Effect& effect) {
+  template <bool watched>
+  [[gnu::always_inline]] void take(std::span<const Effect> effects, const Event& event,
+                                   ProcessState& state, Verification* verification) {
+    for (const Effect& effect : effects) tally(state, event, effect);
+    if constexpr (watched) {
+      if (verification != nullptr) state.verifier.compare(effects);
+      for (Listener* listener : options_.listeners) listener->on_effects(effects);
+    }
+  }
+
+  [[gnu::always_inline]] void tally(ProcessState& state, const Event& event, const Effect& effect) {
     if (is_device_work(effect.kind)) {
       result_.breakdown.add(event.site, effect);
       state.memory.apply(effect);
