@@ -1,7 +1,10 @@
 // directive_loop CELL LIVE CALLS [SPREAD]: nothing but one-item directives, in random order, with
 // about LIVE entries in the table. Prints the seconds from the first directive to the last.
 //
-// Each step enters a random slot that is not held and exits a random one that is.
+// Built with ROUTINES defined, it calls OpenACC's routines instead, for the first three cells.
+//
+// Each step enters a random slot that is not held and exits a random one that is; or, with PAIRED
+// in the environment, the one that it has just entered.
 //   hit     every slot is present, so only counts change
 //   create  every enter allocates and uploads, and every exit downloads and frees; the LIVE held
 //           slots are drawn from SPREAD times as many
@@ -13,6 +16,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#ifdef ROUTINES
+#include <openacc.h>
+#endif
 
 enum { slot_doubles = 8 };
 struct holder {
@@ -44,6 +51,33 @@ static void swap(uint32_t* a, uint32_t* b) {
   *b = first;
 }
 
+#ifdef ROUTINES
+// Every pointer's target is present throughout, so a call only attaches or detaches.
+static void hold(struct holder* holder) {
+  acc_copyin(holder, sizeof *holder);
+  acc_copyin(holder->data, slot_doubles * sizeof *holder->data);
+}
+
+static void enter(enum cell cell, size_t slot) {
+  if (cell == attach) {
+    acc_attach((void**)&holders[slot].data);
+  } else {
+    acc_copyin(storage + (slot * slot_doubles), slot_doubles * sizeof *storage);
+  }
+}
+
+static void leave(enum cell cell, size_t slot) {
+  if (cell == attach) {
+    acc_detach((void**)&holders[slot].data);
+  } else {
+    acc_copyout(storage + (slot * slot_doubles), slot_doubles * sizeof *storage);
+  }
+}
+#else
+static void hold(struct holder* holder) {
+#pragma omp target enter data map(to : holder[0 : 1])
+}
+
 static void enter(enum cell cell, size_t slot) {
   double* data = storage + (slot * slot_doubles);
   struct holder* holder = holders + slot;
@@ -71,6 +105,8 @@ static void leave(enum cell cell, size_t slot) {
   }
 }
 
+#endif
+
 int main(int argc, char** argv) {
   const char* const names[cell_count] = {"hit", "create", "attach", "update", "kernel"};
   enum cell cell = hit;
@@ -82,9 +118,14 @@ int main(int argc, char** argv) {
   const size_t live = strtoul(argv[2], NULL, 10);
   const size_t steps = strtoul(argv[3], NULL, 10) / 2;
   const size_t spread = argc > 4 ? strtoul(argv[4], NULL, 10) : 2;
+    const int is_paired = getenv("PAIRED") != NULL;
   size_t slots = live;
   if (cell == create) slots = spread * live;
+#ifdef ROUTINES
+  if (cell == attach) slots = live / 2;
+#else
   if (cell == attach) slots = 2 * live / 3;
+#endif
   const size_t held = cell == create ? live : slots / 2;
 
   storage = malloc(slots * slot_doubles * sizeof *storage);
@@ -103,15 +144,15 @@ int main(int argc, char** argv) {
     uint32_t* entering = &order[held + random_below(slots - held)];
     uint32_t* leaving = &order[random_below(held)];
     plan[2 * step] = *entering;
-    plan[(2 * step) + 1] = *leaving;
-    swap(entering, leaving);
+        plan[(2 * step) + 1] = is_paired ? *entering : *leaving;
+    if (!is_paired) swap(entering, leaving);
   }
 
   const double start = seconds();
   for (size_t i = 0; i < slots && cell != create; ++i) {
     struct holder* holder = holders + first_order[i];
     if (cell == attach) {
-#pragma omp target enter data map(to : holder[0 : 1])
+      hold(holder);
     } else {
       enter(create, first_order[i]);
     }

@@ -32,13 +32,19 @@ void ValueEncoder::flush(std::span<Column> columns) {
 void ValueDecoder::decode(ChunkReader& chunk, std::size_t first) {
   const std::string_view column = chunk.column(first);
   distances_.assign(column.begin(), column.end());
-  const auto fresh_count = static_cast<std::size_t>(std::count(column.begin(), column.end(), 0));
-  fresh_.resize(fresh_count + 1);  // The loop below reads one too many.
+  std::uint32_t fresh_count = 0;  // Narrow, which suits vector instructions.
+  for (const char distance : column) fresh_count += distance == 0 ? 1 : 0;
+  fresh_.resize(std::size_t{fresh_count} + 1);  // The loop below reads one too many.
   join_planes(chunk, first + 1, std::span(fresh_).first(fresh_count));
 
   // The padding in front keeps any distance inside the buffer.
   values_.resize(padding + distances_.size() + padding);
   std::uint64_t* out = values_.data() + padding;
+  std::fill_n(out + distances_.size(), padding, 0);
+  if (fresh_count == 1) {
+    std::fill_n(out, distances_.size(), fresh_.front());
+    return;
+  }
   const std::uint64_t* fresh = fresh_.data();
   for (const std::uint8_t distance : distances_) {
     // Distance 0 reads the fresh value back, which spares a branch that would mispredict.
@@ -47,7 +53,6 @@ void ValueDecoder::decode(ChunkReader& chunk, std::size_t first) {
     ++out;
     fresh += distance == 0 ? 1 : 0;
   }
-  std::fill_n(out, padding, 0);
 }
 
 }  // namespace tofrom::container
