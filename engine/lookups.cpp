@@ -10,7 +10,8 @@ void Step::need_tree() const {
 
 Match Step::search_tree(Range range) {
   const std::optional<EntryId> id = device().tree.find(range);
-  if (!id || *id == SearchTree::code) return {};
+  // Ranges that wrap or overlap can put the tree out of order, so that it hides an entry.
+  if (!id || *id == SearchTree::code) return range.bytes != 0 ? table().find(range) : Match{};
   Entry& entry = table()[*id];
   if (range.begin < entry.host.begin) return {Overlap::extends_before, &entry};
   return {range.end() > entry.host.end() ? Overlap::extends_after : Overlap::contained, &entry};

@@ -162,6 +162,7 @@ bool Step::prepare_device(std::int32_t number) {
   // OpenACC goes on using a device that was shut down, and starts it again only when asked to.
   if (device().is_shut_down && has(event_.traits, Trait::openacc) &&
       event_.kind != EventKind::select_device) {
+    state_.ready_device = EngineState::no_device;
     return true;
   }
   device().is_shut_down = false;
