@@ -73,7 +73,7 @@ class MergedUploads {
 
  private:
   [[gnu::noinline]] void join(const Rules& rules, std::uint64_t offset, std::uint64_t bytes) {
-    if (!chunks_.empty() && offset < chunks_.back().end) {
+    if (offset + bytes < offset || (!chunks_.empty() && offset < chunks_.back().end)) {
       start(false);
     } else if (!chunks_.empty() && offset - chunks_.back().end < rules.merged_gap_bytes) {
       chunks_.back().end = offset + bytes;
