@@ -178,7 +178,9 @@ TEST(Rules, AnyMixTakesAnyEventsAndDoesTheSameWorkAtAnyDetail) {
     while (events.size() < 100) events.push_back(random.event());
     const auto explained = totals_of(Engine(rules, Detail::reasons), events);
     ASSERT_TRUE(totals_of(Engine(rules, Detail::work), events) == explained) << "seed " << seed;
-    totals_of(Engine(rules, Detail::work, Search::quick), events);
+    const auto quick = totals_of(Engine(rules, Detail::work, Search::quick), events);
+    ASSERT_TRUE(totals_of(Engine(rules, Detail::reasons, Search::quick), events) == quick)
+        << "seed " << seed;
   }
 }
 

@@ -52,7 +52,7 @@ typedef struct Piece {
 
 typedef struct {
   Piece data, pointer, descriptor;
-  bool is_declared, is_allocated;
+  bool is_allocated;
 } Array;
 
 // A structure whose odd members are pointers. It is mapped whole or by members.
@@ -70,7 +70,7 @@ typedef struct {
   Piece *pieces[MOST_ITEMS], *pointers[MOST_ITEMS];
   Call call;
   int device, async;
-  bool is_openacc, is_on_host, is_deferred, has_declared;
+  bool is_openacc, is_on_host, is_deferred, has_infinite;
 } List;
 
 static _Alignas(256) char arena[1 << 18], scratch[1 << 16];
@@ -107,12 +107,12 @@ static void place(Piece* piece, size_t size, size_t gap) {
 
 static void lay_out(void) {
   for (Array* array = arrays; array < arrays + ARRAYS; array++) {
-    const int size = one_in(3) ? PICK(4088, 4095, 4096, 4097, 32767, 32768, 32769) : 1 + below(90);
+    const int size =
+        one_in(3) ? PICK(4088, 4095, 4096, 4097, 32767, 32768, 32769) : 1 + (int)below(90);
     place(&array->data, array < arrays + 6 || size < 5000 ? size : 40, PICK(0, 0, 8));
     place(&array->pointer, WORD, WORD);
     place(&array->descriptor, DESCRIPTOR, WORD);
   }
-  arrays[0].is_declared = true;
   arrays[0].data.all = (Range){declared, sizeof declared};
   for (int i = 0; i < DEVICES; i++) arrays[0].data.on[i].entry = arrays[0].data.all;
   for (Record* record = records; record < records + RECORDS; record++) {
@@ -192,6 +192,8 @@ static void add(Piece* piece, void* address, size_t size, int kind) {
   list.kinds[i] = (unsigned short)(kind | PICK(0, 2, 3, 3, 3, 4, 6, one_in(4) ? 12 : 3) << 8);
   list.pieces[i] = piece;
   list.pointers[i] = NULL;
+  // A group's count would turn an infinite one into the mark of a `link` variable.
+  list.has_infinite |= piece != NULL && (piece == &arrays[0].data || state(piece)->backing != NULL);
 }
 
 static void add_mapped(Piece* piece, Range range, int kind) {
@@ -242,7 +244,7 @@ static bool may_lead_group(Array* array) {
   const State* known = state(&array->data);
   return !list.is_openacc || list.call != ENTER || !is_present(&array->data) ||
          known->has_own_group ||
-         (known->made_by_region != 0 && !regions[known->made_by_region - 1].has_declared);
+         (known->made_by_region != 0 && !regions[known->made_by_region - 1].has_infinite);
 }
 
 // Returns the section's distance from the start of the array.
@@ -251,7 +253,6 @@ static size_t map_array(Array* array) {
   const int kind = map_kind(is_present(piece), is_present(piece) && !is_in_list(piece));
   const bool is_whole = (kind & IMPLICIT) == IMPLICIT || dares();
   const Range range = is_whole ? piece->all : section_of(piece);
-  list.has_declared |= array->is_declared;
   add_mapped(piece, range, kind);
   return (size_t)((is_whole ? state(piece)->entry : range).at - piece->all.at);
 }
@@ -295,7 +296,6 @@ static void map_zero_length(Array* array) {
   // Only what is present before the list gets a reference.
   if (is_in_list(piece) || (list.is_openacc && list.call == ENTER)) return;
   add(is_present(piece) ? piece : NULL, range.at, 0, ZERO_LENGTH);
-  list.has_declared |= array->is_declared;
   if (list.is_openacc || !is_structured() || one_in(2)) return;
   add_pointer(&array->pointer, (size_t)(range.at - piece->all.at),
               dares() ? POINTER : POINTER_TO_ZERO_LENGTH);
@@ -306,7 +306,6 @@ static void map_if_present(Array* array) {
   if (is_in_list(piece)) return;
   const Range range = section_of(piece);
   const size_t bias = (size_t)(range.at - piece->all.at);
-  list.has_declared |= array->is_declared;
   add(is_present(piece) ? piece : NULL, range.at, range.size, NO_CREATE);
   if (one_in(2)) return;
   if (is_present(piece)) {
@@ -617,7 +616,10 @@ static void call_openacc(void) {
 static void directive(Call call) {
   list.call = call;
   list.is_on_host = one_in(30);
-  list.is_deferred = !list.is_openacc && call != REGION && one_in(8);
+  // To see a deferred data directive, the recorder puts an entry of its own in libgomp's search
+  // tree. That can change which member OpenACC's `enter data` finds.
+  list.is_deferred =
+      !list.is_openacc && (call == KERNEL || (call != REGION && !uses_openacc)) && one_in(8);
   if (list.is_openacc && call != REGION && one_in(3)) list.async = any_queue();
   void (*add_some)(void) = call == EXIT ? add_to_exit : call == UPDATE ? add_to_update : add_to_map;
   if (call == REGION && list.is_openacc && one_in(5)) add_some = add_use_device;

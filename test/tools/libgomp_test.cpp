@@ -91,6 +91,11 @@ class GccRandomCalls : public ProgramTestWith<std::string> {
     const Json replayed = verify();
     EXPECT_EQ(replayed.at("complete"), recorded.status == 0) << recorded.err;
     EXPECT_EQ(replayed.at("abort").is_null(), recorded.status == 0) << recorded.err;
+    // A replay with nothing to verify takes faster paths.
+    if (seed % 3 == 0) {
+      record_gcc(command + arguments, {"--calls-only"});
+      EXPECT_EQ(replay().at("totals"), replayed.at("totals"));
+    }
     return recorded.status == 0;
   }
 };

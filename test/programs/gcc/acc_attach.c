@@ -26,7 +26,7 @@ int main(void) {
   acc_attach((void**)&v.data);
 
 #pragma acc parallel loop present(v)
-  for (int i = 0; i < 32; i++) v.data[i] = i + v.size;
+  for (int i = 0; i < 32; i++) v.data[i] = (float)(i + v.size);
 
 #pragma acc exit data detach(v.data)
   assert(on_device(&v.data) != storage); /* 3 down to 2 */
