@@ -54,7 +54,10 @@ void Step::associate(const Item& item) {
     Entry& entry = add_entry(range, table().find(range), storage,
                              adopts ? Origin::adopted : Origin::associated, item.name);
     entry.counts.dynamic = Counts::infinite;
-    if (adopts) device().adopted[item.device_address] = table().id_of(entry);
+    if (adopts) {
+      device().adopted[item.device_address] = table().id_of(entry);
+      device().adopted_at[table().id_of(entry)] = item.device_address;
+    }
     answer(range, Reason::requested, true);
   }
 }
@@ -113,7 +116,8 @@ Entry* Step::entry_using(Range real) {
   const auto lies_in_block = [&](EntryId id) {
     return table()[id].live && table()[id].block == address.block;
   };
-  if (block.entries > 1 || !lies_in_block(block.first_entry)) need_tree();
+  if (block.entries == 1 && lies_in_block(block.first_entry)) return &table()[block.first_entry];
+  need_tree();
   return &table()[device().tree.first_where(lies_in_block).value_or(block.first_entry)];
 }
 

@@ -127,7 +127,7 @@ std::string_view explanation(Reason reason) {
     case Reason::kernel_ended:
       return "the kernel has ended";
     case Reason::declared:
-      return "declare target";
+      return "a declared variable";
     case Reason::indirect_function:
       return "looks up an indirect function";
     case Reason::device_environment:

@@ -49,8 +49,7 @@ void Step::remove(Entry& entry, NameId name, Queue queue) {
 // Members that share a count go together, but give up only one reference to their block.
 void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
   if (entry.origin == Origin::adopted) {
-    absl::erase_if(device().adopted,
-                   [&](const auto& each) { return each.second == table().id_of(entry); });
+    device().adopted.erase(device().adopted_at.extract(table().id_of(entry)).mapped());
   }
   if (entry.origin > Origin::shared_block) {
     erase(entry);

@@ -29,6 +29,7 @@ void Step::check_choice(Range range, const Entry& first, bool any_in_step_will_d
 
 Entry* Step::overlapping_structure(const Item& structure, bool any_in_step_will_do) {
   const Range whole{structure.base, structure.range().end() - structure.base};
+  if (whole.bytes == 0) return overlapping_empty(whole.begin);
   if (keeps_tree_) return entry_in(search_tree(whole));
   Entry* first = entry_in(table().find(whole));
   if (first != nullptr) check_choice(whole, *first, any_in_step_will_do);

@@ -78,6 +78,7 @@ struct DeviceState {
   absl::flat_hash_map<EntryId, Entry> displaced_links;
   /// What `acc_map_data` has mapped, by real device address.
   absl::btree_map<Address, EntryId> adopted;
+  absl::flat_hash_map<EntryId, Address> adopted_at;
   /// The queues with work that no one has waited for.
   absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.

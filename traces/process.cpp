@@ -86,10 +86,15 @@ bool set_field(Subject& subject, std::string_view wanted, std::string_view text)
 
 std::string why_less_truth(const Process& process) {
   if (process.host_fallback) {
-    return "libgomp found no device and ran the program on the host, so a replay is a prediction "
-           "of "
-           "what a device would do. To map for real without a GPU, use `tofrom record "
-           "--cpu-device`, with a libgomp that was built for offloading";
+    const auto offload = process.environment.find("OMP_TARGET_OFFLOAD");
+    const bool is_disabled =
+        offload != process.environment.end() && same_word(offload->second, "disabled");
+    return fmt::format(
+        "libgomp had no device and ran the program on the host, so a replay is a prediction of "
+        "what a device would do. {}",
+        is_disabled ? "OMP_TARGET_OFFLOAD=disabled turned the devices off"
+                    : "`tofrom record --cpu-device` maps for real without a GPU, if libgomp was "
+                      "built for offloading");
   }
   if (process.truth_asked <= process.truth) return {};
   if (process.truth != Truth::none) return "this runtime does not reveal its reference counts";

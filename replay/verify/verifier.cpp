@@ -108,9 +108,9 @@ void Verifier::compare_with_next(const Effect& effect) {
   }
 
   const Event& event = record_->event;
-  const Owed owed{effect, address, event_number_, event.site, event.kind};
+  const auto owe_it = [&] { owe({effect, address, event_number_, event.site, event.kind}); };
   if (has(effect.flags, EffectFlag::unordered)) {
-    owe(owed);
+    owe_it();
     return;
   }
   const Operation* const recorded = take_next(effect.kind == EffectKind::answer);
@@ -122,7 +122,7 @@ void Verifier::compare_with_next(const Effect& effect) {
         (event.kind > EventKind::kernel || effect.kind == EffectKind::free || event.task != 0);
     if (!record_->returned) return;
     if (may_be_later) {
-      owe(owed);
+      owe_it();
     } else {
       count(reported_as(effect.kind).value_or(OperationKind{}));
       report(&effect, nullptr, "");
@@ -160,7 +160,7 @@ void Verifier::end() {
         count(operation->kind);
         report(nullptr, operation, "");
       } else if (!settles_debt(*operation)) {
-        early_.push_back({*operation, event_number_});
+        early_.add(operation->device_address, {*operation, event_number_});
       }
     }
   }
@@ -168,30 +168,28 @@ void Verifier::end() {
 
 // A queue may get to its work before the call that gave it has returned.
 void Verifier::owe(const Owed& owed) {
-  const auto match = std::find_if(early_.begin(), early_.end(), [&](const Early& early) {
+  const Address address = owed.device_address.value_or(Address::null);
+  const std::optional<Early> match = early_.take(address, [&](const Early& early) {
     return difference(owed.effect, owed.device_address, early.operation) == nullptr;
   });
-  if (match == early_.end()) {
-    owed_.push_back(owed);
-  } else {
+  if (match) {
     count(match->operation.kind);
-    early_.erase(match);
+  } else {
+    owed_.add(address, owed);
   }
 }
 
 // Tasks and queues run in any order, so any owed effect may be the one.
 bool Verifier::settles_debt(const Operation& operation) {
-  const auto match = std::find_if(owed_.begin(), owed_.end(), [&](const Owed& owed) {
+  const std::optional<Owed> match = owed_.take(operation.device_address, [&](const Owed& owed) {
     return difference(owed.effect, owed.device_address, operation) == nullptr;
   });
-  if (match == owed_.end()) return false;
-  count(operation.kind);
-  owed_.erase(match);
-  return true;
+  if (match) count(operation.kind);
+  return match.has_value();
 }
 
 void Verifier::end_process(bool is_complete, Verification& result) {
-  for (const auto& [operation, event_number] : early_) {
+  for (const auto& [operation, event_number] : early_.in_order()) {
     const Record background{.event = {.kind = EventKind::background}, .truth = {operation}};
     begin(event_number, background, result);
     effects_so_far_ = {};
@@ -199,7 +197,7 @@ void Verifier::end_process(bool is_complete, Verification& result) {
     report(nullptr, &operation, "");
   }
   if (!is_complete) return;
-  for (const Owed& owed : owed_) {
+  for (const Owed& owed : owed_.in_order()) {
     const Record call{.event = {.kind = owed.call, .device = owed.effect.device, .site = owed.site},
                       .truth = {}};
     begin(owed.event_number, call, result);

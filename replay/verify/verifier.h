@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "engine/effect.h"
 #include "replay/verify/real_addresses.h"
+#include "replay/verify/unmatched.h"
 #include "traces/record.h"
 
 namespace tofrom {
@@ -84,8 +84,8 @@ class Verifier {
 
   bool has_counts_;
   RealAddresses real_;
-  std::deque<Owed> owed_;
-  std::deque<Early> early_;
+  Unmatched<Owed> owed_;
+  Unmatched<Early> early_;
 
   // The current call.
   Verification* result_ = nullptr;

@@ -118,7 +118,7 @@ int main(int argc, char** argv) {
   const size_t live = strtoul(argv[2], NULL, 10);
   const size_t steps = strtoul(argv[3], NULL, 10) / 2;
   const size_t spread = argc > 4 ? strtoul(argv[4], NULL, 10) : 2;
-    const int is_paired = getenv("PAIRED") != NULL;
+  const int is_paired = getenv("PAIRED") != NULL;
   size_t slots = live;
   if (cell == create) slots = spread * live;
 #ifdef ROUTINES
@@ -144,7 +144,7 @@ int main(int argc, char** argv) {
     uint32_t* entering = &order[held + random_below(slots - held)];
     uint32_t* leaving = &order[random_below(held)];
     plan[2 * step] = *entering;
-        plan[(2 * step) + 1] = is_paired ? *entering : *leaving;
+    plan[(2 * step) + 1] = is_paired ? *entering : *leaving;
     if (!is_paired) swap(entering, leaving);
   }
 

@@ -616,10 +616,7 @@ static void call_openacc(void) {
 static void directive(Call call) {
   list.call = call;
   list.is_on_host = one_in(30);
-  // To see a deferred data directive, the recorder puts an entry of its own in libgomp's search
-  // tree. That can change which member OpenACC's `enter data` finds.
-  list.is_deferred =
-      !list.is_openacc && (call == KERNEL || (call != REGION && !uses_openacc)) && one_in(8);
+  list.is_deferred = !list.is_openacc && call != REGION && one_in(8);
   if (list.is_openacc && call != REGION && one_in(3)) list.async = any_queue();
   void (*add_some)(void) = call == EXIT ? add_to_exit : call == UPDATE ? add_to_update : add_to_map;
   if (call == REGION && list.is_openacc && one_in(5)) add_some = add_use_device;

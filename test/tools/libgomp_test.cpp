@@ -175,6 +175,14 @@ TEST_F(GccRecorder, PredictsFromHostFallbackWhatADeviceWouldDo) {
   EXPECT_EQ(predicted.at("totals"), on_device.at("totals"));
 }
 
+TEST_F(GccRecorder, ListsDeclaredVariablesAndDeferredUpdatesThatCopyNothing) {
+  verify_run({sample_});
+  const std::string listing = run_tofrom({"replay", "run", "--events"}).out;
+  EXPECT_THAT(listing, HasSubstr("declare resident, 32 B"));
+  EXPECT_THAT(listing, HasSubstr(std::to_string(line_of("scenarios/gcc_sample", "ABSENT")) +
+                                 ": update nowait"));
+}
+
 TEST_F(GccRecorder, KeepsScalarsOutOfTheTrace) {
   constexpr std::uint64_t secret = 0x1122334455667788;
   verify_run({sample_});

@@ -173,7 +173,7 @@ TEST_F(Recorder, ExplainsAProgramWithoutDeviceCode) {
 }
 
 TEST_F(Recorder, ExplainsAProgramThatRunsNoDirective) {
-  expect_no_call({processes_, "idle"}, "ran no target directive");
+  expect_no_call({processes_, "idle"}, "ended before any directive");
 }
 
 TEST_F(Recorder, KeepsFirstprivateScalarsOutOfTheTrace) {

@@ -80,7 +80,8 @@ std::string why_no_runtime(const std::string& program) {
   }
   return "neither it nor anything that it started called libomptarget or libgomp. Was the code "
          "built with "
-         "-fopenacc or -fopenmp, and for Clang -fopenmp-targets or --offload-arch? A launcher must "
+         "-fopenacc or -fopenmp, and for Clang -fopenmp-targets or --offload-arch? A runtime that "
+         "is linked statically cannot be recorded. A launcher must "
          "pass on LD_PRELOAD and "
          "the TOFROM_ variables";
 }

@@ -179,8 +179,9 @@ RecordResult record_program(const RecordRequest& request) {
     result.notes = {};
     result.notes.add(fmt::format(
         "no mapping call was seen in {}: {}", request.command.front(),
-        result.processes == 0 ? why_no_runtime(request.command.front())
-                              : "it has device code, but ran no target directive or routine"));
+        result.processes == 0
+            ? why_no_runtime(request.command.front())
+            : "it met an offload runtime, but ended before any directive or data routine"));
   }
   try {
     if (result.failures.empty() || !recording.would_replace()) recording.publish();

@@ -1,14 +1,16 @@
 add_library(tofrom_recorder MODULE
   call.cpp
   definitions.cpp
+  gomp/data_tasks.cpp
   gomp/directive.cpp
   gomp/images.cpp
+  gomp/kernel_tasks.cpp
   gomp/openacc.cpp
   gomp/openacc_routines.cpp
   gomp/openmp.cpp
   gomp/plugins.cpp
   gomp/runtime.cpp
-  gomp/tasks.cpp
+  gomp/task_pool.cpp
   lifetime.cpp
   llvm/counts.cpp
   llvm/directives.cpp

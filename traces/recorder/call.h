@@ -52,7 +52,7 @@ class Call {
 
   /// Gives up the turn while the runtime waits for a device.
   void pause() { turn_.give_up(); }
-  void go_on() { turn_.take(turn_device_, items, patience_ns); }
+  void go_on() { turn_.take(turn_device_, items, turn_taking); }
 
   // From the OMPT tool or the plugin, on this call's thread.
   void kernel_starts();
@@ -62,7 +62,7 @@ class Call {
   raw::Begin header{};
   /// What the call may touch in the table.
   ItemArrays items;
-  std::uint64_t patience_ns = Turn::usual_patience_ns;
+  Turn::Taking turn_taking = Turn::Taking::in_order;
   /// Where the search for the next mapper to run goes on: upwards on entry, downwards on exit.
   std::int32_t next_entry_mapper = 0;
   std::int32_t last_exit_mapper = 0;

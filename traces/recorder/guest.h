@@ -51,20 +51,25 @@ class NoCancellation {
   int saved_ = 0;
 };
 
-/// For sections of a few instructions. Unlike a mutex, a forked child can simply unlock it.
+/// For sections of a few instructions. Unlike a mutex, it is free in a forked child.
 class SpinLock {
  public:
+  static void free_all_in_child() { ++generation_; }
+
   void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) {
-      for (int spins = 0; held_.load(std::memory_order_relaxed); ++spins) {
+    while (held_in_.exchange(generation_, std::memory_order_acquire) == generation_) {
+      for (int spins = 0; held_in_.load(std::memory_order_relaxed) != 0; ++spins) {
         if (spins > 200) sched_yield();
       }
     }
   }
-  void unlock() { held_.store(false, std::memory_order_release); }
+  void unlock() { held_in_.store(0, std::memory_order_release); }
 
  private:
-  std::atomic<bool> held_{false};
+  /// One more than the forks that led to this process.
+  static inline constinit std::uint32_t generation_ = 1;
+
+  std::atomic<std::uint32_t> held_in_{0};
 };
 
 }  // namespace tofrom::recorder

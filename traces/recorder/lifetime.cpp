@@ -9,7 +9,7 @@
 
 #include "traces/recorder/call.h"
 #include "traces/recorder/definitions.h"
-#include "traces/recorder/gomp/tasks.h"
+#include "traces/recorder/gomp/data_tasks.h"
 #include "traces/recorder/llvm/ompt_tool.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
@@ -30,7 +30,7 @@ void mark_exit() { mark_log(raw::State::exited); }
 // libgomp ends a program with `exit` when it finds an error. Calls that come later, from other
 // destructors, are still logged.
 __attribute__((destructor)) void finish() {
-  gomp::process_exits();
+  gomp::DataSubmission::work_is_seen();
   mark_log(working_call() != nullptr ? raw::State::stopped : raw::State::exited);
 }
 
@@ -42,6 +42,7 @@ __attribute__((constructor)) void start() {
   real_fexecve.get();
   if (request().folder[0] == '\0') return;
   pthread_atfork(&log_before_fork, &log_in_parent, [] {
+    SpinLock::free_all_in_child();
     log_in_child();
     forget_definitions();
     Turn::forget_all();

@@ -116,8 +116,8 @@ bool create_file() {
   char host[sizeof raw::Header::host] = {};
   gethostname(host, sizeof host - 1);
   file.pid = getpid();
-  std::snprintf(file.path, sizeof file.path, "%.4095s/%s-%d-%llx%s", request().folder, host, file.pid,
-                static_cast<unsigned long long>(clock_ns()), raw::suffix);
+  std::snprintf(file.path, sizeof file.path, "%.4095s/%s-%d-%llx%s", request().folder, host,
+                file.pid, static_cast<unsigned long long>(clock_ns()), raw::suffix);
   const int descriptor = open(file.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   const bool is_locked = descriptor >= 0 && flock(descriptor, LOCK_SH) == 0;
   file.header = static_cast<raw::Header*>(map_and_close(descriptor, 0, raw::header_bytes));
@@ -261,7 +261,6 @@ void log_in_child() {
   forked_from = fork_in_progress;
   log_cursor.segment = nullptr;
   log_cursor.next = log_cursor.end = nullptr;
-  log_cursor.lock.unlock();
 }
 
 }  // namespace tofrom::recorder

@@ -13,6 +13,7 @@ namespace {
 /// Long enough for any table work. Past it, a call is waiting for a transfer or a device.
 constexpr std::uint64_t brief_ns = 1'000'000;
 
+constexpr std::uint64_t long_ns = 5'000'000'000;
 constexpr std::int64_t most_comparisons = 4096;
 
 constinit SpinLock turns_lock;
@@ -63,26 +64,25 @@ void pause_for_holder(int attempt) {
 }  // namespace
 
 // Counts show the order of any two calls on one entry, even of those that change nothing else.
-bool Turn::must_wait_for(Turn& holder, std::uint64_t patience_ns) const {
+bool Turn::must_wait_for(Turn& holder) const {
   if (holder.device_ != device_) return false;
   const std::uint64_t now_ns = system_clock_ns(CLOCK_MONOTONIC);
   if (holder.awaited_since_ns_ == 0) holder.awaited_since_ns_ = now_ns;
   const std::uint64_t waited_ns = now_ns - holder.awaited_since_ns_;
   if (waited_ns < brief_ns) return true;
-  return waited_ns < patience_ns &&
-         (runtime.turns == Turns::by_device || holder.loads_images_ ||
-          request().truth == Truth::counts || meet(*items_, *holder.items_));
+  return waited_ns < long_ns && (runtime.turns == Turns::by_device || holder.loads_images_ ||
+                                 request().truth == Truth::counts || meet(*items_, *holder.items_));
 }
 
-void Turn::take(std::int32_t device, const ItemArrays& items, std::uint64_t patience_ns) {
-  if (device == host_device || runtime.turns == Turns::none) return;
+void Turn::take(std::int32_t device, const ItemArrays& items, Taking taking) {
+  if (taking == Taking::never || device == host_device || runtime.turns == Turns::none) return;
   device_ = device;
   items_ = &items;
   awaited_since_ns_ = 0;
   for (int attempt = 0;; ++attempt) {
     turns_lock.lock();
-    Turn* holder = holders;
-    while (holder != nullptr && !must_wait_for(*holder, patience_ns)) holder = holder->next_;
+    Turn* holder = taking == Taking::in_order ? holders : nullptr;
+    while (holder != nullptr && !must_wait_for(*holder)) holder = holder->next_;
     if (holder == nullptr) break;
     turns_lock.unlock();
     pause_for_holder(attempt);
@@ -111,9 +111,6 @@ void Turn::expect_image_loads() {
   turns_lock.unlock();
 }
 
-void Turn::forget_all() {
-  holders = nullptr;
-  turns_lock.unlock();
-}
+void Turn::forget_all() { holders = nullptr; }
 
 }  // namespace tofrom::recorder

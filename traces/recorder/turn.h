@@ -15,13 +15,14 @@ namespace tofrom::recorder {
 /// meet its own.
 class Turn {
  public:
-  static constexpr std::uint64_t usual_patience_ns = 5'000'000'000;
+  /// `at_once` is for a call that must not wait, but that others should wait for.
+  enum class Taking : std::uint8_t { in_order, at_once, never };
 
   Turn() = default;
   Turn(const Turn&) = delete;
 
   /// `items` must outlive the turn.
-  void take(std::int32_t device, const ItemArrays& items, std::uint64_t patience_ns);
+  void take(std::int32_t device, const ItemArrays& items, Taking taking = Taking::in_order);
   void give_up();
 
   /// Makes the next turn on each device exclusive, as it will load the new image.
@@ -30,7 +31,7 @@ class Turn {
   static void forget_all();
 
  private:
-  bool must_wait_for(Turn& holder, std::uint64_t patience_ns) const;
+  bool must_wait_for(Turn& holder) const;
 
   const ItemArrays* items_ = nullptr;
   std::int32_t device_ = 0;

@@ -1,6 +1,4 @@
-// Chains of deferred directives that any thread may run, with an input that their kernels share.
-// Deferred data directives keep to their own chain's data: libgomp unlocks its table between the
-// items of `enter data`, so the recorder cannot always tell the order of two on one entry.
+// Chains of deferred directives that any thread may run, with an input that they all share.
 #include <assert.h>
 #include <omp.h>
 
@@ -10,12 +8,11 @@ static int input[N] = {1}, outputs[CHAINS][N];
 
 static void start_chain(int* output, int device) {
 #pragma omp target enter data nowait depend(inout : *output) device(device) map(to : output[0 : N])
-#pragma omp target enter data nowait depend(inout : *output) device(device) map(to : output[0 : 1])
+#pragma omp target enter data nowait depend(inout : *output) device(device) map(to : input)
 #pragma omp target nowait depend(inout : *output) device(device) map(to : input)
   output[0] += input[0];
 #pragma omp target update nowait depend(inout : *output) device(device) from(output[0 : 1])
-#pragma omp target exit data nowait depend(inout : *output) device(device) \
-    map(release : output[0 : 1])
+#pragma omp target exit data nowait depend(inout : *output) device(device) map(release : input)
 #pragma omp target nowait depend(inout : *output) device(device) map(to : input)
   output[1] += input[0];
 #pragma omp target exit data nowait depend(inout : *output) device(device) map(from : output[0 : N])

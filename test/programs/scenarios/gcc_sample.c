@@ -2,6 +2,7 @@
 // without.
 #include <assert.h>
 #include <omp.h>
+#include <openacc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -22,6 +23,7 @@ static void count(void) {
 
 static void in_openacc(void) {
   uint64_t secret = 0x1122334455667788, other[4] = {0};
+  acc_set_device_num(0, acc_get_device_type());
 #pragma acc serial copyout(other) async(1)
   other[0] = secret;
 #pragma acc wait
@@ -44,6 +46,7 @@ int main(int argc, char** argv) {
 #pragma omp target nowait map(to : values) depend(out : values)
   values[2]++;
 #pragma omp target exit data map(from : values) nowait depend(in : values)
+#pragma omp target update to(values) nowait depend(out : values)  // ABSENT
 #pragma omp taskwait
   printf("%d %d\n", values[0], values[2]);
   return 0;

@@ -49,8 +49,8 @@ void log_image(EntryPoint entry, const void* handle, const HostTable& table) {
   header.handle = address_of(handle);
   header.other = entry == register_entry ? runtime.device_count.load() : 0;
   if (!variables.empty()) {
-    header.caller = address_of(variables.data());
-    define_caller(variables.data());
+    header.caller = address_of(variables.front());
+    define_caller(variables.front());
   }
   log_whole_call(header, [&](Appender& log) {
     for (const Word kernel : std::span(table.kernels_begin, table.kernels_end)) {
@@ -82,7 +82,7 @@ void log_unregistered_variables() {
 void log_images_so_far() {
   log_image(register_entry, nullptr, {});
   if (library.falls_back) log_unregistered_variables();
-  const std::lock_guard hold(images_lock);
+  const std::scoped_lock hold(images_lock);
   for (const Image& image : std::span(images, image_count)) {
     log_image(register_entry, image.code, *image.table);
   }
@@ -90,7 +90,7 @@ void log_images_so_far() {
 }
 
 std::size_t symbols_in_image(const void* code) {
-  const std::lock_guard hold(images_lock);
+  const std::scoped_lock hold(images_lock);
   for (const auto& [table, its_code] : std::span(images, image_count)) {
     if (its_code != code) continue;
     return static_cast<std::size_t>(table->kernels_end - table->kernels_begin) +

@@ -216,6 +216,11 @@ WAIT_HOOK(acc_wait_all_async, (int async), (async), Queue::all, async)
 TEST_HOOK(acc_async_test, (int queue), (queue), queue_numbered(queue))
 TEST_HOOK(acc_async_test_all, (), (), Queue::all)
 
+TOFROM_HOOK int acc_get_device_type() {
+  openacc_type_is_asked_for();
+  return TOFROM_REAL(acc_get_device_type)();
+}
+
 TOFROM_HOOK void acc_init(int type) {
   OPENACC_ROUTINE(acc_init);
   choose_device(entry, site, type, [&] { hooked.real()(type); });
@@ -233,7 +238,12 @@ TOFROM_HOOK void acc_set_device_num(int number, int type) {
 
 TOFROM_HOOK void acc_shutdown(int type) {
   OPENACC_ROUTINE(acc_shutdown);
-  const DirectiveCall call({entry, site, device_for(site)});
+  const std::int32_t own = device_for(site);
+  // The runtime empties every device that some thread uses. Their frees may come in any order.
+  for (std::int32_t device = 0; device < bindable_devices; ++device) {
+    if (device != own && has_bound_thread(device)) DirectiveCall({entry, site, device}).end();
+  }
+  const DirectiveCall call({entry, site, own});
   hooked.real()(type);
   openacc_devices_released();
 }
@@ -257,8 +267,8 @@ FORTRAN_CLAUSE_HOOKS(acc_copyout)
 FORTRAN_CLAUSE_HOOKS(acc_delete)
 FORTRAN_CLAUSE_HOOKS(acc_update_device)
 FORTRAN_CLAUSE_HOOKS(acc_update_self)
-FORTRAN_RANGE_HOOKS(acc_copyout_finalize)
-FORTRAN_RANGE_HOOKS(acc_delete_finalize)
+FORTRAN_CLAUSE_HOOKS(acc_copyout_finalize)
+FORTRAN_CLAUSE_HOOKS(acc_delete_finalize)
 FORTRAN_RANGE_HOOKS(acc_present_or_copyin)
 FORTRAN_RANGE_HOOKS(acc_present_or_create)
 FORTRAN_RANGE_HOOKS(acc_is_present)

@@ -1,8 +1,9 @@
 // Hooks for the calls that GCC makes for OpenMP's directives.
 #include <utility>
 
+#include "traces/recorder/gomp/data_tasks.h"
+#include "traces/recorder/gomp/kernel_tasks.h"
 #include "traces/recorder/gomp/runtime.h"
-#include "traces/recorder/gomp/tasks.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::gomp {
@@ -55,7 +56,7 @@ void launch(const Directive& kernel, int device, bool may_wait, Forward forward)
     forward(device);
     return;
   }
-  const Submission submission(kernel, may_wait);
+  const KernelSubmission submission(kernel, may_wait);
   forward(kernel.device);
 }
 
@@ -67,13 +68,14 @@ void move_data(const Directive& directive, int device, const Items& items, void*
   if (waits && !reaches_a_plugin(directive)) {
     DirectiveCall(directive).end();
     forward(device, items, dependences);
-  } else if (waits &&
-             (has(directive.traits, Trait::nowait) || library.wait_for_dependences == nullptr)) {
-    const Submission submission(directive, true);
-    forward(directive.device, submission.marked_items(), dependences);
+  } else if (waits && has(directive.traits, Trait::nowait) && library.in_final_task() == 0) {
+    forward(directive.device, Items{}, nullptr);  // Starts the device.
+    const DataSubmission submission(directive);
+    forward(directive.device, items, dependences);
   } else {
     // Other tasks run during the wait, so it must come before the turn.
-    if (waits) library.wait_for_dependences(std::exchange(dependences, nullptr));
+    if (waits && library.wait_for_dependences != nullptr)
+      library.wait_for_dependences(std::exchange(dependences, nullptr));
     const DirectiveCall call(directive);
     forward(device, items, dependences);
   }

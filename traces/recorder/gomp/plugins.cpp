@@ -7,9 +7,10 @@
 #include <string_view>
 #include <utility>
 
+#include "traces/recorder/gomp/data_tasks.h"
 #include "traces/recorder/gomp/images.h"
+#include "traces/recorder/gomp/kernel_tasks.h"
 #include "traces/recorder/gomp/runtime.h"
-#include "traces/recorder/gomp/tasks.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::gomp {
@@ -85,7 +86,7 @@ void log_settings(const raw::Operation& upload) {
 template <class Forward>
 bool transfer(OperationKind kind, std::int32_t device, const void* host, const void* there,
               size_t bytes, Forward forward) {
-  if (transfer_comes_up(host)) return true;
+  DataSubmission::work_is_seen();
   const bool is_settings =
       std::exchange(settings_address, 0) == address_of(there) && there != nullptr;
   if (!is_settings && !logs_truth()) return forward();
@@ -141,6 +142,7 @@ struct Forwarder {
   }
 
   static void* alloc(int device, size_t bytes) {
+    DataSubmission::work_is_seen();
     if (!logs_truth()) return real.alloc(device, bytes);
     const std::uint64_t began_ns = clock_ns();
     void* block = real.alloc(device, bytes);
@@ -151,6 +153,7 @@ struct Forwarder {
 
   // A free outside a call takes no turn, so it is logged before its address can be used again.
   static bool free(int device, void* block) {
+    DataSubmission::work_is_seen();
     if (!logs_truth()) return real.free(device, block);
     const std::uint64_t now_ns = clock_ns();
     raw::Operation operation{OperationKind::free, number(device), 0,     0,
@@ -173,7 +176,7 @@ struct Forwarder {
 
   static bool can_run(void* kernel) {
     if (real.can_run != nullptr && !real.can_run(kernel)) return false;
-    kernel_comes_up();
+    KernelSubmission::kernel_comes_up();
     return true;
   }
 
@@ -186,7 +189,7 @@ struct Forwarder {
       const std::uint64_t now_ns = clock_ns();
       log_operation({OperationKind::launch, number(device), 0, 0, 0, now_ns, now_ns});
     }
-    kernel_handed_over();
+    KernelSubmission::kernel_handed_over();
     real.async_run(device, kernel, table, launch, task);
   }
 
@@ -253,8 +256,15 @@ void* look_up_for_libgomp(void* handle, const char* symbol) {
   return plugins_met - 1 < plugin_limit ? stand_ins[plugins_met - 1](name, found) : found;
 }
 
+void* allocate_for_libgomp(size_t bytes) {
+  void* memory = std::malloc(bytes);
+  DataSubmission::runtime_allocated(memory);
+  return memory;
+}
+
 void free_for_libgomp(void* memory) {
-  runtime_frees_memory();
+  KernelSubmission::runtime_frees_memory();
+  DataSubmission::runtime_frees(memory);
   std::free(memory);
 }
 
@@ -264,6 +274,7 @@ void free_for_libgomp(void* memory) {
     return file;
   }
   redirect_import("libgomp", "dlsym", reinterpret_cast<void*>(&look_up_for_libgomp));
+  redirect_import("libgomp", "malloc", reinterpret_cast<void*>(&allocate_for_libgomp));
   redirect_import("libgomp", "free", reinterpret_cast<void*>(&free_for_libgomp));
   const bool is_first = !std::exchange(cpu_device_is_taken, true);
   return request().uses_cpu_device && is_first ? request().cpu_device : file;

@@ -18,7 +18,11 @@ constinit std::atomic<bool> is_recorded{false};
 
 /// The type that threads get when they first use OpenACC, or 0 for libgomp's default.
 constinit std::atomic<int> chosen_type{0};
+constinit std::atomic<bool> type_was_asked_for{false};
 constinit std::atomic<std::uint32_t> shutdowns{0};
+constinit std::atomic<int> bound_threads[bindable_devices];
+/// Its destructor unbinds a thread that ends.
+constinit pthread_key_t binding_key{};
 
 struct Binding {
   /// One more than `shutdowns` was when `device` was found.
@@ -27,6 +31,12 @@ struct Binding {
   int host_constructs = 0;
 };
 TOFROM_THREAD_LOCAL Binding binding;
+
+void count_binding(int change) {
+  if (binding.era == shutdowns + 1 && binding.device >= 0 && binding.device < bindable_devices) {
+    bound_threads[binding.device] += change;
+  }
+}
 
 template <class Function>
 void find(Function*& function, const char* symbol) {
@@ -56,11 +66,12 @@ void meet_library() {
     report_second_runtime("libgomp");
     return;
   }
+  pthread_key_create(&binding_key, [](void* /*value*/) { count_binding(-1); });
   library.inside = first_function;
   library.release = find_release();
   find(library.default_device, "omp_get_default_device");
   find(library.set_default_device, "omp_set_default_device");
-  find(library.associate, "omp_target_associate_ptr");
+  find(library.in_final_task, "omp_in_final");
   find(library.wait_for_dependences, "GOMP_taskwait_depend");
   find(library.device_type, "acc_get_device_type");
   find(library.device_number, "acc_get_device_num");
@@ -81,6 +92,7 @@ void meet_library() {
 }
 
 void bind(int type) {
+  count_binding(-1);
   binding.era = shutdowns + 1;
   if (library.falls_back) {
     binding.device = chosen_type == host_type ? host_device : 0;
@@ -88,6 +100,8 @@ void bind(int type) {
     binding.device =
         type == host_type ? host_device : first_device_of(type) + library.device_number(type);
   }
+  count_binding(1);
+  pthread_setspecific(binding_key, &binding);
 }
 
 }  // namespace
@@ -120,12 +134,21 @@ std::int32_t openacc_device() {
 
 void openacc_device_chosen(int type) {
   const int actual = library.device_type();
-  // With no device the default is the host too, but a prediction should not go there.
-  if (type != 0) chosen_type = library.falls_back ? type : actual;
+  // With no device the runtime gives the host as the default and as the current type. A program
+  // that only chooses one of those would have gone to a device.
+  const bool is_echo = library.falls_back && type_was_asked_for;
+  if (type != 0 && !is_echo) chosen_type = library.falls_back ? type : actual;
   bind(actual);
 }
 
-void openacc_devices_released() { ++shutdowns; }
+void openacc_type_is_asked_for() { type_was_asked_for = true; }
+
+bool has_bound_thread(std::int32_t device) { return bound_threads[device] > 0; }
+
+void openacc_devices_released() {
+  ++shutdowns;
+  for (std::atomic<int>& count : bound_threads) count = 0;
+}
 
 OnHost::OnHost() { ++binding.host_constructs; }
 OnHost::~OnHost() { --binding.host_constructs; }

@@ -19,7 +19,7 @@ struct Library {
   bool falls_back = false;
   int (*default_device)() = nullptr;
   void (*set_default_device)(int) = nullptr;
-  int (*associate)(const void*, const void*, std::size_t, std::size_t, int) = nullptr;
+  int (*in_final_task)() = nullptr;
   void (*wait_for_dependences)(void**) = nullptr;
 
   int (*device_type)() = nullptr;
@@ -72,6 +72,12 @@ std::int32_t openacc_device();
 
 /// After a call that chooses the device: `type` is its acc_device_t, or 0 if it left that alone.
 void openacc_device_chosen(int type);
+void openacc_type_is_asked_for();
+
+/// Whether a thread's OpenACC calls go to `device`, which is below `bindable_devices`.
+bool has_bound_thread(std::int32_t device);
+inline constexpr std::int32_t bindable_devices = 64;
+
 /// After `acc_shutdown`.
 void openacc_devices_released();
 

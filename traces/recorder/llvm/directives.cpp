@@ -161,8 +161,9 @@ class Directive {
     call_.last_exit_mapper = items.count;
     bool any_mapper = false;
     // Without OMPT nothing tells when the kernel starts, and its turn would last until it ends.
-    const bool takes_turn = kind != EventKind::kernel || runtime.reports_devices;
-    call_.begin(takes_turn ? call_.header.device : host_device, [&](Appender& log) {
+    if (kind == EventKind::kernel && !runtime.reports_devices)
+      call_.turn_taking = Turn::Taking::never;
+    call_.begin(call_.header.device, [&](Appender& log) {
       for (int32_t i = 0; i < items.count; ++i) {
         const bool has_mapper = items.has_mapper(i);
         any_mapper |= has_mapper;
