@@ -99,7 +99,8 @@ std::string without_comments(std::string text) {
     const bool is_block = text.compare(at, 2, "/*") == 0;
     if (!is_block && text.compare(at, 2, "//") != 0) continue;
     const std::size_t end = is_block ? text.find("*/", at + 2) : text.find('\n', at);
-    text.replace(at, end == npos ? npos : end - at + (is_block ? 2 : 0), " ");
+    text[at] = ' ';
+    text.erase(at + 1, end == npos ? npos : end - at - 1 + (is_block ? 2 : 0));
   }
   return text;
 }

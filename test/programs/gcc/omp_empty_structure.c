@@ -11,7 +11,7 @@ int main(void) {
 #pragma omp target enter data map(to : object)
   void* addresses[] = {&object, &object};
   size_t sizes[] = {1, 0};
-  unsigned short kinds[] = {STRUCT, ZERO_LEN};
+  unsigned short kinds[] = {STRUCTURE, ZERO_LENGTH};
   GOMP_target_enter_exit_data(-1, 2, addresses, sizes, kinds, 0, NULL);
 #pragma omp target exit data map(from : object)
 }
