@@ -42,7 +42,8 @@ template <const Rules& rules, ModelRules Rules::* model, std::size_t count = std
 
 template <const Rules& rules>
 const Effect* run_known(EngineState& state, const Event& event, const Engine::Spill& spill) {
-  if (!Step::moves_data(event)) return run_any(state, event, spill);
+  if (!Step::moves_data(event)) [[unlikely]]
+    return run_any(state, event, spill);
   const bool is_alone = event.items.size() == 1;
   if constexpr (rules.openacc != rules.openmp) {
     if (has(event.traits, Trait::openacc)) {

@@ -91,13 +91,12 @@ class MappingTable {
   /// Compares `range` with the last entry that begins at or before it, then with the next one.
   /// An empty range is contained if its address is.
   Match find(Range range) {
-    if (range.begin >= ceiling_) return {};
     if (Entry* entry = indexed_at(range.begin)) {
       const bool fits = range.bytes <= entry->host.bytes;
       if (entry->live) return {fits ? Overlap::contained : Overlap::extends_after, entry};
       if (fits) return {Overlap::none, entry};
     }
-    return search(range);
+    return range.begin < ceiling_ ? search(range) : Match{};
   }
 
   /// Adds an entry with no references. `match` must be what `find(range)` has just returned, and
@@ -209,6 +208,7 @@ class MappingTable {
       if (entry.host.begin == begin && entry.is_indexed) [[likely]]
         return &entry;
     }
+    if (begin >= ceiling_) return nullptr;
     const auto found = by_begin_.find(begin);
     if (found == by_begin_.end()) return nullptr;
     if (is_small_) recent = found->second;

@@ -50,6 +50,7 @@ class Run {
     while (std::optional<Process> process = trace_.next_process()) {
       one_process(result_.processes.emplace_back(ProcessOutcome{std::move(*process), {}, {}}));
     }
+    result_.mapping_calls = result_.events - other_events_;
     result_.was_cut = trace_.was_cut();
     if (result_.verification && result_.verification->compared() == 0) result_.verification.reset();
     return std::move(result_);
@@ -146,9 +147,10 @@ class Run {
       if (verification != nullptr) state.verifier.end();
       for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
     }
-    if (starts_mapping_call(event)) [[likely]] {
-      ++result_.mapping_calls;
-    } else if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
+    if (event.kind <= EventKind::kernel && has(event.phases, Phase::map)) [[likely]]
+      return;
+    if (!starts_mapping_call(event)) ++other_events_;
+    if (event.kind == EventKind::fork && trace_.may_have_child(event.handle)) {
       forks_.try_emplace(event.handle, state);
     }
   }
@@ -190,6 +192,8 @@ class Run {
   const ReplayOptions& options_;
   Search search_;
   ReplayResult result_;
+  /// Those that start no mapping call, which are fewer to count.
+  std::uint64_t other_events_ = 0;
   absl::node_hash_map<Address, ProcessState> forks_;
 };
 
