@@ -16,7 +16,7 @@ struct RecordRequest {
   /// The library to preload.
   std::filesystem::path recorder;
   std::vector<std::string> command;
-    Truth truth = Truth::operations;
+  Truth truth = Truth::operations;
   /// The CPU device's plugin for libgomp.
   std::filesystem::path cpu_device;
   bool uses_cpu_device = false;
