@@ -68,11 +68,9 @@ class Step {
   class Construct;
 
   // step.cpp
-
   [[gnu::noinline, gnu::flatten]] void construct();
   bool start_construct();
   void end_construct();
-
   [[gnu::noinline]] bool reach_other_device();
   [[gnu::noinline]] bool prepare_device(std::int32_t number);
   [[gnu::noinline]] bool resume_call();

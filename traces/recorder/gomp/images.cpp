@@ -33,7 +33,7 @@ struct Image {
 };
 
 constinit SpinLock images_lock;
-constinit Image images[1024];
+constinit Image images[1024]{};
 constinit std::size_t image_count = 0;
 constinit bool images_are_logged = false;
 

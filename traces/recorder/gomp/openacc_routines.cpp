@@ -9,6 +9,7 @@ namespace tofrom::recorder::gomp {
 namespace {
 
 using std::size_t;
+using DevicePointer = void*;
 
 /// The Fortran routines are functions of libgomp's that call the C ones. This is who called them.
 TOFROM_THREAD_LOCAL const CallSite* fortran_caller = nullptr;
@@ -81,7 +82,7 @@ void choose_device(EntryPoint entry, const CallSite& site, int type, Forward for
   }
 
 #define ENTER_HOOK(name, kind)                                                    \
-  TOFROM_HOOK void* name(void* host, size_t bytes) {                              \
+  TOFROM_HOOK DevicePointer name(void* host, size_t bytes) {                      \
     OPENACC_ROUTINE(name);                                                        \
     ClauseCall call(entry, site, abi::Kind::kind, host, bytes, abi::synchronous); \
     void* address = hooked.real()(host, bytes);                                   \
@@ -205,12 +206,12 @@ WAIT_HOOK(acc_wait_all_async, (int async), (async), Queue::all, async)
 
 // A test that finds the work done is as good as a wait. The others change nothing, and a program
 // may make millions.
-#define TEST_HOOK(name, parameters, arguments, awaited)     \
-  TOFROM_HOOK int name parameters {                         \
-    OPENACC_ROUTINE(name);                                  \
-    const int is_done = hooked.real() arguments;            \
-    if (is_done != 0) WaitCall(entry, site, awaited).end(); \
-    return is_done;                                         \
+#define TEST_HOOK(name, parameters, arguments, awaited)         \
+  TOFROM_HOOK int name parameters {                             \
+    OPENACC_ROUTINE(name);                                      \
+    const int is_done = hooked.real()(TOFROM_UNWRAP arguments); \
+    if (is_done != 0) WaitCall(entry, site, awaited).end();     \
+    return is_done;                                             \
   }
 
 TEST_HOOK(acc_async_test, (int queue), (queue), queue_numbered(queue))
