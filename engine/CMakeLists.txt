@@ -27,5 +27,7 @@ tofrom_layer(engine
 tofrom_one_unit(tofrom_engine)
 # Pairs of words packed for the rare paths cost the common ones more than they save.
 target_compile_options(tofrom_engine PRIVATE -fno-tree-slp-vectorize)
+# With the sanitizers' checks, inlining all of it takes minutes.
+target_compile_options(tofrom_engine PRIVATE $<$<BOOL:${TOFROM_SANITIZE}>:-O0>)
 target_link_libraries(tofrom_engine PUBLIC
   absl::btree absl::flat_hash_map absl::function_ref absl::hash absl::inlined_vector Boost::headers)
