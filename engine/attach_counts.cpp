@@ -41,9 +41,7 @@ bool Step::count_attach(const Item& item, Entry* holder) {
   } else if (!has(item.type, MapType::if_present)) {
     return abort(Reason::pointee_absent, pointer, item.name);
   }
-  Effect& write = upload(Reason::attached, pointer, item.name, holder->device_address(item.base));
-  write.flags = EffectFlag::staged | EffectFlag::pointer_write;
-  write.value = value;
+  write_pointer(Reason::attached, pointer, item.name, holder->device_address(item.base), value);
   return true;
 }
 
@@ -59,9 +57,8 @@ bool Step::count_detach(Range pointer, Address value, MapType type, NameId name,
     explain(EffectKind::skip_detach, Reason::attach_count, pointer, name, *holder);
     return true;
   }
-  Effect& write = upload(Reason::detached, pointer, name, holder->device_address(pointer.begin));
-  write.flags = EffectFlag::staged | EffectFlag::pointer_write;
-  write.value = DeviceAddress::absolute(value);
+  write_pointer(Reason::detached, pointer, name, holder->device_address(pointer.begin),
+                DeviceAddress::absolute(value));
   return true;
 }
 

@@ -375,13 +375,6 @@ class Step::Construct {
     return upload_whole(Reason::private_copy, items_[i], where, EffectFlag::staged);
   }
 
-  void write_pointer(Reason reason, Range host, NameId name, DeviceAddress where,
-                     DeviceAddress value) {
-    Effect& write = step_.upload(reason, host, name, where);
-    write.flags = EffectFlag::staged | EffectFlag::pointer_write;
-    write.value = value;
-  }
-
   [[gnu::noinline]] bool translate(const Item& pointer, const Entry& holder, bool may_be_absent) {
     DeviceAddress value;
     if (pointer.pointer != Address::null) {
@@ -391,8 +384,8 @@ class Step::Construct {
       }
       if (target != nullptr) value = target->device_address(pointer.pointer);
     }
-    write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name,
-                  holder.device_address(pointer.base), value);
+    step_.write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name,
+                        holder.device_address(pointer.base), value);
     return true;
   }
 
@@ -431,8 +424,8 @@ class Step::Construct {
     DeviceAddress value = i != group_.first ? reference(i - 1).address : DeviceAddress{};
     if (value != DeviceAddress{}) value = value - (pointer.begin - pointer.pointer);
     reference(i).address = holder->device_address(pointer.base);
-    write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name, reference(i).address,
-                  value);
+    step_.write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name,
+                        reference(i).address, value);
     return true;
   }
 
@@ -465,8 +458,8 @@ class Step::Construct {
   [[gnu::noinline]] void displace(const Entry& link, Entry& entry) {
     entry.displaces_link = true;
     step_.device().displaced_links[step_.table().id_of(entry)] = link;
-    write_pointer(Reason::link_pointer, {{}, pointer_bytes}, entry.name, {link.block, 0},
-                  entry.device_address(entry.host.begin));
+    step_.write_pointer(Reason::link_pointer, {{}, pointer_bytes}, entry.name, {link.block, 0},
+                        entry.device_address(entry.host.begin));
   }
 
   // The addresses go in the merged upload, unless there is only one or merging is off.

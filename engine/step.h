@@ -342,6 +342,13 @@ class Step {
     return emit(is_merged ? EffectKind::merge : EffectKind::to_device, reason, host, name, where);
   }
 
+  void write_pointer(Reason reason, Range host, NameId name, DeviceAddress where,
+                     DeviceAddress value) {
+    Effect& write = upload(reason, host, name, where);
+    write.flags = EffectFlag::staged | EffectFlag::pointer_write;
+    write.value = value;
+  }
+
   /// For the effects that `Detail::work` leaves out.
   void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
     if (explains_) [[unlikely]]
