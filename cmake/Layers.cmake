@@ -26,11 +26,18 @@ function(tofrom_include_path folder result)
   set(${result} "${path}" PARENT_SCOPE)
 endfunction()
 
-# Makes the library tofrom::FOLDER from the sources that follow.
+# Makes the library tofrom::FOLDER from the folder's sources, but for subfolders that have a
+# CMakeLists.txt of their own.
 function(tofrom_layer folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+  file(GLOB others CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+  foreach(other ${others})
+    get_filename_component(other ${other} DIRECTORY)
+    list(FILTER sources EXCLUDE REGEX "^${other}/")
+  endforeach()
   tofrom_include_path(${folder} path)
-  if(ARGN)
-    add_library(tofrom_${folder} STATIC ${ARGN})
+  if(sources)
+    add_library(tofrom_${folder} STATIC ${sources})
     target_include_directories(tofrom_${folder} PUBLIC "${path}")
     tofrom_options(tofrom_${folder})
   else()

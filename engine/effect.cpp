@@ -56,6 +56,8 @@ std::string_view name_of(EffectKind kind) {
       return "answer";
     case EffectKind::abort:
       return "abort";
+    case EffectKind::undefined:
+      return "undefined";
   }
   return {};
 }

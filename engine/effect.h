@@ -61,6 +61,8 @@ enum class EffectKind : std::uint8_t {
   /// A routine's result: yes unless `EffectFlag::refused`, and `device_address` if it gives one.
   answer,
   abort,
+  /// The call breaks a restriction of the specification, which says nothing of what follows.
+  undefined,
 };
 
 constexpr bool is_device_work(EffectKind kind) { return kind <= EffectKind::from_device; }

@@ -108,7 +108,8 @@ constexpr std::array descriptions{
     MODEL_RULES(null_is_present, "The null pointer is present"),
 };
 
-constexpr std::array sets{RuleSet{"gcc", 12, gcc_12}, RuleSet{"llvm", 22, llvm_22}};
+constexpr std::array sets{RuleSet{"gcc-12", "gcc", 12, Lowering::gcc, gcc_12},
+                          RuleSet{"llvm-22", "llvm", 22, Lowering::clang_22, llvm_22}};
 
 }  // namespace
 

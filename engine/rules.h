@@ -127,10 +127,24 @@ struct RuleDescription {
 /// One row for every member of Rules. Those of ModelRules have `openmp.` or `openacc.` in front.
 std::span<const RuleDescription> rule_descriptions();
 
-/// The rules of one release of a runtime, such as `llvm-22`.
+/// The form in which a compiler passes list items.
+enum class Lowering : std::uint8_t {
+  /// Clang up to 21: a section behind a pointer is one `pointer_and_object` item.
+  clang_14,
+  /// Such a section is followed by an `attach` item.
+  clang_22,
+  gcc,
+};
+
+/// The rules of one release of a runtime, or one version of a specification.
 struct RuleSet {
+  /// Such as `llvm-22` or `openmp-5.2`.
+  std::string_view name;
   std::string_view family;
+  /// A specification's, in tenths.
   int version = 0;
+  /// The items that the rules are meant for.
+  Lowering lowering{};
   Rules rules;
 };
 

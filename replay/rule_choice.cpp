@@ -50,7 +50,7 @@ void apply_environment(const Process& process, Rules& rules) {
   }
 }
 
-std::string name_of(const RuleSet& set) { return fmt::format("{}-{}", set.family, set.version); }
+std::string name_of(const RuleSet& set) { return std::string(set.name); }
 
 /// `name` is a family, with or without `-RELEASE`.
 const RuleSet& nearest_to(const std::string& name) {
@@ -111,7 +111,7 @@ ChosenRules RuleChoice::choose(const Process& process) const {
   std::string wanted = base_.empty() ? absl::AsciiStrToLower(process.runtime) : base_;
   if (wanted.empty()) wanted = name_of(rule_sets().back());
   const RuleSet& set = nearest_to(wanted);
-  ChosenRules chosen{name_of(set), set.rules, {}};
+  ChosenRules chosen{name_of(set), set.lowering, set.rules, {}};
   if (chosen.name != wanted) {
     chosen.note = fmt::format("{} has no rule set of its own; this replay uses the nearest, {}",
                               wanted, chosen.name);

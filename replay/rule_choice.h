@@ -12,6 +12,7 @@ namespace tofrom {
 struct ChosenRules {
   /// Such as `llvm-22`.
   std::string name;
+  Lowering lowering{};
   Rules rules;
   /// What the user should know about the choice, or nothing.
   std::string note;

@@ -1,9 +1,10 @@
 find_package(GTest 1.11 CONFIG REQUIRED)
 include(GoogleTest)
 
-# Makes one GoogleTest program of the sources that follow. Its tests get `name` as their label.
+# Makes one GoogleTest program, labelled `name`, of the folder's tests and any sources that follow.
 function(tofrom_test name)
-  add_executable(${name}_tests ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name}_tests ${sources} ${ARGN})
   tofrom_options(${name}_tests)
   # Tests gain nothing from optimisation, and take far longer to compile with it.
   target_compile_options(${name}_tests PRIVATE -O0)

@@ -1,7 +1,10 @@
-// Each command has its options, and a function that runs it and returns the exit status.
+// Each command adds itself to the command line, with a callback that runs it.
 #pragma once
 
-#include <cstddef>
+#include <CLI/CLI.hpp>
+#include <any>
+#include <deque>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -12,25 +15,35 @@ inline constexpr int exit_mismatch = 1;
 inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_unavailable = 3;
 
-struct RecordOptions {
-  std::string output;
-  bool calls_only = false;
-  bool counts = false;
-  bool cpu_device = false;
-  std::vector<std::string> command;
-};
-int run_record(const RecordOptions& options);
+/// One run of the command line.
+class Invocation {
+ public:
+  /// A place for a command's options, which lasts until the command has run.
+  template <class Options>
+  Options& keep() {
+    return options_.emplace_back().emplace<Options>();
+  }
 
-struct ReplayCommandOptions {
-  std::string trace;
-  std::string runtime;
-  bool json = false;
-  std::size_t top = 20;
-  /// `all`, `N` or `FIRST-LAST`; empty for none.
-  std::string events;
-  /// `end` or an event's number; empty for none.
-  std::string table;
+  int status = exit_clean;
+  /// `--` and all that follows it, for a command that runs a program.
+  std::vector<std::string> program;
+
+ private:
+  std::deque<std::any> options_;
 };
-int run_replay(const ReplayCommandOptions& options);
+
+void add_record(CLI::App& app, Invocation& invocation);
+void add_replay(CLI::App& app, Invocation& invocation);
+void add_diff(CLI::App& app, Invocation& invocation);
+void add_rerun(CLI::App& app, Invocation& invocation);
+void add_fuzz(CLI::App& app, Invocation& invocation);
+void add_reduce(CLI::App& app, Invocation& invocation);
+void add_runtimes(CLI::App& app, Invocation& invocation);
+void add_convert(CLI::App& app, Invocation& invocation);
+
+/// A file that was installed with the command, by its path from `lib/tofrom`.
+std::filesystem::path own_file(const std::filesystem::path& name);
+/// Whether standard output should have colour.
+bool wants_colour();
 
 }  // namespace tofrom::tools

@@ -1,27 +1,26 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "replay/wording.h"
 #include "tools/commands.h"
 #include "traces/launch/record.h"
 
 namespace tofrom::tools {
+namespace {
+
+struct RecordOptions {
+  std::string output;
+  bool calls_only = false;
+  bool counts = false;
+  bool cpu_device = false;
+  std::vector<std::string> command;
+};
 
 int run_record(const RecordOptions& options) {
-  namespace fs = std::filesystem;
-  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path recorder = (bin / TOFROM_RECORDER_FROM_BIN).lexically_normal();
-  const fs::path cpu_device = (bin / TOFROM_CPU_DEVICE_FROM_BIN).lexically_normal();
-  for (const fs::path& library : {recorder, cpu_device}) {
-    if (fs::exists(library)) continue;
-    fmt::print(stderr, "tofrom: a library of its own is missing: {}\n", library.string());
-    return exit_unavailable;
-  }
   Truth truth = options.counts ? Truth::counts : Truth::operations;
   if (options.calls_only) truth = Truth::none;
-  const RecordResult result = record_program(
-      {options.output, recorder, options.command, truth, cpu_device, options.cpu_device});
+  const RecordResult result =
+      record_program({options.output, own_file(TOFROM_RECORDER_NAME), options.command, truth,
+                      own_file(TOFROM_CPU_DEVICE_NAME), options.cpu_device});
 
   for (const std::string& note : result.notes) fmt::print(stderr, "tofrom: {}\n", printable(note));
   for (const std::string& failure : result.failures)
@@ -35,6 +34,34 @@ int run_record(const RecordOptions& options) {
   constexpr int signal_base = 128;
   const int status = static_cast<int>(result.ending.code) + (killed ? signal_base : 0);
   return status == 0 && !result.failures.empty() ? exit_bad_input : status;
+}
+
+}  // namespace
+
+void add_record(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<RecordOptions>();
+  CLI::App& command = *app.add_subcommand("record", "Run a program and record its mapping calls");
+  command.add_option("-o,--output", options.output, "The recording to make: a folder")
+      ->required()
+      ->type_name("TRACE");
+  auto* calls_only =
+      command.add_flag("--calls-only", options.calls_only, "Leave out what the runtime did");
+  command.add_flag("--counts", options.counts, "Also record the runtime's reference counts")
+      ->excludes(calls_only);
+  command.add_flag("--cpu-device", options.cpu_device,
+                   "Give a GCC program a device with separate memory; an LLVM one has its own");
+  command.footer("The program and its arguments follow, after --.");
+  command.prefix_command();
+  command.callback([&] {
+    options.command = invocation.program;
+    // Without a leading --, the program's words start at the first that is not an option.
+    std::vector<std::string> words = command.remaining();
+    if (!words.empty() && words.front().starts_with('-')) throw CLI::ExtrasError({words.front()});
+    if (words.empty() && !options.command.empty()) options.command.erase(options.command.begin());
+    options.command.insert(options.command.begin(), words.begin(), words.end());
+    if (options.command.empty()) throw CLI::RequiredError("A program to run");
+    invocation.status = run_record(options);
+  });
 }
 
 }  // namespace tofrom::tools

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "replay/listing/event_listing.h"
 #include "replay/listing/table_dump.h"
 #include "replay/summary/summary.h"
@@ -11,6 +9,17 @@
 
 namespace tofrom::tools {
 namespace {
+
+struct ReplayCommandOptions {
+  std::string trace;
+  std::string runtime;
+  bool json = false;
+  std::size_t top = 20;
+  /// `all`, `N` or `FIRST-LAST`; empty for none.
+  std::string events;
+  /// `end` or an event's number; empty for none.
+  std::string table;
+};
 
 std::pair<std::uint64_t, std::uint64_t> parse_events(std::string_view text) {
   if (text == "all") return {1, UINT64_MAX};
@@ -29,11 +38,6 @@ std::optional<std::uint64_t> parse_table(std::string_view text) {
   return event;
 }
 
-bool wants_colour() {
-  const char* no_colour = std::getenv("NO_COLOR");
-  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
-}
-
 ReplayResult replay_with_progress(TraceReader& trace, const RuleChoice& rules,
                                   ReplayOptions options, bool lists_events) {
   ProgressBar bar;
@@ -42,8 +46,6 @@ ReplayResult replay_with_progress(TraceReader& trace, const RuleChoice& rules,
   }
   return replay(trace, rules, options);
 }
-
-}  // namespace
 
 int run_replay(const ReplayCommandOptions& options) {
   const RuleChoice rules(options.runtime);
@@ -71,6 +73,36 @@ int run_replay(const ReplayCommandOptions& options) {
     fmt::print("{}", summary_text(result, symbols, {options.top, wants_colour()}));
   }
   return result.has_mismatch() ? exit_mismatch : exit_clean;
+}
+
+}  // namespace
+
+void add_replay(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<ReplayCommandOptions>();
+  CLI::App& command =
+      *app.add_subcommand("replay", "Replay a trace on the model, summarise it, and verify it");
+  command.add_option("trace", options.trace, "A recording, or a binary or text trace")
+      ->required()
+      ->type_name("TRACE");
+  command
+      .add_option("--runtime", options.runtime,
+                  "A rule set such as llvm-22, or an INI file that overrides one; by default the "
+                  "runtime that was recorded")
+      ->type_name("RULES");
+  command.add_option("--device", "Where to replay: in simulation")
+      ->type_name("TEXT")
+      ->check(CLI::IsMember({"sim"}));
+  auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.add_option("--top", options.top, "Rows in the table of lines; 0 for all")
+      ->capture_default_str()
+      ->type_name("N");
+  command
+      .add_flag("--events{all}", options.events,
+                "List every event with its effects; --events=N or --events=FIRST-LAST lists those")
+      ->excludes(json);
+  command.add_flag("--table{end}", options.table,
+                   "Show what is mapped at the end; --table=N, after event N");
+  command.callback([&] { invocation.status = run_replay(options); });
 }
 
 }  // namespace tofrom::tools

@@ -18,6 +18,12 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)) {}
 };
 
+/// A runtime library, a device or a file of the installation is not there.
+class Unavailable : public Error {
+ public:
+  using Error::Error;
+};
+
 /// For a system call that has just failed: "cannot `action` `path`: the cause".
 inline Error system_failure(const char* action, const std::string& path) {
   return Error("cannot {} {}: {}", action, path, std::strerror(errno));

@@ -29,6 +29,8 @@ struct Process {
   Truth truth_asked = Truth::none;
   /// The runtime had no device. The calls name the devices that they would have used.
   bool host_fallback = false;
+  /// It was written in the directives' own words, for no compiler in particular.
+  bool is_scenario = false;
   /// The handle of the `fork` record whose tables this process starts with.
   Address forked_from{};
   std::map<std::string, std::string> environment;

@@ -31,7 +31,13 @@ TraceReader::TraceReader(const fs::path& path, bool with_times)
   rewind();
 }
 
+TraceReader::TraceReader(const MemoryTrace& trace, const Symbols& symbols)
+    : in_memory_(&trace), given_symbols_(&symbols) {
+  rewind();
+}
+
 void TraceReader::rewind() {
+  if (in_memory_ != nullptr) current_ = std::make_unique<MemorySource>(*in_memory_);
   next_file_ = 0;
   bytes_of_earlier_files_ = 0;
   if (!files_.empty()) open(files_[next_file_++]);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "traces/container/reader.h"
+#include "traces/memory_trace.h"
 #include "traces/stream.h"
 #include "traces/symbols.h"
 
@@ -21,6 +22,8 @@ class TraceReader final : public Source {
  public:
   /// Without `with_times`, records' times may be 0.
   explicit TraceReader(const std::filesystem::path& path, bool with_times = false);
+  /// Both arguments must outlive the reader.
+  TraceReader(const MemoryTrace& trace, const Symbols& symbols);
 
   std::optional<Process> next_process() override;
   const Record* next_record() override { return current_->next_record(); }
@@ -36,7 +39,7 @@ class TraceReader final : public Source {
   void rewind();
 
   std::uint64_t total_bytes() const { return total_bytes_; }
-  const Symbols& symbols() const { return symbols_; }
+  const Symbols& symbols() const { return given_symbols_ != nullptr ? *given_symbols_ : symbols_; }
   /// Whether the trace is in the text form.
   bool is_text() const { return is_text_; }
 
@@ -52,11 +55,13 @@ class TraceReader final : public Source {
   void open(const std::filesystem::path& path);
   void order_by_start();
 
-  bool with_times_;
-  bool is_folder_;
+  bool with_times_ = true;
+  bool is_folder_ = false;
   bool is_text_ = false;
   bool was_cut_ = false;
   Symbols symbols_;
+  const MemoryTrace* in_memory_ = nullptr;
+  const Symbols* given_symbols_ = nullptr;
   std::vector<std::filesystem::path> files_;
   std::size_t next_file_ = 0;
   std::filesystem::path later_run_;

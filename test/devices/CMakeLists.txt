@@ -1,4 +1,4 @@
-tofrom_test(devices cpu_device_test.cpp)
+tofrom_test(devices)
 add_dependencies(devices_tests tofrom_cpu_device)
 target_compile_definitions(devices_tests PRIVATE
   TOFROM_CPU_DEVICE="$<TARGET_FILE:tofrom_cpu_device>"

@@ -1,12 +1,4 @@
-tofrom_test(tools
-  ../support/command_fixture.cpp
-  command_line_test.cpp
-  faults_test.cpp
-  libgomp_test.cpp
-  names_test.cpp
-  programs_test.cpp
-  recorder_test.cpp
-  rules_test.cpp)
+tofrom_test(tools ../support/command_fixture.cpp)
 target_link_libraries(tools_tests PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(tools_tests tofrom test_programs)
 target_compile_definitions(tools_tests PRIVATE

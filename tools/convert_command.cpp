@@ -1,0 +1,35 @@
+#include "tools/commands.h"
+#include "traces/convert.h"
+
+namespace tofrom::tools {
+namespace {
+
+struct ConvertOptions {
+  std::string trace;
+  std::string output;
+  std::string format;
+};
+
+}  // namespace
+
+void add_convert(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<ConvertOptions>();
+  CLI::App& command = *app.add_subcommand("convert", "Write a trace as one text or binary file");
+  command.add_option("trace", options.trace, "A recording, or a binary or text trace")
+      ->required()
+      ->type_name("TRACE");
+  command.add_option("-o,--output", options.output, "The file to write; - for standard output")
+      ->required()
+      ->type_name("FILE");
+  command
+      .add_option("--format", options.format, "By default text becomes binary, and all else text")
+      ->check(CLI::IsMember({"text", "binary"}));
+  command.callback([&] {
+    std::optional<TraceFormat> format;
+    if (!options.format.empty())
+      format = options.format == "text" ? TraceFormat::text : TraceFormat::binary;
+    convert_trace(options.trace, options.output, format);
+  });
+}
+
+}  // namespace tofrom::tools
