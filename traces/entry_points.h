@@ -144,7 +144,13 @@ inline constexpr auto entry_points = std::to_array<EntryPointRow>({
     {"acc_set_device_num", EventKind::select_device, Trait::openacc},
     {"acc_shutdown", EventKind::shut_down, Trait::openacc},
     {"omp_set_default_device", EventKind::select_device},
-
+    // Classic Flang has these too. No libomptarget exports them, so they have no hooks.
+    {"__tgt_target_teams_parallel", EventKind::kernel},
+    {"__tgt_target_teams_parallel_nowait", EventKind::kernel, Trait::nowait},
+    {"__tgt_target_data_begin_depend", EventKind::enter},
+    {"__tgt_target_data_begin_nowait_depend", EventKind::enter, Trait::nowait},
+    {"__tgt_target_data_end_depend", EventKind::exit},
+    {"__tgt_target_data_end_nowait_depend", EventKind::exit, Trait::nowait},
 });
 
 /// A row of `entry_points`.

@@ -34,6 +34,7 @@ void for_each_field(Subject& subject, Visit visit) {
     visit("truth", subject.truth);
     visit("truth-asked", subject.truth_asked);
     visit("host-fallback", subject.host_fallback);
+    visit("scenario", subject.is_scenario);
     visit("forked-from", subject.forked_from);
   }
 }

@@ -231,7 +231,7 @@ Operation parse_operation(Lines& lines, std::int32_t device) {
 Process parse_process(Lines& lines) {
   return parse_attributes<Process>(lines,
                                    "runtime, library, program, host, pid, rank, started, truth, "
-                                   "truth-asked, host-fallback, forked-from, env.NAME");
+                                   "truth-asked, host-fallback, scenario, forked-from, env.NAME");
 }
 
 Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }
