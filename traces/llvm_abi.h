@@ -25,6 +25,7 @@ inline constexpr int member_of_shift = 48;
 
 // Bits of an offload entry's flags.
 inline constexpr std::uint32_t entry_link = 0x1;
+inline constexpr std::uint32_t entry_constructor = 0x2;
 inline constexpr std::uint32_t entry_indirect = 0x8;
 inline constexpr std::uint32_t entry_requires = 0x10;
 inline constexpr std::uint32_t entry_vtable = 0x20;

@@ -140,7 +140,7 @@ std::optional<Operation> decode_count_message(std::int32_t device, std::string_v
                    {static_cast<std::uint32_t>(*dynamic), static_cast<std::uint32_t>(*hold)}};
 }
 
-// Release 14's library has no number of its own, but distributions put one in its folder's name.
+// For a library that has no number of its own, distributions put one in its folder's name.
 std::string runtime_of_library(std::string_view path) {
   for (const std::string_view label : {"libomptarget.so.", "/llvm-", "/llvm"}) {
     if (const auto release = number_after(path, label)) return fmt::format("llvm-{}", *release);

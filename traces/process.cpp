@@ -100,8 +100,8 @@ std::string why_less_truth(const Process& process) {
   if (process.truth_asked <= process.truth) return {};
   if (process.truth != Truth::none) return "this runtime does not reveal its reference counts";
   return "the runtime reported no device, so only the calls were recorded. That happens when "
-         "offloading is disabled or finds no device, with OMP_TOOL=disabled, before LLVM 17, and "
-         "when libomp.so is not on the library path";
+         "offloading is disabled or finds no device, with OMP_TOOL=disabled, and when "
+         "libomp.so is not on the library path";
 }
 
 Attributes attributes_of(const Process& process) {

@@ -63,7 +63,7 @@ struct Runtime {
   Truth truth;
   /// It found no device, and runs everything on the host.
   std::uint8_t falls_back;
-  /// GCC's major version.
+  /// The major version, or 0 if it is unknown.
   std::uint8_t release;
 };
 

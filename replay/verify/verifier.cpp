@@ -78,13 +78,22 @@ inline void Verifier::compare_one(const Effect& effect) {
     write.kind = EffectKind::to_device;
     compare_with_next(write);
   } else if (const std::optional<OperationKind> kind = reported_as(effect.kind)) {
-    if (has_counts_ || *kind != OperationKind::count) compare_with_next(effect);
+    if (is_in_truth(*kind)) compare_with_next(effect);
   } else if (effect.kind == EffectKind::abort && record_->returned) {
     ++result_->operations;
     report(&effect, nullptr, "");
   } else if (effect.kind == EffectKind::reset) {
     real_ = {};
   }
+}
+
+// Only the latest releases report an association. All of them answer whether it succeeded.
+inline bool Verifier::is_in_truth(OperationKind kind) const {
+  if (kind != OperationKind::associate && kind != OperationKind::disassociate) {
+    return has_counts_ || kind != OperationKind::count;
+  }
+  return std::any_of(record_->truth.begin(), record_->truth.end(),
+                     [&](const Operation& operation) { return operation.kind == kind; });
 }
 
 // The condition is the runtime's own: write unless the real value is the one already there.

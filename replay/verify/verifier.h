@@ -74,6 +74,7 @@ class Verifier {
   };
 
   void compare_one(const Effect& effect);
+  bool is_in_truth(OperationKind kind) const;
   bool is_to_happen(const Effect& pointer_write);
   void compare_with_next(const Effect& effect);
   const Operation* take_next(bool answer);

@@ -41,8 +41,9 @@ Process LogFile::process() const {
   const Header& header = *header_;
   Process process;
   process.library = text_of(header.library);
-  process.runtime = header.runtime.family == Family::gcc
-                        ? fmt::format("gcc-{}", header.runtime.release)
+  const char* family = header.runtime.family == Family::gcc ? "gcc" : "llvm";
+  process.runtime = header.runtime.release != 0
+                        ? fmt::format("{}-{}", family, header.runtime.release)
                         : llvm::runtime_of_library(process.library);
   process.host_fallback = header.runtime.falls_back != 0;
   process.program = text_of(header.program);

@@ -16,6 +16,7 @@ add_library(tofrom_recorder MODULE
   llvm/directives.cpp
   llvm/images.cpp
   llvm/ompt_tool.cpp
+  llvm/plugins.cpp
   llvm/users_tool.cpp
   loader.cpp
   log.cpp

@@ -90,4 +90,10 @@ inline Call* working_call() {
   return current_call != nullptr && !current_call->runs_kernel() ? current_call : nullptr;
 }
 
+/// Logs what the runtime did, as part of the call that it is working on, if any.
+inline void log_operation(const raw::Operation& operation) {
+  Appender().add(working_call() != nullptr ? raw::Kind::operation : raw::Kind::background,
+                 operation);
+}
+
 }  // namespace tofrom::recorder

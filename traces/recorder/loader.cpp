@@ -68,25 +68,35 @@ void write_slot(void** slot, void* value, const dl_phdr_info& module, Segments s
   if (read_only) mprotect(start, page_bytes, PROT_READ);
 }
 
-// Every 64-bit ELF target that runs offload code uses RELA relocations.
-void redirect_in(const dl_phdr_info& module, Segments segments, const char* symbol, void* value) {
-  std::uint64_t tags[DT_NUM] = {};
-  for (const auto& segment : segments) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(module.dlpi_addr + segment.p_vaddr);
-    for (; entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag < DT_NUM) tags[entry->d_tag] = entry->d_un.d_val;
+struct DynamicSection {
+  DynamicSection(const dl_phdr_info& module, Segments segments) : load_bias(module.dlpi_addr) {
+    for (const auto& segment : segments) {
+      if (segment.p_type != PT_DYNAMIC) continue;
+      const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(load_bias + segment.p_vaddr);
+      for (; entry->d_tag != DT_NULL; ++entry) {
+        if (entry->d_tag < DT_NUM) tags[entry->d_tag] = entry->d_un.d_val;
+      }
     }
   }
+
   // Some loaders relocate these addresses in place, and some do not.
-  const auto table = [&](int tag) {
-    return tags[tag] < module.dlpi_addr ? tags[tag] + module.dlpi_addr : tags[tag];
-  };
-  const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(table(DT_SYMTAB));
-  const auto* names = reinterpret_cast<const char*>(table(DT_STRTAB));
+  template <class Row>
+  const Row* table(int tag) const {
+    return reinterpret_cast<const Row*>(tags[tag] < load_bias ? tags[tag] + load_bias : tags[tag]);
+  }
+
+  std::uint64_t load_bias;
+  std::uint64_t tags[DT_NUM] = {};
+};
+
+// Every 64-bit ELF target that runs offload code uses RELA relocations.
+void redirect_in(const dl_phdr_info& module, Segments segments, const char* symbol, void* value) {
+  const DynamicSection dynamic(module, segments);
+  const auto* symbols = dynamic.table<ElfW(Sym)>(DT_SYMTAB);
+  const auto* names = dynamic.table<char>(DT_STRTAB);
   const auto redirect = [&](int table_tag, int bytes_tag) {
-    const std::span relocations(reinterpret_cast<const ElfW(Rela)*>(table(table_tag)),
-                                tags[bytes_tag] / sizeof(ElfW(Rela)));
+    const std::span relocations(dynamic.table<ElfW(Rela)>(table_tag),
+                                dynamic.tags[bytes_tag] / sizeof(ElfW(Rela)));
     for (const auto& relocation : relocations) {
       if (std::strcmp(names + symbols[ELF64_R_SYM(relocation.r_info)].st_name, symbol) != 0) {
         continue;
@@ -132,6 +142,19 @@ Module module_holding(const void* address) {
     return false;
   });
   return found;
+}
+
+const char* own_name_of(const void* address) {
+  const char* path = module_holding(address).path;
+  std::uint64_t name = 0;
+  any_module([&](const dl_phdr_info& module, Segments segments) {
+    if (module.dlpi_name != path) return false;
+    const DynamicSection dynamic(module, segments);
+    const std::uint64_t offset = dynamic.tags[DT_SONAME];
+    if (offset != 0) name = address_of(dynamic.table<char>(DT_STRTAB)) + offset;
+    return true;
+  });
+  return reinterpret_cast<const char*>(name);
 }
 
 bool is_recorders_own(const void* function) {

@@ -49,6 +49,9 @@ struct Module {
 
 Module module_holding(const void* address);
 
+/// The SONAME of the library that holds `address`, or null.
+const char* own_name_of(const void* address);
+
 bool is_recorders_own(const void* function);
 
 /// Sends the calls to `symbol` to `replacement`, in the loaded libraries whose file name starts

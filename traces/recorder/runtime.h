@@ -24,7 +24,7 @@ struct Runtime {
   int (*default_device)() = nullptr;
   /// The log is libomptarget's.
   bool is_llvm = false;
-  /// The runtime tells our OMPT tool about its devices. Older ones do not.
+  /// Our OMPT tool is told about the runtime's devices, or the recorder stands before its plugins.
   bool reports_devices = false;
   bool has_gpu = false;
   /// Operations and results go in the log.

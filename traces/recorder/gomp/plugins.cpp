@@ -11,6 +11,7 @@
 #include "traces/recorder/gomp/images.h"
 #include "traces/recorder/gomp/kernel_tasks.h"
 #include "traces/recorder/gomp/runtime.h"
+#include "traces/recorder/llvm/plugins.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::gomp {
@@ -65,11 +66,6 @@ std::int32_t devices_before(const Plugin& plugin) {
 }
 
 bool logs_truth() { return runtime.records_truth && has_started() && is_recording(); }
-
-void log_operation(const raw::Operation& operation) {
-  Appender().add(working_call() != nullptr ? raw::Kind::operation : raw::Kind::background,
-                 operation);
-}
 
 // A call of its own: a device may start in any call, or in one that is not recorded.
 void log_settings(const raw::Operation& upload) {
@@ -269,10 +265,9 @@ void free_for_libgomp(void* memory) {
 }
 
 [[gnu::noinline]] const char* file_to_open(const char* file) {
-  if (file == nullptr || !std::string_view(file).starts_with("libgomp-plugin-") ||
-      request().folder[0] == '\0') {
-    return file;
-  }
+  if (file == nullptr || request().folder[0] == '\0') return file;
+  watch_llvm_plugin(file);
+  if (!std::string_view(file).starts_with("libgomp-plugin-")) return file;
   redirect_import("libgomp", "dlsym", reinterpret_cast<void*>(&look_up_for_libgomp));
   redirect_import("libgomp", "malloc", reinterpret_cast<void*>(&allocate_for_libgomp));
   redirect_import("libgomp", "free", reinterpret_cast<void*>(&free_for_libgomp));

@@ -160,7 +160,7 @@ class Directive {
     call_.next_entry_mapper = kind == EventKind::exit ? items.count : 0;
     call_.last_exit_mapper = items.count;
     bool any_mapper = false;
-    // Without OMPT nothing tells when the kernel starts, and its turn would last until it ends.
+    // Otherwise nothing tells when the kernel starts, and its turn would last until it ends.
     if (kind == EventKind::kernel && !runtime.reports_devices)
       call_.turn_taking = Turn::Taking::never;
     call_.begin(call_.header.device, [&](Appender& log) {

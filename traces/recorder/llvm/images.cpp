@@ -8,6 +8,7 @@
 #include "traces/recorder/definitions.h"
 #include "traces/recorder/llvm/counts.h"
 #include "traces/recorder/llvm/ompt_tool.h"
+#include "traces/recorder/llvm/plugins.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/runtime.h"
 
@@ -49,7 +50,8 @@ void meet_runtime() {
   Truth truth = runtime.reports_devices ? request().truth : Truth::none;
   if (truth == Truth::counts && !capture_counts()) truth = Truth::operations;
   runtime.records_truth = truth != Truth::none;
-  start_log(module_holding(inside).path, {raw::Family::llvm, truth, 0, 0});
+  start_log(module_holding(inside).path,
+            {raw::Family::llvm, truth, 0, static_cast<std::uint8_t>(llvm_release(inside))});
 }
 
 template <class Visit>

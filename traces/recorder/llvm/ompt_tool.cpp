@@ -19,8 +19,8 @@ std::uint64_t new_operation_id() {
   return next++;
 }
 
-void log_operation(int type, void* source, int source_device, void* destination,
-                   int destination_device, std::size_t bytes) {
+void log_reported(int type, void* source, int source_device, void* destination,
+                  int destination_device, std::size_t bytes) {
   raw::Operation operation{{},        destination_device,      address_of(source),
                            bytes,     address_of(destination), operation_began_ns,
                            clock_ns()};
@@ -51,8 +51,7 @@ void log_operation(int type, void* source, int source_device, void* destination,
     default:
       return;
   }
-  Appender().add(working_call() != nullptr ? raw::Kind::operation : raw::Kind::background,
-                 operation);
+  log_operation(operation);
 }
 
 // The user's tool runs outside the times that we take.
@@ -62,7 +61,7 @@ void on_data_operation(int endpoint, ompt::Data* task, ompt::Data* target, std::
   const bool records = runtime.is_llvm && runtime.records_truth && is_recording();
   if (records && endpoint != ompt::scope_begin) {
     if (endpoint != ompt::scope_end) operation_began_ns = clock_ns();
-    log_operation(type, source, source_device, destination, destination_device, bytes);
+    log_reported(type, source, source_device, destination, destination_device, bytes);
   }
   if (auto* emi = users_callback<ompt::DataOpEmi>(ompt::target_data_op_emi)) {
     emi(endpoint, task, target, id, type, source, source_device, destination, destination_device,
