@@ -87,7 +87,13 @@ void Step::disassociate(const Item& item) {
     may_go =
         entry != nullptr && entry->host.begin == item.begin && entry->origin == Origin::associated;
   } else {
-    may_go = overlapping({item.begin, 1}) == entry && may_go && entry->origin >= Origin::associated;
+    may_go =
+        overlapping({item.begin, 1}) == entry && may_go &&
+        entry->origin >= (rules_.unmap_needs_own_mapping ? Origin::adopted : Origin::associated);
+    if (may_go && rules_.unmap_needs_no_region && entry->counts.hold != 0) {
+      refuse(entry->host, Reason::in_region);
+      return;
+    }
   }
   if (!may_go) {
     refuse(item.range(), Reason::not_associated);
@@ -121,20 +127,31 @@ Entry* Step::entry_using(Range real) {
   return &table()[device().tree.first_where(lies_in_block).value_or(block.first_entry)];
 }
 
-// The runtime adds the entry's offset where it should subtract it, so the answer is right only for
-// the first entry of a block.
+Entry* Step::entry_at(DeviceAddress address) {
+  Entry* found = nullptr;
+  table().for_each(false, [&](const Entry& entry, Counts /*counts*/, std::size_t /*pointers*/) {
+    if (entry.block == address.block && address.offset - entry.offset < entry.host.bytes) {
+      found = &table()[table().id_of(entry)];
+    }
+  });
+  return found;
+}
+
+// libgomp adds the entry's offset where it should subtract it, so its answer is right only for the
+// first entry of a block.
 void Step::find_host_address(const Item& item) {
   Address host = item.device_address;
   if (event_.device != host_device) {
     if (!use_device(event_.device)) return;
-    const Entry* entry = entry_using({item.device_address, 1});
+    const DeviceAddress address = device().known.resolve(item.device_address);
+    const bool is_exact = rules_.host_address_is_exact;
+    const Entry* entry = is_exact ? entry_at(address) : entry_using({item.device_address, 1});
     if (entry == nullptr) {
       answer({}, Reason::not_present, false);
       return;
     }
-    const std::uint64_t offset = device().known.resolve(item.device_address).offset;
-    host = entry->host.begin + offset +
-           (entry->origin == Origin::adopted ? 0 - entry->offset : entry->offset);
+    host = entry->host.begin + address.offset +
+           (is_exact || entry->origin == Origin::adopted ? 0 - entry->offset : entry->offset);
   }
   emit(EffectKind::answer, Reason::already_present, {}, item.name, DeviceAddress::absolute(host))
       .flags = host != Address::null ? EffectFlag::gives_address : EffectFlag::refused;

@@ -34,6 +34,8 @@ void Step::attach_deferred() {
     const auto skip = [&](Reason reason) {
       explain(EffectKind::skip_attach, reason, pointer, item->name);
     };
+    if (model_.flags_undefined) [[unlikely]]
+      apart().check_attachment(*item);
     // OpenMP 6.0, 7.9.6: only if the construct created the pointer or its target.
     if (!has(item->type, MapType::always) && !rules_.attach_always &&
         !covers(state_.new_ranges, item->begin) && !covers(state_.new_ranges, item->base)) {
@@ -56,6 +58,18 @@ void Step::attach_deferred() {
         *item, *holder, holder->device_address(item->base),
         {pointer, pointee->device_address(item->pointer), pointee->allocation, 1, descriptor_hash});
   }
+}
+
+void Step::resend_attached(Entry& entry, Range range, NameId name) {
+  table().shadows(entry).for_each([&](const Shadow& shadow) {
+    if (!range.holds(shadow.host.begin)) return;
+    // A pointer outside its holder is one in unified memory; see enter_pointer_and_object.
+    const bool on_host = state_.unified_memory && !entry.host.holds(shadow.host.begin);
+    Effect& resend = emit(EffectKind::to_device, Reason::reattached, shadow.host, name, entry);
+    if (on_host) resend.device_address = DeviceAddress::absolute(shadow.host.begin);
+    resend.flags = EffectFlag::staged;
+    resend.value = shadow.value;
+  });
 }
 
 // The runtime compares real device addresses. If the pointee has been allocated anew since the

@@ -17,7 +17,6 @@ bool Step::without_holder(EffectKind undone, Range pointer, NameId name) {
   return true;
 }
 
-// A later attach never points the pointer anywhere else.
 bool Step::count_attach(const Item& item, Entry* holder) {
   const Range pointer{item.base, pointer_bytes};
   if (holder == nullptr) return without_holder(EffectKind::skip_attach, pointer, item.name);
@@ -29,26 +28,65 @@ bool Step::count_attach(const Item& item, Entry* holder) {
     holder->has_shadows = true;
     shadow = shadows.find(word);
   }
+  if (model_.attach_repoints) [[unlikely]] {
+    const Entry* target = overlapping({item.begin, 1});
+    if (target != nullptr && (shadow->value != target->device_address(item.pointer) ||
+                              shadow->allocation != target->allocation)) {
+      *shadow = {shadow->host, target->device_address(item.pointer), target->allocation, 0};
+    }
+  }
+  if (model_.absent_target == AbsentTarget::skip && overlapping({item.begin, 1}) == nullptr) {
+    explain(EffectKind::skip_attach, Reason::pointee_absent, pointer, item.name);
+    return true;
+  }
   if (++shadow->count != 1) {
     explain(EffectKind::skip_attach, Reason::attach_count, pointer, item.name, *holder);
     return true;
   }
   DeviceAddress value;
+  bool is_fatal = false;
   if (item.pointer == Address::null) {
     if (rules_.null_attach_aborts) return abort(Reason::null_pointer, pointer, item.name);
   } else if (const Entry* target = overlapping({item.begin, 1})) {
     value = target->device_address(item.pointer);
-  } else if (!has(item.type, MapType::if_present)) {
+  } else if (has(item.type, MapType::if_present) || model_.absent_target != AbsentTarget::abort) {
+    value = unmatched(item.pointer);
+    is_fatal = !has(item.type, MapType::if_present) && !tolerates_absent_target(item);
+  } else {
     return abort(Reason::pointee_absent, pointer, item.name);
   }
   write_pointer(Reason::attached, pointer, item.name, holder->device_address(item.base), value);
-  return true;
+  return !is_fatal || abort(Reason::pointee_absent, pointer, item.name);
+}
+
+// `enter data` maps a section and its attachment apart, and cannot know that the section was empty.
+bool Step::tolerates_absent_target(const Item& item) const {
+  if (event_.kind == EventKind::enter && !has(event_.traits, Trait::region)) return true;
+  return std::any_of(items_.data(), &item, [&](const Item& earlier) {
+    return earlier.begin == item.begin && earlier.bytes == 0 && earlier.type == MapType::none;
+  });
+}
+
+// OpenACC 3.3, 2.7.11: a clause does nothing if its data has no dynamic reference.
+bool Step::drops_nothing(const Item& pointer, Items items) {
+  return std::any_of(items.begin(), items.end(), [&](const Item& data) {
+    if (data.begin != pointer.begin || has(data.type, MapType::attach | MapType::pointer))
+      return false;
+    Entry* entry = overlapping(data.range());
+    return entry == nullptr || table().counter_of(*entry).entered == 0;
+  });
 }
 
 bool Step::count_detach(Range pointer, Address value, MapType type, NameId name, Entry* holder) {
   if (holder == nullptr) return without_holder(EffectKind::skip_detach, pointer, name);
+  Shadow* shadow = holder->has_shadows
+                       ? table().shadows(*holder).find(word_holding(*holder, pointer.begin))
+                       : nullptr;
+  if (!model_.needless_detach_aborts && (shadow == nullptr || shadow->count == 0)) {
+    explain(EffectKind::skip_detach, Reason::not_attached, pointer, name);
+    return true;
+  }
   if (!holder->has_shadows) return abort(Reason::not_attached, pointer, name);
-  Shadow* shadow = table().shadows(*holder).find(word_holding(*holder, pointer.begin));
   if (has(type, MapType::delete_)) {
     if (shadow != nullptr) shadow->count = 0;
   } else if (shadow == nullptr || shadow->count == 0) {

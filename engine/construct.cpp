@@ -27,7 +27,7 @@ class Step::Construct {
 
   /// If the construct `lasts` until an end of its own, it holds a reference to its block.
   bool map(bool lasts) {
-    merged_.start(step_.event_.queue == Queue::none && (group_.size() > 1 || table_bytes_ != 0));
+    merged_.start((step_.event_.queue == Queue::none && group_.size() > 1) || table_bytes_ != 0);
     if (table_bytes_ != 0) {
       merged_.add_table(table_bytes_);
       alignment_bits_ = table_alignment_bits;
@@ -139,11 +139,16 @@ class Step::Construct {
     return lay_out_data(i, step_.lookup(item, item.range()));
   }
 
+  void skip_absent(std::size_t i, Reason reason) {
+    reference(i).address = step_.unmatched(items_[i].begin);
+    step_.explain_unmatched(items_[i], reason);
+  }
+
   bool lay_out_data(std::size_t i, Match match) {
     const Item& item = items_[i];
     if (Entry* entry = mapped(match)) return use(i, *entry);
     if (is_zero_length(item) && match.overlap == Overlap::none) {
-      step_.explain(EffectKind::skip, Reason::not_present, item.range(), item.name);
+      skip_absent(i, Reason::not_present);
       return true;
     }
     ++absent_;
@@ -175,7 +180,7 @@ class Step::Construct {
       return use(descriptor, *entry, i != descriptor);
     }
     if (entry == nullptr && is_no_create(item)) {
-      step_.explain(EffectKind::skip, Reason::no_create, item.range(), item.name);
+      skip_absent(i, Reason::no_create);
       skip_own_pointer(i);
       return true;
     }
@@ -191,7 +196,7 @@ class Step::Construct {
     for (const std::size_t last = last_member(i); i < last;) {
       const Item& member = items_[++i];
       ++absent_;
-      if (may_upload(member))
+      if (may_merge(member))
         merged_.add(step_.rules_, offset + (member.begin - structure.begin), member.bytes);
       if (&member == &structure + 1 && absent_ == 1) name_ = member.name;
       serves_several_ |= member.name != name_;
@@ -207,8 +212,9 @@ class Step::Construct {
       const auto in_step = [&](Entry* entry) {
         return entry != nullptr && lies_in_step(*entry, found) ? entry : nullptr;
       };
-      Entry* entry = in_step(member.bytes != 0 ? step_.overlapping(member.range())
-                                               : step_.overlapping_empty(member.begin));
+      Entry* entry = in_step(member.bytes != 0 || step_.rules_.empty_member_looks_ahead
+                                 ? step_.overlapping(member.range())
+                                 : step_.overlapping_empty(member.begin));
       if (entry == nullptr && member.bytes == 0 && member.begin > base) {
         entry = in_step(step_.overlapping({member.begin - 1, 1}));
       }
@@ -220,8 +226,11 @@ class Step::Construct {
     return true;
   }
 
-  static bool may_upload(const Item& item) {
-    return has(item.type, MapType::to | MapType::pointer | MapType::present);
+  // A queue's uploads must read the host when their turn comes, so they are never merged.
+  bool may_merge(const Item& item) const {
+    return step_.event_.queue == Queue::none &&
+           has(item.type, MapType::to | MapType::pointer |
+                              flag_if(step_.rules_.present_is_merged, MapType::present));
   }
 
   std::uint64_t reserve(const Item& item, bool is_structure) {
@@ -230,7 +239,7 @@ class Step::Construct {
     alignment_bits_ = std::max(alignment_bits_, item.alignment_bits);
     is_too_large_ |= is_impossible(item.storage());
     if (is_structure) return offset;
-    if (may_upload(item)) merged_.add(step_.rules_, offset, item.bytes);
+    if (may_merge(item)) merged_.add(step_.rules_, offset, item.bytes);
     if (is_first) name_ = item.name;
     serves_several_ |= item.name != name_;
     return offset;
@@ -277,13 +286,31 @@ class Step::Construct {
     return true;
   }
 
+  bool are_in_order(std::size_t head) const {
+    const Unordered rule = step_.rules_.unordered_members;
+    const Items members = items_.subspan(head + 1, last_member(head) - head);
+    return rule != Unordered::unknown &&
+           std::adjacent_find(members.begin(), members.end(), [&](const Item& a, const Item& b) {
+             return rule == Unordered::ascending ? b.begin < a.begin : b.begin != a.begin;
+           }) == members.end();
+  }
+
   bool fill_structure(std::size_t& i) {
     const Item& structure = items_[i];
+    if (has(structure.type, MapType::unordered) && !are_in_order(i)) {
+      return step_.abort(Reason::members_out_of_order, structure.range(), structure.name);
+    }
     if (reference(i + 1).entry) {
       reference(i).address = reference(i + 1).address - (structure.begin - structure.base);
       return true;
     }
-    if (Entry* found = step_.overlapping_structure(structure, true)) return use_members(i, *found);
+    const bool looks_ahead =
+        step_.rules_.empty_member_looks_ahead && items_[last_member(i)].bytes == 0;
+    const Item whole{structure.base, structure.begin, structure.bytes + (looks_ahead ? 1 : 0)};
+    if (Entry* found = step_.overlapping_structure(whole, true)) return use_members(i, *found);
+    if (looks_ahead && structure.range().end() == structure.base) {
+      return step_.abort(Reason::member_apart, structure.range(), structure.name);
+    }
     members_ = {structure.begin, cursor_.place(structure, true), last_member(i), {}};
     reference(i).address =
         DeviceAddress{block_, members_.offset} - (structure.begin - structure.base);
@@ -294,7 +321,10 @@ class Step::Construct {
     const Item& item = items_[i];
     const Range range = item.storage();
     Match match = step_.lookup(item, range);
-    if (Entry* entry = mapped(match)) return use(i, *entry);
+    if (Entry* entry = mapped(match)) {
+      return members_.last != 0 && step_.rules_.members_may_repeat ? repeat_member(i, *entry)
+                                                                   : use(i, *entry);
+    }
     if (block_ == BlockId::absolute) [[unlikely]]
       return step_.abort(Reason::runtime_fault, range, item.name);
     std::optional<Entry> link;
@@ -313,11 +343,30 @@ class Step::Construct {
     if (step_.counts_first_time(counter)) own_count(counter, item.type) = 1;
     hold(i, entry, range);
     tell_share(item, reference(i).address);
-    if (has(item.type, MapType::present))
+    if (has(item.type, MapType::present | MapType::descriptor) && !may_be_new(i))
       return step_.abort(Reason::present_modifier, range, item.name);
     step_.explain(EffectKind::create, Reason::not_present, range, item.name, entry);
+    if (has(item.type, MapType::zero)) step_.apart().clear_new(item, entry);
     if (!initialise(i, entry)) return false;
     if (link) displace(*link, entry);
+    return true;
+  }
+
+  [[gnu::noinline]] bool may_be_new(std::size_t i) {
+    if (has(items_[i].type, MapType::descriptor)) return !needs_present_descriptor_;
+    needs_present_descriptor_ = true;
+    return step_.rules_.present_defers_to_descriptor && i + 1 < group_.end &&
+           has(items_[i + 1].type, MapType::descriptor);
+  }
+
+  // Nothing is checked or uploaded, and any copy back starts at the entry's first byte.
+  [[gnu::noinline]] bool repeat_member(std::size_t i, Entry& entry) {
+    const Item& item = items_[i];
+    if (step_.model_.members_share_count && !entry.is_member)
+      return step_.abort(Reason::runtime_fault, item.range(), item.name);
+    if (i == members_.last) members_ = {};
+    hold(i, entry, {entry.host.begin, item.bytes});
+    step_.retain(entry, item, item.range(), Reason::already_present);
     return true;
   }
 
@@ -340,7 +389,7 @@ class Step::Construct {
     const Item& item = items_[i];
     if (has(item.type, MapType::pointer))
       return translate(item, entry, has(item.type, MapType::if_present));
-    if (!has(item.type, MapType::to)) {
+    if (!has(item.type, MapType::to | MapType::present)) {
       step_.explain(EffectKind::skip_to_device, Reason::not_asked_for, entry.host, item.name,
                     entry);
       return true;
@@ -368,11 +417,29 @@ class Step::Construct {
   }
 
   // The runtime may have made its own copy of the value, to keep it while the task waited.
-  bool copy_private(std::size_t i) {
+  bool copy_private(std::size_t& i) {
     const DeviceAddress where{block_, cursor_.place(items_[i], false)};
     reference(i).address = where;
     tell_share(items_[i], where);
-    return upload_whole(Reason::private_copy, items_[i], where, EffectFlag::staged);
+    if (!has(items_[i].type, MapType::to)) return true;
+    if (!upload_whole(Reason::private_copy, items_[i], where, EffectFlag::staged)) return false;
+    if (step_.rules_.private_attaches && i + 1 < group_.end &&
+        has(items_[i + 1].type, MapType::attach) && !has(items_[i + 1].type, MapType::if_present)) {
+      attach_private(++i, where);
+    }
+    return true;
+  }
+
+  // The item points at the call's own list, where the runtime has put the descriptor's new address.
+  void attach_private(std::size_t i, DeviceAddress value) {
+    const Item& item = items_[i];
+    DeviceAddress where = DeviceAddress::absolute(item.begin);
+    for (std::size_t earlier = group_.first; earlier < i; ++earlier) {
+      if (has(items_[earlier].type, MapType::private_) && items_[earlier].begin == item.pointer) {
+        where = reference(earlier).address + (item.begin - item.pointer);
+      }
+    }
+    step_.write_pointer(Reason::attached, {item.begin, pointer_bytes}, item.name, where, value);
   }
 
   [[gnu::noinline]] bool translate(const Item& pointer, const Entry& holder, bool may_be_absent) {
@@ -382,7 +449,8 @@ class Step::Construct {
       if (target == nullptr && !may_be_absent) {
         return step_.abort(Reason::pointee_absent, pointer.storage(), pointer.name);
       }
-      if (target != nullptr) value = target->device_address(pointer.pointer);
+      value = target != nullptr ? target->device_address(pointer.pointer)
+                                : step_.unmatched(pointer.begin);
     }
     step_.write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name,
                         holder.device_address(pointer.base), value);
@@ -437,6 +505,8 @@ class Step::Construct {
     if (holder != nullptr) {
       reference(i) = {step_.handle_of(*holder), item.type, item.name, pointer,
                       DeviceAddress::absolute(item.pointer)};
+      if (step_.attach_takes_reference())
+        step_.retain(*holder, item, pointer, Reason::attachment_reference);
     }
     return step_.count_attach(item, holder);
   }
@@ -458,8 +528,10 @@ class Step::Construct {
   [[gnu::noinline]] void displace(const Entry& link, Entry& entry) {
     entry.displaces_link = true;
     step_.device().displaced_links[step_.table().id_of(entry)] = link;
-    step_.write_pointer(Reason::link_pointer, {{}, pointer_bytes}, entry.name, {link.block, 0},
-                        entry.device_address(entry.host.begin));
+    step_.write_pointer(
+        Reason::link_pointer, {{}, pointer_bytes}, entry.name, {link.block, 0},
+        entry.device_address(step_.rules_.link_pointer_keeps_offset ? link.host.begin
+                                                                    : entry.host.begin));
   }
 
   // The addresses go in the merged upload, unless there is only one or merging is off.
@@ -520,6 +592,7 @@ class Step::Construct {
   bool is_too_large_ = false;
   bool has_late_work_ = false;
   bool resets_pointers_ = false;
+  bool needs_present_descriptor_ = false;
 };
 
 bool Step::map_together(Group group, bool lasts) { return Construct(*this, group).map(lasts); }

@@ -47,7 +47,7 @@ bool Step::counts_first_time(Entry& counter) {
 
 void Step::forget_counted() {
   if (!counts_once()) return;
-  for (const EntryId id : state_.counted) table()[id].counted = false;
+  for (const EntryId id : state_.counted) table()[id].counted = table()[id].was_cut_short = false;
   state_.counted.clear();
 }
 
@@ -73,30 +73,37 @@ Step::Released Step::release_own_kind(Entry& entry, const Item& item, Reason unc
   return {is_last, is_last};
 }
 
-// The first item on an entry decides, even over a later `delete`; all may copy back.
 Step::Released Step::release_any_kind(Entry& counter, MapType type, Range range, NameId name) {
   if (is_infinite(counter)) {
+    if (has(type, MapType::hold) && counter.counts.hold != 0) --counter.counts.hold;
     explain(EffectKind::release, Reason::infinite_count, range, name, counter);
     return {};
   }
-  if (!counts_first_time(counter)) {
-    explain(EffectKind::find, Reason::counted_already, range, name, counter);
-    return {counter.counts.total() == 0, false};
-  }
   const bool deletes = has(type, MapType::delete_);
+  const bool is_first = counts_first_time(counter);
+  const bool copies_anyway = deletes && model_.deletion == Deletion::with_own_copy;
+  if (!is_first &&
+      (!deletes || model_.deletion == Deletion::if_first || counter.counts.total() == 0)) {
+    explain(EffectKind::find, Reason::counted_already, range, name, counter);
+    return {counter.counts.total() == 0 && (!counter.was_cut_short || copies_anyway), false};
+  }
+  const bool cuts_short =
+      deletes && model_.deletion != Deletion::if_first && (!is_first || counter.counts.total() > 1);
+  if (cuts_short && counts_once()) counter.was_cut_short = true;
   subtract(counter.counts, has(type, MapType::hold), deletes ? UINT32_MAX : 1);
   const bool is_last = counter.counts.total() == 0 && counter.live;
   Reason reason = is_last ? Reason::last_reference : Reason::still_referenced;
   if (deletes) reason = Reason::delete_modifier;
   explain(EffectKind::release, counter.live ? reason : Reason::entry_gone, range, name, counter);
-  return {is_last, is_last};
+  return {is_last && (!cuts_short || copies_anyway), is_last};
 }
 
 // OpenACC 3.3, 2.6.7.
 Step::Released Step::release_entered(Entry& counter, const Item& item) {
   const bool finalizes = has(item.type, MapType::delete_);
-  const std::uint32_t references = finalizes ? counter.entered : std::min(counter.entered, 1U);
+  std::uint32_t references = finalizes ? counter.entered : std::min(counter.entered, 1U);
   counter.entered -= references;
+  if (model_.counting == Counting::virtual_share && (finalizes || references == 0)) ++references;
   if (!is_infinite(counter)) subtract(counter.counts, false, references);
   const bool is_last = counter.counts.total() == 0;
   if (explains_) [[unlikely]] {

@@ -24,6 +24,8 @@ std::string_view name_of(EffectKind kind) {
       return "place";
     case EffectKind::merge:
       return "merge upload of";
+    case EffectKind::fill:
+      return "fill";
     case EffectKind::create:
       return "create";
     case EffectKind::retain:
@@ -117,7 +119,7 @@ std::string_view explanation(Reason reason) {
     case Reason::pointer_absent:
       return "the pointer is not present";
     case Reason::reattached:
-      return "an update sends each attached pointer again";
+      return "each attached pointer is sent again after a copy";
     case Reason::host_pointers_kept:
       return "the host must not see device addresses";
     case Reason::lambda_capture:
@@ -230,6 +232,23 @@ std::string_view explanation(Reason reason) {
       return "a data construct is still open";
     case Reason::runtime_fault:
       return "the runtime fails a check of its own";
+    case Reason::zero_modifier:
+      return "the zero modifier";
+
+    case Reason::attachment_reference:
+      return "an attachment holds a reference to the structure";
+    case Reason::member_not_copied:
+      return "exit data copies no member back";
+    case Reason::members_out_of_order:
+      return "the array elements of the members are not as the runtime needs them";
+    case Reason::pieces_apart:
+      return "one construct maps separate sections of one array";
+    case Reason::spans_entries:
+      return "the item spans several pieces of present data";
+    case Reason::attached_pointer_changed:
+      return "an attached pointer was changed while its target is mapped";
+    case Reason::unknown_clause:
+      return "this version has no such clause";
   }
   return {};
 }

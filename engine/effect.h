@@ -38,6 +38,8 @@ enum class EffectKind : std::uint8_t {
   place,
   /// Its upload joins a merged one, which follows.
   merge,
+  /// The device sets its own memory, with no transfer.
+  fill,
   // Changes to the table. `counts` are those after the change.
   create,
   retain,
@@ -60,9 +62,9 @@ enum class EffectKind : std::uint8_t {
   skip,
   /// A routine's result: yes unless `EffectFlag::refused`, and `device_address` if it gives one.
   answer,
-  abort,
   /// The call breaks a restriction of the specification, which says nothing of what follows.
   undefined,
+  abort,
 };
 
 constexpr bool is_device_work(EffectKind kind) { return kind <= EffectKind::from_device; }
@@ -151,6 +153,15 @@ enum class Reason : std::uint8_t {
   still_mapped,
   in_region,
   runtime_fault,
+  zero_modifier,
+
+  attachment_reference,
+  member_not_copied,
+  members_out_of_order,
+  pieces_apart,
+  spans_entries,
+  attached_pointer_changed,
+  unknown_clause,
 };
 
 enum class EffectFlag : std::uint8_t {
@@ -166,7 +177,7 @@ enum class EffectFlag : std::uint8_t {
   signals = 1U << 3,
   /// The routine failed, or its answer is no.
   refused = 1U << 4,
-  /// The answer is the address in `device_address`.
+  /// The answer is the address in `device_address`; or, for `skip`, a kernel is given `value`.
   gives_address = 1U << 5,
   /// The operation serves several variables; or, for `place` and `merge`, this is a part of one.
   shared = 1U << 6,

@@ -1,11 +1,15 @@
 #include "engine/engine.h"
 
-#include "engine/rule_sets.h"
+#include "engine/rule_sets/libgomp.h"
+#include "engine/rule_sets/libomptarget.h"
 #include "engine/state.h"
 #include "engine/step.h"
 
 namespace tofrom {
 namespace {
+
+constexpr Rules gcc_12 = rule_table::gcc_12.rules;
+constexpr Rules llvm_22 = rule_table::llvm_22.rules;
 
 const MappingTable* table_in_use(const EngineState& state) {
   if (state.ready_device == EngineState::no_device) return nullptr;

@@ -49,6 +49,12 @@ bool Step::enter_list(Items items) {
     const std::uint64_t padding =
         has_members(items, i) ? number(item.begin) % alignment_of(item.base) : 0;
     const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
+    if (model_.flags_undefined && item.bytes != 0 && !state_.unified_memory &&
+        !has(item.type, MapType::pointer_and_object)) [[unlikely]] {
+      const Overlap overlap = lookup(item.range()).overlap;
+      if (overlap == Overlap::none) apart().check_new(item, has_members(items, i));
+      if (overlap > Overlap::contained && serves(item, overlap)) apart().check_implicit(item);
+    }
     if (!(has(item.type, MapType::pointer_and_object)
               ? apart().enter_pointer_and_object(item, padding, is_head)
               : enter_section(item, padding, is_head))) {
@@ -96,6 +102,15 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
   if (object.on_host) return true;
   if (!has_holder) return abort(Reason::pointer_has_no_entry, pointer_range, item.name);
 
+  if (model_.flags_undefined) apart().check_attachment(item);
+  if (!rules_.pointer_and_object_always_attaches &&
+      (object.entry == nullptr || !(pointer.is_new || object.is_new))) {
+    explain(EffectKind::skip_attach,
+            object.entry == nullptr ? Reason::pointee_absent : Reason::nothing_new, pointer_range,
+            item.name);
+    return true;
+  }
+
   // An empty section that matched nothing lies at address 0, and is attached all the same.
   Shadow shadow{pointer_range, DeviceAddress{} - (item.begin - item.pointer)};
   if (object.entry != nullptr) {
@@ -111,11 +126,12 @@ Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::u
   const Match match = lookup(range);
   if (serves(item, match.overlap)) {
     Entry& entry = *match.entry;
-    if (uncounted == is_counted) {
+    const bool counts_all = model_.counting == Counting::once_per_construct;
+    if (uncounted == is_counted || (counts_all && uncounted == Reason::member)) {
       retain(entry, item, range,
              match.overlap == Overlap::contained ? Reason::already_present
                                                  : Reason::partly_present_implicit);
-      return {.entry = &entry};
+      return {.entry = &entry, .is_new = counts_all && entry.allocation > allocations_before_};
     }
     // This is how a member learns that its structure was created just now. It cannot tell that
     // from an old entry with one reference.
@@ -137,7 +153,11 @@ Step::Acquired Step::acquire(const Item& item, Range range, Address base, std::u
     return {.aborted = !abort(Reason::present_modifier, range, item.name)};
   }
   if (range.bytes == 0 || has(item.type, MapType::if_present)) {
-    explain(EffectKind::skip, Reason::not_present, range, item.name);
+    if (has(item.type, MapType::kernel_argument)) {
+      explain_unmatched(item, Reason::not_present);
+    } else {
+      explain(EffectKind::skip, Reason::not_present, range, item.name);
+    }
     return {};
   }
   return create(item, range, base, padding, match);
@@ -154,9 +174,12 @@ Step::Acquired Step::create(const Item& item, Range range, Address base, std::ui
   emit(EffectKind::allocate, Reason::not_present, block_range, item.name, {block, 0});
   Entry& entry = add_entry(range, match, {block, padding}, Origin::own_block, item.name);
   entry.base = base;
+  counts_first_time(entry);
   own_count(entry, item.type) = 1;
   state_.new_ranges.push_back({range.begin, range.end(), state_.new_ranges.size()});
   explain(EffectKind::create, Reason::not_present, range, item.name, entry);
+  if (has(item.type, MapType::zero) && range == item.range()) [[unlikely]]
+    apart().clear_new(item, entry);
   return {.entry = &entry, .is_new = true};
 }
 
@@ -186,6 +209,8 @@ void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
     reason = created_now ? Reason::new_entry : Reason::sole_reference;
   }
   signal(entry, emit(EffectKind::to_device, reason, item.range(), item.name, entry));
+  if (entry.has_shadows && rules_.upload_resends_attached)
+    apart().resend_attached(entry, item.range(), item.name);
 }
 
 void Step::return_address(const Item& item, Address base, Entry* entry, bool on_host) {

@@ -120,6 +120,14 @@ void Step::drop_block(BlockId id, Queue queue, const Entry* departed) {
   device().known.forget(id);
 }
 
+void Step::clear_new(const Item& item, Entry& entry) {
+  if (rules_.knows_zero) {
+    emit(EffectKind::fill, Reason::zero_modifier, item.range(), item.name, entry);
+  } else {
+    emit(EffectKind::undefined, Reason::unknown_clause, item.range(), item.name);
+  }
+}
+
 void Step::hand_back(const Item& item, Address host, Entry& entry) {
   reveal(entry, host, item.device_address);
   emit(EffectKind::answer, Reason::already_present, item.range(), item.name,

@@ -58,6 +58,10 @@ enum class MapType : std::uint32_t {
   empty_object = 1U << 23,
   /// A kernel of an image, which the runtime keeps among its entries.
   code = 1U << 24,
+  /// New device memory is cleared: OpenACC's `zero`.
+  zero = 1U << 25,
+  /// A structure whose members the compiler could not put in order.
+  unordered = 1U << 26,
 };
 template <>
 inline constexpr bool is_flags<MapType> = true;

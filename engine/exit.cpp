@@ -9,7 +9,9 @@ bool Step::exit(Items items) {
     for (const Item& item : items) {
       if (!has(item.type, MapType::attach)) continue;
       const Range pointer{item.base, pointer_bytes};
-      if (!count_detach(pointer, item.pointer, item.type, item.name, overlapping(pointer))) {
+      if (!model_.idle_exit_detaches && apart().drops_nothing(item, items)) {
+        explain(EffectKind::skip_detach, Reason::no_dynamic_reference, pointer, item.name);
+      } else if (!count_detach(pointer, item.pointer, item.type, item.name, overlapping(pointer))) {
         return false;
       }
     }
@@ -21,7 +23,8 @@ bool Step::exit_components(const Item& item) { return exit_list<true>(item.compo
 
 template <bool from_mapper>
 bool Step::exit_list(Items items) {
-  constexpr MapType ignored = MapType::literal | MapType::private_ | MapType::attach;
+  const MapType ignored =
+      MapType::literal | MapType::private_ | flag_if(!attach_takes_reference(), MapType::attach);
   constexpr MapType descriptive = MapType::pointer | MapType::descriptor;
   bool any_mapper = false;
   for (std::size_t turn = 0; turn < items.size(); ++turn) {
@@ -64,6 +67,9 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
       if (has(item.type, MapType::present) && !state_.unified_memory) {
         return abort(Reason::present_modifier, range, item.name);
       }
+      if (model_.absent_exit_aborts && range.bytes != 0 && !has(item.type, MapType::pointer)) {
+        return abort(Reason::not_present, range, item.name);
+      }
       explain(has(item.type, MapType::from) ? EffectKind::skip_from_device : EffectKind::skip,
               why_missing(match.overlap), range, item.name);
       return true;
@@ -73,8 +79,8 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   Entry& counter = table().counter_of(entry);
   bool is_owner = true;
   Released released;
-  if (model_.counting == Counting::dynamic_share) {
-    if (counter.counts.total() < counter.entered)
+  if (model_.counting >= Counting::dynamic_share) {
+    if (model_.counting == Counting::dynamic_share && counter.counts.total() < counter.entered)
       return abort(Reason::runtime_fault, range, item.name);
     released = release_entered(counter, item);
   } else if (model_.counting == Counting::once_per_construct) {
@@ -114,6 +120,9 @@ void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
       !(has(item.type, MapType::empty_object) && shares_blocks())) {
     obstacle = Reason::zero_length;
   }
+  if (!model_.members_copy_back && item.member_of != 0 && obstacle == Reason::requested) {
+    obstacle = Reason::member_not_copied;
+  }
   if (obstacle != Reason::requested) {
     explain(EffectKind::skip_from_device, obstacle, item.storage(), item.name, entry);
   } else if (entry.has_shadows && model_.copies_by_word) {
@@ -136,12 +145,17 @@ bool Step::drop_references() {
     if (!held.entry || !has(held.type, MapType::attach)) continue;
     Entry* holder = entry_of(held.entry);
     if (holder == nullptr) return abort(Reason::not_attached, held.host, held.name);
-    if (!count_detach(held.host, Address{held.address.offset}, {}, held.name, holder)) return false;
+    const MapType force =
+        flag_if(attach_takes_reference() && table().counter_of(*holder).counts.total() == 1,
+                MapType::delete_);
+    if (!count_detach(held.host, Address{held.address.offset}, force, held.name, holder))
+      return false;
   }
   for (const Reference& held : call.references) {
-    if (!held.entry || has(held.type, MapType::attach)) continue;
+    if (!held.entry || (has(held.type, MapType::attach) && !attach_takes_reference())) continue;
     Entry gone;
     Entry* counter = entry_of(held.entry);
+    if (counter != nullptr && attach_takes_reference()) counter = &table().counter_of(*counter);
     Released released = counter != nullptr
                             ? release_any_kind(*counter, held.type, held.host, held.name)
                             : Released{};

@@ -49,7 +49,10 @@ std::size_t Step::group_end(std::size_t first) const {
   }
   if (has(event_.traits, Trait::deferred)) return first + 1;
   if (model_.grouping == Grouping::map_each) {
-    if (!has(head.type, MapType::descriptor)) return first + (is(next, MapType::attach) ? 2 : 1);
+    constexpr MapType repointed = MapType::pointer | MapType::always;
+    const bool joins = is(next, MapType::attach) || (rules_.repointing_joins_group &&
+                                                     is(next, repointed) && !is(head, repointed));
+    if (!has(head.type, MapType::descriptor)) return first + (joins ? 2 : 1);
     return end_of_run([](const Item& item) { return has(item.type, MapType::pointer); });
   }
   if (is(head, MapType::attach)) return first + 1;
@@ -62,7 +65,7 @@ std::size_t Step::group_end(std::size_t first) const {
 
 // Most groups are one range of data and perhaps its attachment, which needs no layout.
 bool Step::is_simple(Group group) const {
-  constexpr MapType unusual = MapType::present | MapType::if_present;
+  constexpr MapType unusual = MapType::present | MapType::if_present | MapType::zero;
   const Item& item = items_[group.first];
   if (keeps_tree_ || !is_plain(item) || has(item.type, unusual) || item.bytes == 0 ||
       item.base == Address::null || item.begin == Address::null || is_impossible(item.range())) {
@@ -114,6 +117,7 @@ bool Step::enter_by_first_item(Group group) {
   const Item& head = items_[group.first];
   const Range range = head.storage();
   const bool is_alone = group.size() == 1;
+  if (model_.grouping == Grouping::item_by_item) return apart().count_each(group);
   if (is_alone && has(head.type, MapType::attach)) return count_attach(head, overlapping(range));
   if (has(head.type, MapType::pointer | MapType::descriptor) || range.bytes == 0) [[unlikely]] {
     if (has(head.type, MapType::pointer) || (is_alone && has(head.type, MapType::descriptor))) {
@@ -167,24 +171,51 @@ bool Step::map_entered(Group group) {
   if (!apart().map_together(group, false)) return false;
   if (device().allocations == allocations_before)
     return abort(Reason::runtime_fault, range, head.name);
-  for (const Reference& held : state_.unsettled.references) {
-    if (!held.entry || has(held.type, MapType::attach)) continue;
-    Entry& entry = table()[held.entry.id];
-    ++entry.entered;
-    reveal(entry, range.begin, head.device_address);
-  }
+  count_entered(head, true);
   return true;
+}
+
+// A virtual count leaves out the references of a group that made a block, as that holds them.
+bool Step::count_each(Group group) {
+  const Item& head = items_[group.first];
+  if (head.bytes == 0 && has(event_.traits, Trait::routine))
+    return abort(Reason::bad_range, head.range(), head.name);
+  const std::uint32_t allocations_before = device().allocations;
+  if (!apart().map_together(group, false)) return false;
+  const bool counts_data =
+      model_.counting != Counting::virtual_share || device().allocations == allocations_before;
+  count_entered(head, counts_data);
+  return true;
+}
+
+void Step::count_entered(const Item& head, bool counts_data) {
+  for (const Reference& held : state_.unsettled.references) {
+    if (!held.entry) continue;
+    Entry& entry = table()[held.entry.id];
+    const bool is_data = !has(held.type, MapType::attach);
+    if (is_data ? counts_data : attach_takes_reference()) ++entry.entered;
+    if (is_data) reveal(entry, head.storage().begin, head.device_address);
+  }
 }
 
 // The runtime counts the entries that stood in this group's places when the first one was created,
 // whatever the items were then. So `copyin(s.p[0:n])` can raise the count of `s`.
 bool Step::count_present_group(Group group, Entry& found) {
   const Items items = items_.subspan(group.first, group.size());
-  if (found.counts.dynamic == Counts::infinite) {
-    return abort(Reason::runtime_fault, items[0].range(), items[0].name);
-  }
+  const bool is_infinite = found.counts.dynamic == Counts::infinite;
+  const auto fail = [&] { return abort(Reason::runtime_fault, items[0].range(), items[0].name); };
+  if (is_infinite && (!rules_.declared_descriptor_is_set || found.origin == Origin::link))
+    return fail();
   for (const Item& item : items.subspan(1)) {
     if (is(item, MapType::attach) && !count_attach(item, overlapping(item.storage()))) return false;
+  }
+  if (is_infinite) {
+    const bool is_descriptor =
+        has(items[0].type, MapType::descriptor) && is(items[1], MapType::pointer);
+    if (!is_descriptor || found.origin == Origin::adopted) return fail();
+    const std::uint32_t allocations_before = device().allocations;
+    return apart().map_together(group, false) &&
+           (device().allocations == allocations_before || fail());
   }
   if (found.origin != Origin::shared_block || !block_of(found.block).has_list) {
     add_entered(found, items[0], 1, Reason::already_present);

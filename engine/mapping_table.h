@@ -57,6 +57,8 @@ struct Entry {
   bool is_member : 1 = false;
   /// The current construct has changed its count.
   bool counted : 1 = false;
+  /// And its `delete` dropped references that it did not hold.
+  bool was_cut_short : 1 = false;
   /// It was created as a descriptor that held a null pointer.
   bool had_null_pointer : 1 = false;
   bool displaces_link : 1 = false;

@@ -18,9 +18,14 @@ void Step::routine() {
       copy_for_program(item, items_.back());
       break;
     case EventKind::fill:
-      // The runtime fills a host buffer and uploads it.
+
       if (item.begin == Address::null) {
         emit(EffectKind::skip, Reason::invalid_arguments);
+      } else if (!rules_.fill_is_upload) {
+        if (event_.device != host_device && use_device(event_.device) && item.bytes != 0) {
+          emit(EffectKind::fill, Reason::requested, {{}, item.bytes}, item.name,
+               device().known.resolve(item.begin));
+        }
       } else {
         copy_once(item.begin, Address::null, item.bytes, EffectFlag::staged);
       }
@@ -128,7 +133,7 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
   const std::int32_t to = side_of(event_.device, destination);
   const std::int32_t from =
       event_.kind == EventKind::copy ? side_of(event_.source_device, source) : host_device;
-  const bool is_empty = bytes == 0 && !rules_.copies_are_unchecked;
+  const bool is_empty = bytes == 0 && (!rules_.copies_are_unchecked || model_.skips_empty_copies);
   if (is_empty || (to == host_device && from == host_device)) {
     emit(EffectKind::skip, is_empty ? Reason::zero_length : Reason::device_is_host);
     return false;
@@ -137,7 +142,10 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
   if (to != host_device && !use_device(to)) return false;
   const bool between_devices = from != host_device && to != host_device;
   if (!order_queues()) return false;
-  if (between_devices && rules_.copies_stay_on_device) {
+  const bool crosses =
+      from != to && rules_.rectangles_cross_devices && !items_.front().words.empty();
+  if (between_devices && rules_.copies_stay_on_device && !crosses) {
+    if (from == to && destination == source && model_.skips_empty_copies) return true;
     if (from != to) {
       emit(EffectKind::skip, Reason::between_devices);
       return false;
@@ -167,7 +175,8 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
 void Step::query(const Item& item) {
   // Only OpenACC asks about a range.
   const bool has_size = event_.kind == EventKind::is_present && has(event_.traits, Trait::openacc);
-  const Range byte{item.begin, has_size ? item.bytes : 1};
+  const Range byte{item.begin,
+                   has_size && (item.bytes != 0 || rules_.empty_range_is_absent) ? item.bytes : 1};
   const bool wants_address = event_.kind == EventKind::mapped_address;
   const bool on_host = event_.device == host_device;
   if (event_.kind == EventKind::is_accessible) {

@@ -30,7 +30,31 @@ enum class Counting : std::uint8_t {
   once_per_construct,
   /// There is one count, and `exit data` takes away only what `enter data` added.
   dynamic_share,
+  /// The same, but the share leaves out the reference that created the entry. Once it is used up,
+  /// `exit data` takes any reference.
+  virtual_share,
 };
+
+/// What `delete` does beside other items on its entry, with `Counting::once_per_construct`.
+enum class Deletion : std::uint8_t {
+  /// Only the first item changes the count. If that leaves 0, every `from` item copies back.
+  if_first,
+  /// It always empties the count, and causes no copy.
+  without_copy,
+  /// It always empties the count, and its own item copies back.
+  with_own_copy,
+};
+
+/// What happens to an attachment whose target is not present.
+enum class AbsentTarget : std::uint8_t {
+  abort,
+  /// The pointer keeps the host's value on `enter data`, or after its own zero-length section.
+  tolerate,
+  skip,
+};
+
+/// What a runtime asks of members that the compiler could not put in order.
+enum class Unordered : std::uint8_t { unknown, same_element, ascending };
 
 /// When an entry with no references goes.
 enum class Removal : std::uint8_t { by_last_user, after_items, at_once };
@@ -44,6 +68,8 @@ enum class Grouping : std::uint8_t {
   map_each,
   /// Pointers join the item before them, and a group whose first item is present is only counted.
   by_first_item,
+  /// The groups are the same, but every item takes its own reference.
+  item_by_item,
 };
 
 enum class Association : std::uint8_t {
@@ -58,12 +84,14 @@ enum class Association : std::uint8_t {
 /// What one runtime may do differently for OpenMP and for OpenACC.
 struct ModelRules {
   Counting counting{};
+  Deletion deletion{};
   Removal removal{};
   Grouping grouping{};
   Association association{};
   Partial partial_exit{};
   Partial partial_update{};
   Partial partial_present_update{};
+  AbsentTarget absent_target{};
   bool argument_table{};
   bool members_share_count{};
   bool descriptor_pointers_count{};
@@ -71,6 +99,15 @@ struct ModelRules {
   bool absent_pointer_aborts{};
   bool allocates_empty_blocks{};
   bool null_is_present{};
+  bool absent_exit_aborts{};
+  bool members_copy_back{};
+  bool attach_takes_reference{};
+  bool attach_repoints{};
+  bool needless_detach_aborts{};
+  bool idle_exit_detaches{};
+  bool skips_empty_copies{};
+  bool flags_undefined{};
+  bool partial_is_undefined{};
 
   bool operator==(const ModelRules&) const = default;
 };
@@ -79,6 +116,7 @@ struct ModelRules {
 struct Rules {
   Blocks blocks{};
   Attachment attachment{};
+  Unordered unordered_members{};
   bool splay_tree{};
   bool exits_in_reverse{};
   bool implicit_may_overlap{};
@@ -102,6 +140,25 @@ struct Rules {
   bool zero_copy{};
   bool order_transfers{};
   bool offload_mandatory{};
+  bool upload_resends_attached{};
+  bool pointer_and_object_always_attaches{};
+  bool strides_are_exact{};
+  bool absent_pointer_is_host{};
+  bool present_is_merged{};
+  bool present_defers_to_descriptor{};
+  bool empty_member_looks_ahead{};
+  bool members_may_repeat{};
+  bool private_attaches{};
+  bool repointing_joins_group{};
+  bool declared_descriptor_is_set{};
+  bool link_pointer_keeps_offset{};
+  bool unmap_needs_own_mapping{};
+  bool unmap_needs_no_region{};
+  bool host_address_is_exact{};
+  bool empty_range_is_absent{};
+  bool rectangles_cross_devices{};
+  bool fill_is_upload{};
+  bool knows_zero{};
   std::uint64_t struct_alignment{};
   std::uint64_t packed_firstprivate_bytes{};
   std::uint64_t pooled_bytes{};
@@ -114,14 +171,21 @@ struct Rules {
   bool operator==(const Rules&) const = default;
 };
 
+/// The strategy that a rule is a detail of.
+enum class Scope : std::uint8_t { all, per_entry, per_construct, shadowed, counted };
+
 /// One member of Rules, whatever its type. A switch is 0 or 1, and a strategy its enum's value.
 struct RuleDescription {
   std::string_view key;
+  Scope scope;
   std::string_view meaning;
   /// The names of the values in order; none for a number of bytes.
   std::span<const std::string_view> words;
   std::uint64_t (*get)(const Rules&);
   void (*set)(Rules&, std::uint64_t);
+
+  /// Whether the value can matter, given the strategies of `rules`.
+  bool applies_to(const Rules& rules) const;
 };
 
 /// One row for every member of Rules. Those of ModelRules have `openmp.` or `openacc.` in front.
@@ -136,6 +200,35 @@ enum class Lowering : std::uint8_t {
   gcc,
 };
 
+/// How a rule's value is known.
+enum class Basis : std::uint8_t {
+  /// With any other value, the model disagrees with the real runtime in a test.
+  observed,
+  read_in_source,
+  specification,
+  /// The specification's section is named from memory.
+  unchecked,
+  /// Nothing settles it, so it is as in the parent set.
+  assumed,
+  /// It is a detail of a strategy that the set does not have.
+  unused,
+};
+
+struct Evidence {
+  Basis basis{};
+  /// A function, a section, or why the value is assumed.
+  std::string_view where{};
+};
+
+/// One cell of a rule set. A key of ModelRules alone stands for both models, and `openacc.*` for
+/// all of that one's.
+struct Setting {
+  std::string_view key;
+  /// Empty to leave the value as it is.
+  std::string_view value;
+  Evidence evidence;
+};
+
 /// The rules of one release of a runtime, or one version of a specification.
 struct RuleSet {
   /// Such as `llvm-22` or `openmp-5.2`.
@@ -145,14 +238,23 @@ struct RuleSet {
   int version = 0;
   /// The items that the rules are meant for.
   Lowering lowering{};
-  Rules rules;
+  std::string_view title;
+  /// The set that this one differs from in its `settings`; without one, all other values are 0.
+  const RuleSet* parent = nullptr;
+  /// For the rules that `settings` leave out.
+  Evidence usual;
+  std::span<const Setting> settings;
+  Rules rules{};
+
+  bool is_specification() const { return family.starts_with("open"); }
+  Evidence evidence(const RuleDescription& rule) const;
 };
 
 /// Oldest first within each family. The last is the default.
 std::span<const RuleSet> rule_sets();
 
 /// The set of `family` whose version is closest, or null for an unknown family. Version 0, for
-/// unknown, gives the newest.
+/// unknown, gives the newest. A set named by a year is found only by that.
 const RuleSet* nearest_rule_set(std::string_view family, int version);
 
 }  // namespace tofrom

@@ -58,6 +58,13 @@ struct SharedBlock {
   std::uint64_t usable_bytes() const { return bytes - padded(0, alignment_bits); }
 };
 
+struct Attached {
+  Address value{};
+  /// The entries of the pointer and of its target.
+  EntryHandle holder;
+  EntryHandle target;
+};
+
 struct DeviceState {
   explicit DeviceState(const Rules& rules) : allocator(rules.pooled_bytes) {}
 
@@ -79,6 +86,8 @@ struct DeviceState {
   /// What `acc_map_data` has mapped, by real device address.
   absl::btree_map<Address, EntryId> adopted;
   absl::flat_hash_map<EntryId, Address> adopted_at;
+  /// For rules that flag what is undefined: where each attached pointer pointed on the host.
+  absl::flat_hash_map<Address, Attached> attached;
   /// The queues with work that no one has waited for.
   absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.

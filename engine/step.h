@@ -97,6 +97,7 @@ class Step {
   BlockId open_block(const SharedBlock& block);
   Entry& add_to_block(const Item& item, Match match, DeviceAddress storage);
   void drop_block(BlockId id, Queue queue, const Entry* departed);
+  [[gnu::noinline]] void clear_new(const Item& item, Entry& entry);
   void hand_back(const Item& item, Address host, Entry& entry);
   void reveal(Entry& entry, Address host, Address real);
   void erase(Entry& entry);
@@ -142,6 +143,8 @@ class Step {
   bool enter_group(Group group);
   bool enter_by_first_item(Group group);
   [[gnu::noinline]] bool map_entered(Group group);
+  [[gnu::noinline]] bool count_each(Group group);
+  void count_entered(const Item& head, bool counts_data);
   [[gnu::noinline]] bool count_present_group(Group group, Entry& found);
   [[gnu::noinline]] bool count_present_members(Group group, Entry& found);
   [[gnu::noinline]] void enter_declared();
@@ -155,12 +158,16 @@ class Step {
 
   // attach.cpp
   void attach_deferred();
+  [[gnu::noinline]] void resend_attached(Entry& entry, Range range, NameId name);
   [[gnu::noinline]] void attach(const Item& item, Entry& holder, DeviceAddress where,
                                 const Shadow& shadow);
 
   // attach_counts.cpp
   bool count_attach(const Item& item, Entry* holder);
   bool count_detach(Range pointer, Address value, MapType type, NameId name, Entry* holder);
+
+  bool tolerates_absent_target(const Item& item) const;
+  [[gnu::noinline]] bool drops_nothing(const Item& pointer, Items items);
   bool without_holder(EffectKind undone, Range pointer, NameId name);
   [[gnu::noinline]] void copy_by_word(MapType motion, NameId name, Entry& entry, Range range,
                                       Address first_counter);
@@ -181,7 +188,14 @@ class Step {
   bool update_list(Items items);
   bool update_pointer(const Item& item);
   bool update_strided(const Item& item);
+  bool update_elements(const Item& item);
   bool update_range(const Item& item, Range range);
+
+  // restrictions.cpp
+  [[gnu::noinline]] void check_new(const Item& item, bool is_structure);
+  [[gnu::noinline]] void check_implicit(const Item& item);
+  [[gnu::noinline]] void check_attachment(const Item& item);
+  bool is_promised_error(Reason reason) const;
 
   // kernel.cpp
   [[gnu::noinline]] bool pass_arguments();
@@ -203,6 +217,7 @@ class Step {
   void disassociate(const Item& item);
   void refuse(Range host, Reason reason);
   Entry* entry_using(Range real);
+  Entry* entry_at(DeviceAddress address);
   void find_host_address(const Item& item);
 
   /// Calls `visit(index)` for each index of a grid, last dimension fastest, while it returns true.
@@ -240,11 +255,17 @@ class Step {
 
   // With one item there is nothing to count twice, and no other item to wait for.
   bool counts_once() const {
-    return model_.counting == Counting::once_per_construct && items_.size() != 1;
+    return model_.counting == Counting::once_per_construct && !has_one_item();
+  }
+  bool has_one_item() const {
+    return items_.size() == 1 && (shares_blocks() || !has(items_[0].type, MapType::mapper));
+  }
+  bool attach_takes_reference() const {
+    return model_.attach_takes_reference && !has(event_.traits, Trait::routine);
   }
   bool removes_at_once() const {
     return model_.removal == Removal::at_once ||
-           (model_.removal == Removal::after_items && items_.size() == 1);
+           (model_.removal == Removal::after_items && has_one_item());
   }
 
   EntryHandle handle_of(const Entry& entry) { return {table().id_of(entry), entry.allocation}; }
@@ -363,12 +384,28 @@ class Step {
     entry != nullptr ? emit(kind, reason, host, name, *entry) : emit(kind, reason, host, name);
   }
 
+  /// The value that a pointer gets on the device if its target is absent.
+  DeviceAddress unmatched(Address pointer) const {
+    return rules_.absent_pointer_is_host ? DeviceAddress::absolute(pointer) : DeviceAddress{};
+  }
+
+  /// Says what a kernel is given for a pointer to absent data.
+  void explain_unmatched(const Item& item, Reason reason) {
+    if (!explains_) [[likely]]
+      return;
+    Effect& effect = emit(EffectKind::skip, reason, item.range(), item.name);
+    if (event_.kind != EventKind::kernel) return;
+    effect.flags = EffectFlag::gives_address;
+    effect.value = unmatched(item.base);
+  }
+
   bool abort(Reason reason, Range host = {}, NameId name = {}) {
     apart().emit_abort(reason, host, name);
     return false;
   }
   [[gnu::noinline, gnu::cold]] void emit_abort(Reason reason, Range host, NameId name) {
-    emit(EffectKind::abort, reason, host, name);
+    const bool is_undefined = model_.flags_undefined && !is_promised_error(reason);
+    emit(is_undefined ? EffectKind::undefined : EffectKind::abort, reason, host, name);
   }
 
   std::uint16_t own_signal() const {

@@ -16,7 +16,7 @@ bool Step::update_list(Items items) {
     if (has(item.type, MapType::mapper)) {
       went_on = update_list(item.components);
     } else if (has(item.type, MapType::strided)) {
-      went_on = update_strided(item);
+      went_on = rules_.strides_are_exact ? update_elements(item) : update_strided(item);
     } else {
       went_on = update_range(item, item.range());
     }
@@ -64,6 +64,27 @@ bool Step::update_strided(const Item& item) {
   });
 }
 
+// The last dimension given is one element. A stride includes its dimension's step, and only in the
+// innermost can the two be told apart; so an outer lower bound is right only with a step of 1.
+bool Step::update_elements(const Item& item) {
+  const std::size_t given = item.words.size() / 3;
+  if (given < 2) return update_strided(item);
+  const std::size_t inner = given - 2;
+  const std::uint64_t element_bytes = item.words.back();
+  const bool is_row = item.words[3 * inner + 2] == element_bytes;
+  absl::InlinedVector<std::uint64_t, 8> counts;
+  for (std::size_t d = 0; d <= inner; ++d) counts.push_back(item.words[3 * d + 1]);
+  const std::uint64_t elements = is_row && counts.back() != 0 ? std::exchange(counts.back(), 1) : 1;
+  return for_each_index(counts, [&](std::span<const std::uint64_t> index) {
+    Address begin = item.base;
+    for (std::size_t d = 0; d <= inner; ++d) {
+      const std::uint64_t stride = item.words[3 * d + 2];
+      begin = begin + item.words[3 * d] * (d == inner ? element_bytes : stride) + index[d] * stride;
+    }
+    return update_range(item, {begin, elements * element_bytes});
+  });
+}
+
 bool Step::update_range(const Item& item, Range range) {
   const auto skip = [&](Reason reason) {
     explain(has(item.type, MapType::to) ? EffectKind::skip_to_device : EffectKind::skip_from_device,
@@ -73,7 +94,7 @@ bool Step::update_range(const Item& item, Range range) {
   const bool must_be_present = has(item.type, MapType::present);
   if (range.bytes == 0 && rules_.update_skips_empty) {
     if (range.begin == Address::null) return skip(Reason::absent_argument);
-    if (!must_be_present) return skip(Reason::zero_length);
+    if (!must_be_present || !has(event_.traits, Trait::openacc)) return skip(Reason::zero_length);
   }
   const Match match = lookup(item, range);
   if (match.overlap == Overlap::none) {
@@ -99,15 +120,7 @@ bool Step::update_range(const Item& item, Range range) {
     emit(EffectKind::to_device, Reason::requested, range, item.name, entry);
     uploaded_ = &entry;
     if (entry.has_shadows && rules_.update_resends_attached) {
-      table().shadows(entry).for_each([&](const Shadow& shadow) {
-        // A pointer outside its holder is one in unified memory; see enter_pointer_and_object.
-        const bool on_host = state_.unified_memory && !entry.host.holds(shadow.host.begin);
-        Effect& resend =
-            emit(EffectKind::to_device, Reason::reattached, shadow.host, item.name, entry);
-        if (on_host) resend.device_address = DeviceAddress::absolute(shadow.host.begin);
-        resend.flags = EffectFlag::staged;
-        resend.value = shadow.value;
-      });
+      apart().resend_attached(entry, {Address::null, UINT64_MAX}, item.name);
     }
   }
   if (has(item.type, MapType::from)) {

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 #include <fcntl.h>
 
@@ -50,21 +51,35 @@ void apply_environment(const Process& process, Rules& rules) {
   }
 }
 
-std::string name_of(const RuleSet& set) { return std::string(set.name); }
+/// A specification's version is in tenths. A runtime's release may have further numbers.
+std::optional<int> version_in(std::string_view text, bool in_tenths) {
+  const std::vector<std::string> parts = absl::StrSplit(to_absl(text), '.');
+  const auto major = to_number<std::uint16_t>(parts[0]);
+  const auto minor = parts.size() > 1 ? to_number<std::uint8_t>(parts[1]) : 0;
+  if (!major || !minor) return std::nullopt;
+  return in_tenths ? 10 * *major + *minor : *major;
+}
 
-/// `name` is a family, with or without `-RELEASE`.
-const RuleSet& nearest_to(const std::string& name) {
-  const std::size_t dash = std::min(name.find('-'), name.size());
-  const auto version = dash == name.size() ? 0 : to_number<std::uint16_t>(name.substr(dash + 1));
-  const RuleSet* set = version ? nearest_rule_set(name.substr(0, dash), *version) : nullptr;
-  if (set != nullptr) return *set;
-  std::vector<std::string> known;
-  for (const RuleSet& each : rule_sets()) known.push_back(name_of(each));
-  throw Error("there are no rules for '{}'; --runtime takes an INI file or one of: {}", name,
+/// `name` is a family, with or without `-VERSION`.
+const RuleSet& nearest_to(std::string_view name) {
+  const std::size_t dash = name.find('-');
+  if (const RuleSet* newest = nearest_rule_set(name.substr(0, dash), 0)) {
+    if (dash == std::string_view::npos) return *newest;
+    const auto version = version_in(name.substr(dash + 1), newest->is_specification());
+    if (version) return *nearest_rule_set(newest->family, *version);
+  }
+  std::vector<std::string_view> known;
+  for (const RuleSet& each : rule_sets()) known.push_back(each.name);
+  throw Error("'{}' is neither an INI file nor one of the rule sets: {}", name,
               fmt::join(known, ", "));
 }
 
 }  // namespace
+
+std::string value_of(const RuleDescription& rule, const Rules& rules) {
+  const std::uint64_t value = rule.get(rules);
+  return rule.words.empty() ? std::to_string(value) : std::string(rule.words[value]);
+}
 
 RuleChoice::RuleChoice(const std::string& request) {
   if (std::filesystem::is_regular_file(request)) {
@@ -109,12 +124,12 @@ void RuleChoice::read_ini(const std::string& path) {
 
 ChosenRules RuleChoice::choose(const Process& process) const {
   std::string wanted = base_.empty() ? absl::AsciiStrToLower(process.runtime) : base_;
-  if (wanted.empty()) wanted = name_of(rule_sets().back());
+  if (wanted.empty()) wanted = rule_sets().back().name;
   const RuleSet& set = nearest_to(wanted);
-  ChosenRules chosen{name_of(set), set.lowering, set.rules, {}};
-  if (chosen.name != wanted) {
-    chosen.note = fmt::format("{} has no rule set of its own; this replay uses the nearest, {}",
-                              wanted, chosen.name);
+  ChosenRules chosen{std::string(set.name), set.lowering, set.rules, {}, &set};
+  if (chosen.name != wanted && set.family != wanted) {
+    chosen.note =
+        fmt::format("{} has no rule set of its own; the nearest is used, {}", wanted, chosen.name);
   }
   if (process.pid != 0 && !absl::AsciiStrToLower(process.runtime).starts_with(set.family)) {
     chosen.note = fmt::format(
@@ -122,7 +137,8 @@ ChosenRules RuleChoice::choose(const Process& process) const {
         "ways, so this replay only approximates it",
         process.runtime, chosen.name);
   }
-  apply_environment(process, chosen.rules);
+  // A specification knows nothing of a runtime's own variables.
+  if (!set.is_specification()) apply_environment(process, chosen.rules);
   for (const RuleDescription* rule : overridden_) rule->set(chosen.rules, rule->get(overrides_));
   return chosen;
 }

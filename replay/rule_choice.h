@@ -16,7 +16,12 @@ struct ChosenRules {
   Rules rules;
   /// What the user should know about the choice, or nothing.
   std::string note;
+  /// The set that `rules` started from.
+  const RuleSet* set = nullptr;
 };
+
+/// As an INI file would give it.
+std::string value_of(const RuleDescription& rule, const Rules& rules);
 
 /// Picks each process's rules: a rule set, then the switches in the recorded environment, then the
 /// user's overrides.

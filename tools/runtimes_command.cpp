@@ -1,7 +1,43 @@
+#include <fmt/core.h>
+
+#include "replay/runtimes/catalogue.h"
+#include "replay/wording.h"
 #include "tools/commands.h"
 
 namespace tofrom::tools {
+namespace {
 
-void add_runtimes(CLI::App& /*app*/, Invocation& /*invocation*/) {}
+struct RuntimesOptions {
+  std::vector<std::string> names;
+  bool json = false;
+  bool markdown = false;
+};
+
+std::string describe_runtimes(const RuntimesOptions& options) {
+  if (options.markdown) return catalogue_markdown();
+  std::vector<ChosenRules> sets;
+  for (const std::string& name : options.names) {
+    ChosenRules& chosen = sets.emplace_back(RuleChoice(name).choose({}));
+    if (!chosen.note.empty()) fmt::print(stderr, "tofrom: {}\n", printable(chosen.note));
+    if (chosen.rules != chosen.set->rules) chosen.name = name;
+  }
+  return options.json ? catalogue_json(sets) : catalogue_text(sets);
+}
+
+}  // namespace
+
+void add_runtimes(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<RuntimesOptions>();
+  CLI::App& command =
+      *app.add_subcommand("runtimes", "List the rule sets, the rules of one, or how two differ");
+  auto* names = command.add_option("rules", options.names, "One or two rule sets or INI files")
+                    ->expected(0, 2)
+                    ->type_name("RULES");
+  auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.add_flag("--markdown", options.markdown, "Print every set as a page of the manual")
+      ->excludes(json)
+      ->excludes(names);
+  command.callback([&] { fmt::print("{}", describe_runtimes(options)); });
+}
 
 }  // namespace tofrom::tools

@@ -133,7 +133,7 @@ class RandomEvents {
   }
 
   Item item(const Items& earlier) {
-    Item made = map({address(), amount()}, few_of<MapType>(26) | static_cast<MapType>(below(4)));
+    Item made = map({address(), amount()}, few_of<MapType>(28) | static_cast<MapType>(below(4)));
     if (below(4) == 0) made.base = address();
     if (below(5) == 0 && !earlier.empty() && earlier.back().member_of != 0) {
       made.member_of = earlier.back().member_of;

@@ -30,6 +30,15 @@ TEST(RuleChoice, UnknownReleaseGetsTheNearestSetAndANote) {
   EXPECT_THAT(chosen.note, AllOf(HasSubstr("llvm-99"), HasSubstr("llvm-22")));
 }
 
+TEST(RuleChoice, VersionsMayBeGivenInFullOrLeftOut) {
+  const auto name_for = [](const char* request) { return RuleChoice(request).choose({}).name; };
+  EXPECT_EQ(name_for("gcc-12.2.0"), "gcc-12");
+  EXPECT_EQ(name_for("gcc"), "gcc-16");
+  EXPECT_EQ(name_for("gcc-2019"), "gcc-2019");
+  EXPECT_EQ(name_for("OpenMP-5.1"), "openmp-5.2");
+  EXPECT_EQ(name_for("openmp-6"), "openmp-6.0");
+}
+
 TEST(RuleChoice, RequestBeatsTheRecordedRuntime) {
   EXPECT_EQ(RuleChoice("LLVM-22").choose(recorded("other-1")).name, "llvm-22");
 }

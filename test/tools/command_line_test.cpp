@@ -160,5 +160,22 @@ TEST_F(Layers, AnIncludeTheWrongWayDoesNotCompile) {
   EXPECT_FALSE(can_include(TOFROM_TRACES_INCLUDES, "devices/totals.h"));
 }
 
+using Runtimes = CommandTest;
+
+TEST_F(Runtimes, ManualHasThePageThatTheCommandWrites) {
+  EXPECT_EQ(run_tofrom({"runtimes", "--markdown"}).out,
+            read_file(TOFROM_SOURCE_DIR "/docs/rule-sets.md"));
+}
+
+TEST_F(Runtimes, TwoSetsGiveOnlyTheRulesThatDiffer) {
+  write_file(folder_ / "mine.ini", "base = gcc-12\nopenacc.argument_table = on\nzero_copy = on\n");
+  const Json compared = Json::parse(run_tofrom({"runtimes", "gcc-12", "mine.ini", "--json"}).out);
+  ASSERT_EQ(compared["rules"].size(), 1U);
+  EXPECT_EQ(compared["rules"][0]["key"], "openacc.argument_table");
+  EXPECT_EQ(compared["rules"][0]["values"], Json::array({"false", "true"}));
+  EXPECT_EQ(compared["rules"][0]["evidence"], Json::array({"observed", "overridden"}));
+  expect_refusal({"runtimes", "gcc-12", "cray"}, "'cray'");
+}
+
 }  // namespace
 }  // namespace tofrom::command_test

@@ -47,7 +47,9 @@ inline constexpr auto map_type_words = std::to_array<std::string_view>({"to",
                                                                         "if-present",
                                                                         "fresh",
                                                                         "empty-object",
-                                                                        "code"});
+                                                                        "code",
+                                                                        "zero",
+                                                                        "unordered"});
 
 inline constexpr auto trait_words = std::to_array<std::string_view>(
     {"nowait", "default-device", "unified-memory", "device-environment", "peer-copies", "unpooled",
