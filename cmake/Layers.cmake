@@ -40,6 +40,7 @@ function(tofrom_layer folder)
     add_library(tofrom_${folder} STATIC ${sources})
     target_include_directories(tofrom_${folder} PUBLIC "${path}")
     tofrom_options(tofrom_${folder})
+    tofrom_unit_for_each_folder(tofrom_${folder})
   else()
     add_library(tofrom_${folder} INTERFACE)
     target_include_directories(tofrom_${folder} INTERFACE "${path}")
@@ -47,9 +48,21 @@ function(tofrom_layer folder)
   add_library(tofrom::${folder} ALIAS tofrom_${folder})
 endfunction()
 
-# Compiles a target as one unit, so that its hot paths inline across files. The linter turns this
-# off, as it wants a compile command for each file.
-option(TOFROM_UNITY "Compile the engine and the recorder each as one unit" ON)
+# Most of the time of compiling or linting a file goes to the headers that its neighbours include
+# too. Turn this off for quicker rebuilds of one file, or for an editor's compile commands.
+option(TOFROM_UNITY "Compile several files as one unit" ON)
+
+# Compiles a target as one unit, so that its hot paths also inline across files.
 function(tofrom_one_unit target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${TOFROM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+function(tofrom_unit_for_each_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TOFROM_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    get_filename_component(folder "top/${source}" DIRECTORY)
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()

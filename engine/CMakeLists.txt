@@ -1,5 +1,4 @@
 tofrom_layer(engine)
-tofrom_one_unit(tofrom_engine)
 # Pairs of words packed for the rare paths cost the common ones more than they save.
 target_compile_options(tofrom_engine PRIVATE -fno-tree-slp-vectorize)
 # With debug information or the sanitizers' checks, inlining all of it takes minutes.

@@ -14,7 +14,6 @@ namespace tofrom::names {
 namespace {
 
 using std::string_view;
-constexpr std::size_t npos = string_view::npos;
 
 // clang-format off
 constexpr string_view data_clauses[] = {
@@ -67,7 +66,7 @@ std::optional<FortranLine> fortran_line(const SourceFile& file, std::size_t inde
   text = text.substr(0, text.find('!'));
   if (trimmed(text).starts_with('&')) text.remove_prefix(text.find('&') + 1);
   line.is_continued = trimmed(text).ends_with('&');
-  line.text = text.substr(0, line.is_continued ? text.rfind('&') : npos);
+  line.text = text.substr(0, line.is_continued ? text.rfind('&') : std::string_view::npos);
   return line;
 }
 
@@ -95,12 +94,13 @@ std::string fortran_text_at(const SourceFile& file, std::size_t index, bool of_d
 }
 
 std::string without_comments(std::string text) {
-  for (std::size_t at = 0; (at = text.find('/', at)) != npos; ++at) {
+  for (std::size_t at = 0; (at = text.find('/', at)) != std::string_view::npos; ++at) {
     const bool is_block = text.compare(at, 2, "/*") == 0;
     if (!is_block && text.compare(at, 2, "//") != 0) continue;
     const std::size_t end = is_block ? text.find("*/", at + 2) : text.find('\n', at);
     text[at] = ' ';
-    text.erase(at + 1, end == npos ? npos : end - at - 1 + (is_block ? 2 : 0));
+    text.erase(at + 1, end == std::string_view::npos ? std::string_view::npos
+                                                     : end - at - 1 + (is_block ? 2 : 0));
   }
   return text;
 }
@@ -143,9 +143,11 @@ void for_each_word(string_view text, Visit visit) {
     const string_view word = first_word(text);
     text = trimmed(text.substr(std::max<std::size_t>(word.size(), 1)));
     if (word.empty()) continue;
-    const std::size_t close = text.starts_with('(') ? closing_bracket(text, 0) : npos;
-    const bool skips = visit(word, close != npos ? text.substr(1, close - 1) : string_view());
-    if (skips && close != npos) text.remove_prefix(close + 1);
+    const std::size_t close =
+        text.starts_with('(') ? closing_bracket(text, 0) : std::string_view::npos;
+    const bool skips =
+        visit(word, close != std::string_view::npos ? text.substr(1, close - 1) : string_view());
+    if (skips && close != std::string_view::npos) text.remove_prefix(close + 1);
   }
 }
 
@@ -208,7 +210,7 @@ std::size_t closing_bracket(string_view text, std::size_t open) {
     if (text[at] == '(' || text[at] == '[') ++depth;
     if ((text[at] == ')' || text[at] == ']') && --depth == 0) return at;
   }
-  return npos;
+  return std::string_view::npos;
 }
 
 std::vector<string_view> split_outside_brackets(string_view text, char separator) {
