@@ -61,6 +61,22 @@ void Step::attach_deferred() {
 }
 
 void Step::resend_attached(Entry& entry, Range range, NameId name) {
+  if (rules_.shadows_outlive_entry) {
+    const auto& shadows = device().lasting_shadows;
+    for (auto at = shadows.lower_bound(range.begin); at != shadows.end() && range.holds(at->first);
+         ++at) {
+      const auto& [shadow, where, holder] = at->second;
+      const Entry* owner = entry_of(holder);
+      const bool is_stale = where.block != BlockId::absolute && (owner == nullptr || !owner->live);
+      Effect& resend =
+          emit(EffectKind::to_device, is_stale ? Reason::stale_attachment : Reason::reattached,
+               shadow.host, name, entry);
+      resend.device_address = where;
+      resend.flags = EffectFlag::staged;
+      resend.value = shadow.value;
+    }
+    return;
+  }
   table().shadows(entry).for_each([&](const Shadow& shadow) {
     if (!range.holds(shadow.host.begin)) return;
     // A pointer outside its holder is one in unified memory; see enter_pointer_and_object.
@@ -72,17 +88,38 @@ void Step::resend_attached(Entry& entry, Range range, NameId name) {
   });
 }
 
+void Step::forget_shadows(const Entry& entry, Range range) {
+  if (!entry.has_shadows) return;
+  range = shadow_range(entry, range);
+  auto& shadows = device().lasting_shadows;
+  shadows.erase(shadows.lower_bound(range.begin), shadows.lower_bound(range.clipped_end()));
+}
+
+void Step::explain_restore(Entry& entry, Range item, NameId name) {
+  if (!explains_ || !entry.has_shadows || rules_.attachment != Attachment::shadowed) return;
+  const Range range = shadow_range(entry, item);
+  if (!rules_.shadows_follow_item || table().shadows(entry).any_begins_in(range)) {
+    explain(EffectKind::restore, Reason::host_pointers_kept, range, name, entry);
+  }
+}
+
 // The runtime compares real device addresses. If the pointee has been allocated anew since the
 // last attachment, whether they are equal is up to the device's allocator.
 void Step::attach(const Item& item, Entry& holder, DeviceAddress where, const Shadow& shadow) {
   Shadows& shadows = table().shadows(holder);
   Shadow* old = shadows.find(shadow.host.begin);
+  Reason why_unchanged = Reason::already_attached;
+  if (rules_.shadows_outlive_entry) {
+    const auto lasting = device().lasting_shadows.find(shadow.host.begin);
+    if (old == nullptr) why_unchanged = Reason::stale_attachment;
+    old = lasting != device().lasting_shadows.end() ? &lasting->second.shadow : nullptr;
+  }
   const bool same_descriptor = old != nullptr && old->host.bytes == shadow.host.bytes &&
                                old->descriptor_hash == shadow.descriptor_hash;
   const bool unchanged = same_descriptor && old->value == shadow.value;
   Effect& effect = emit(unchanged ? EffectKind::skip_attach : EffectKind::to_device,
-                        unchanged ? Reason::already_attached : Reason::attached, shadow.host,
-                        item.name, where, holder.counts);
+                        unchanged ? why_unchanged : Reason::attached, shadow.host, item.name, where,
+                        holder.counts);
   effect.value = shadow.value;
   effect.flags =
       EffectFlag::staged | EffectFlag::pointer_write |
@@ -92,6 +129,9 @@ void Step::attach(const Item& item, Entry& holder, DeviceAddress where, const Sh
     return;
   }
   shadows.put(shadow);
+  if (rules_.shadows_outlive_entry) {
+    device().lasting_shadows[shadow.host.begin] = {shadow, where, handle_of(holder)};
+  }
   holder.has_shadows = true;
   signal(holder, effect);
 }

@@ -114,7 +114,10 @@ class Step::Construct {
 
   void hold(std::size_t i, Entry& entry, Range host) {
     const Item& item = items_[i];
-    reference(i) = {step_.handle_of(step_.table().counter_of(entry)), item.type,
+    const bool copies_back = step_.rules_.present_copies_back && has(item.type, MapType::present) &&
+                             !has(item.type, MapType::always | MapType::to);
+    reference(i) = {step_.handle_of(step_.table().counter_of(entry)),
+                    item.type | flag_if(copies_back, MapType::from),
                     item.name != NameId::none ? item.name : entry.name, host,
                     entry.device_address(host.begin)};
   }
@@ -537,9 +540,11 @@ class Step::Construct {
   // The addresses go in the merged upload, unless there is only one or merging is off.
   [[gnu::noinline]] void upload_table() {
     const bool is_merged = step_.merging_ != BlockId::absolute && merged_.holding(0) != nullptr;
+    std::uint64_t slots = 0;
     for (std::size_t i = 0; i < group_.size() && (!is_merged || step_.explains_); ++i) {
+      if (step_.is_iterated(i)) continue;
       Effect& write = step_.upload(Reason::argument_table, {{}, pointer_bytes}, {},
-                                   {block_, i * pointer_bytes});
+                                   {block_, slots++ * pointer_bytes});
       write.flags = EffectFlag::staged | flag_if(!is_merged, EffectFlag::shared);
       write.value = references_[i].address;
     }

@@ -56,16 +56,16 @@ Step::Released Step::release_own_kind(Entry& entry, const Item& item, Reason unc
   const bool counted = uncounted == Reason::requested;
   std::uint32_t& count = own_count(entry, item.type);
   const bool finite = count != Counts::infinite;
-  const bool deletes =
-      has(item.type, MapType::delete_) && finite && (counted || rules_.delete_resets_uncounted);
+  const bool empties = has(item.type, MapType::delete_) && finite;
+  const bool deletes = empties && (counted || rules_.delete_resets_uncounted);
   if (deletes) count = 1;
-  const bool is_last = count == 1 && entry.counts.total() == 1;
+  const bool is_last = (count == 1 || empties) && entry.counts.total() == count;
   if (!counted) {
     explain(EffectKind::find, deletes ? Reason::delete_modifier : uncounted, item.range(),
             item.name, entry);
     return {is_last, false};
   }
-  if (finite && count != 0) --count;
+  if (finite && count != 0 && !(is_last && rules_.last_decrement_waits)) --count;
   Reason reason = is_last ? Reason::last_reference : Reason::still_referenced;
   if (deletes) reason = Reason::delete_modifier;
   explain(EffectKind::release, finite ? reason : Reason::infinite_count, item.range(), item.name,

@@ -234,7 +234,6 @@ std::string_view explanation(Reason reason) {
       return "the runtime fails a check of its own";
     case Reason::zero_modifier:
       return "the zero modifier";
-
     case Reason::attachment_reference:
       return "an attachment holds a reference to the structure";
     case Reason::member_not_copied:
@@ -249,6 +248,10 @@ std::string_view explanation(Reason reason) {
       return "an attached pointer was changed while its target is mapped";
     case Reason::unknown_clause:
       return "this version has no such clause";
+    case Reason::stale_attachment:
+      return "the runtime still remembers an attachment in an entry that is gone";
+    case Reason::requirements_differ:
+      return "only some of the program requires unified shared memory";
   }
   return {};
 }

@@ -154,7 +154,6 @@ enum class Reason : std::uint8_t {
   in_region,
   runtime_fault,
   zero_modifier,
-
   attachment_reference,
   member_not_copied,
   members_out_of_order,
@@ -162,6 +161,8 @@ enum class Reason : std::uint8_t {
   spans_entries,
   attached_pointer_changed,
   unknown_clause,
+  stale_attachment,
+  requirements_differ,
 };
 
 enum class EffectFlag : std::uint8_t {

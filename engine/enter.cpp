@@ -40,6 +40,14 @@ bool Step::enter_list(Items items) {
       if (!apart().enter_components(item)) return false;
       continue;
     }
+    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
+    if (is_misread(items, i)) [[unlikely]] {
+      const Item seen = apart().as_seen(items, i);
+      const bool is_padded = has_members(items, i) && !rules_.padding_widens_host;
+      if (!enter_item(seen, is_padded ? number(item.begin) % alignment_of(item.base) : 0, is_head))
+        return false;
+      continue;
+    }
     if (has(item.type, MapType::attach | MapType::pointer)) {
       state_.deferred_attachments.push_back(&item);
       continue;
@@ -48,20 +56,32 @@ bool Step::enter_list(Items items) {
     // part of their structure.
     const std::uint64_t padding =
         has_members(items, i) ? number(item.begin) % alignment_of(item.base) : 0;
-    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
     if (model_.flags_undefined && item.bytes != 0 && !state_.unified_memory &&
         !has(item.type, MapType::pointer_and_object)) [[unlikely]] {
       const Overlap overlap = lookup(item.range()).overlap;
       if (overlap == Overlap::none) apart().check_new(item, has_members(items, i));
       if (overlap > Overlap::contained && serves(item, overlap)) apart().check_implicit(item);
     }
-    if (!(has(item.type, MapType::pointer_and_object)
-              ? apart().enter_pointer_and_object(item, padding, is_head)
-              : enter_section(item, padding, is_head))) {
-      return false;
-    }
+    if (!enter_item(item, padding, is_head)) return false;
   }
   return true;
+}
+
+Item Step::as_seen(Items items, std::size_t i) const {
+  Item item = items[i];
+  if (!rules_.knows_attach) item.type = MapType{bits(item.type) & ~bits(MapType::attach)};
+  if (rules_.padding_widens_host && has_members(items, i)) {
+    const std::uint64_t padding = number(item.begin) % alignment_of(Address::null);
+    item.begin = item.begin - padding;
+    item.bytes += padding;
+  }
+  return item;
+}
+
+bool Step::enter_item(const Item& item, std::uint64_t padding, bool is_head) {
+  return has(item.type, MapType::pointer_and_object)
+             ? apart().enter_pointer_and_object(item, padding, is_head)
+             : enter_section(item, padding, is_head);
 }
 
 bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) {
@@ -84,9 +104,7 @@ bool Step::enter_pointer_and_object(const Item& item, std::uint64_t padding, boo
     wait_for_signal(*pointer.entry, item.name);
   // For a pointer in unified memory the runtime goes on with the entry that its lookup last
   // examined, and writes to the host's own pointer.
-  Entry* holder = pointer.entry;
-  if (holder == nullptr) holder = table().next_after(item.base);
-  if (holder == nullptr) holder = table().last();
+  Entry* holder = pointer.entry != nullptr ? pointer.entry : last_examined(item.base);
   const bool has_holder = holder != nullptr;
   const EntryId holder_id = has_holder ? table().id_of(*holder) : EntryId{};
   const DeviceAddress where =
@@ -189,11 +207,12 @@ void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
     explain(EffectKind::skip_to_device, reason, item.range(), item.name, entry);
   };
   const bool wanted = has(item.type, MapType::to);
-  if (!wanted || item.bytes == 0 || !(acquired.is_new || has(item.type, MapType::always))) {
+  const bool is_empty = item.bytes == 0 && !rules_.maps_copy_empty;
+  if (!wanted || is_empty || !(acquired.is_new || has(item.type, MapType::always))) {
     if (!wanted) {
       skip(Reason::not_asked_for);
     } else {
-      skip(item.bytes == 0 ? Reason::zero_length : Reason::already_present);
+      skip(is_empty ? Reason::zero_length : Reason::already_present);
     }
     if (!has(item.type, MapType::present)) wait_for_signal(entry, item.name);
     return;

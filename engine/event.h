@@ -62,6 +62,8 @@ enum class MapType : std::uint32_t {
   zero = 1U << 25,
   /// A structure whose members the compiler could not put in order.
   unordered = 1U << 26,
+  /// Comes from the same iterator as the item before it.
+  iterated = 1U << 27,
 };
 template <>
 inline constexpr bool is_flags<MapType> = true;

@@ -19,12 +19,17 @@ bool Step::exit(Items items) {
   return exit_list<false>(items);
 }
 
-bool Step::exit_components(const Item& item) { return exit_list<true>(item.components); }
+bool Step::exit_components(const Item& item) {
+  list_start_ = state_.unsettled.removals.size();
+  return exit_list<true>(item.components) &&
+         (model_.removal != Removal::after_list || apart().remove_listed());
+}
 
 template <bool from_mapper>
 bool Step::exit_list(Items items) {
+  const bool skips_attach = shares_blocks() ? !attach_takes_reference() : rules_.knows_attach;
   const MapType ignored =
-      MapType::literal | MapType::private_ | flag_if(!attach_takes_reference(), MapType::attach);
+      MapType::literal | MapType::private_ | flag_if(skips_attach, MapType::attach);
   constexpr MapType descriptive = MapType::pointer | MapType::descriptor;
   bool any_mapper = false;
   for (std::size_t turn = 0; turn < items.size(); ++turn) {
@@ -42,7 +47,9 @@ bool Step::exit_list(Items items) {
       }
     }
     if (has_members(items, i) && shares_blocks()) continue;
-    if (!exit_item(item, from_mapper, from_mapper && i == 0 && !rules_.mapper_head_is_counted)) {
+    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
+    if (!(is_misread(items, i) ? exit_item(apart().as_seen(items, i), from_mapper, is_head)
+                               : exit_item(item, from_mapper, is_head))) {
       return false;
     }
   }
@@ -92,14 +99,18 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
     released = release_own_kind(counter, item, is_head ? Reason::mapper_head : uncounted);
   }
   download_on_exit(item, entry, released.is_last);
+  if (model_.removal == Removal::after_list) {
+    apart().leave_for_list(item, counter, released.is_last, is_head);
+    return true;
+  }
   if (!released.removes && model_.removal != Removal::by_last_user) return true;
   if (removes_at_once()) {
     remove(counter, item.name, event_.queue);
     return true;
   }
   ++counter.leaving;
-  state_.unsettled.departures.push_back(
-      {table().id_of(counter), item.name, is_owner, has(item.type, MapType::from), from_mapper});
+  state_.unsettled.departures.push_back({table().id_of(counter), item.name, is_owner,
+                                         has(item.type, MapType::from), from_mapper, range});
   return true;
 }
 
@@ -116,7 +127,7 @@ Reason Step::why_no_download(MapType type, const Entry& counter, bool is_last) c
 // Only the item's range moves, though the entry may be larger; unless it goes word by word.
 void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
   Reason obstacle = why_no_download(item.type, entry, is_last);
-  if (item.bytes == 0 && obstacle != Reason::not_asked_for &&
+  if (item.bytes == 0 && obstacle != Reason::not_asked_for && !rules_.maps_copy_empty &&
       !(has(item.type, MapType::empty_object) && shares_blocks())) {
     obstacle = Reason::zero_length;
   }
@@ -183,17 +194,16 @@ bool Step::drop_references() {
 
 // Only the last item to leave an entry, of all threads' calls, may delete it, and only if no
 // thread has taken a new reference in the meantime.
-void Step::settle() {
+bool Step::settle() {
+  if (model_.removal == Removal::after_list) return apart().remove_listed();
   for (const Unsettled::Departure& departure : state_.unsettled.departures) {
     Entry& entry = table()[departure.entry];
     if (!entry.live || entry.leaving == 0) continue;  // Disassociated under a split call.
     --entry.leaving;
-    if (departure.restores_pointers && entry.has_shadows &&
-        rules_.attachment == Attachment::shadowed) {
-      explain(EffectKind::restore, Reason::host_pointers_kept, entry.host, departure.name, entry);
-    }
+    if (departure.restores_pointers) explain_restore(entry, departure.host, departure.name);
     if (entry.counts.total() != 0) continue;
     if (entry.leaving == 0 && departure.may_delete) {
+      if (rules_.shadows_outlive_entry) apart().forget_shadows(entry, departure.host);
       remove(entry, departure.name, event_.queue);
     } else if (entry.leaving == 0) {
       explain(EffectKind::skip_delete, Reason::last_user_is_member, entry.host, entry.name, entry);
@@ -201,6 +211,7 @@ void Step::settle() {
       explain(EffectKind::skip_delete, Reason::other_thread_leaving, entry.host, entry.name, entry);
     }
   }
+  return true;
 }
 
 }  // namespace tofrom

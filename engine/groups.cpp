@@ -42,17 +42,23 @@ std::size_t Step::group_end(std::size_t first) const {
     while (end < items.size() && belongs(items[end])) ++end;
     return end;
   };
+  const auto end_of_iterator = [&](std::size_t i) {
+    while (is_iterated(i + 1)) ++i;
+    return i + 1;
+  };
+  const std::size_t second = end_of_iterator(first);
+  if (second == items.size()) return second;
   const Item& head = items[first];
-  const Item& next = items[first + 1];
+  const Item& next = items[second];
   if (has_members(items, first)) {
     return end_of_run([&](const Item& item) { return item.member_of == first + 1; });
   }
-  if (has(event_.traits, Trait::deferred)) return first + 1;
+  if (has(event_.traits, Trait::deferred)) return second;
   if (model_.grouping == Grouping::map_each) {
     constexpr MapType repointed = MapType::pointer | MapType::always;
     const bool joins = is(next, MapType::attach) || (rules_.repointing_joins_group &&
                                                      is(next, repointed) && !is(head, repointed));
-    if (!has(head.type, MapType::descriptor)) return first + (joins ? 2 : 1);
+    if (!has(head.type, MapType::descriptor)) return joins ? end_of_iterator(second) : second;
     return end_of_run([](const Item& item) { return has(item.type, MapType::pointer); });
   }
   if (is(head, MapType::attach)) return first + 1;

@@ -6,7 +6,7 @@ namespace tofrom {
 void Step::register_image() {
   // The runtime shut down with its last image. The model waits until now, so that the tables at
   // the end of a program can still be read.
-  if (state_.registered_images == 0 && !state_.images.empty() && !rules_.unload_removes_variables) {
+  if (state_.registered_images == 0 && !state_.images.empty() && rules_.last_image_resets) {
     state_.devices.clear();
     state_.images.clear();
     state_.open_calls.clear();
@@ -45,10 +45,14 @@ void Step::unregister_image() {
 }
 
 void Step::require() {
-  if (rules_.requires_call_is_obeyed) {
-    state_.unified_memory |= has(event_.traits, Trait::unified_memory);
-  } else {
+  const bool is_unified = has(event_.traits, Trait::unified_memory);
+  if (!rules_.requires_call_is_obeyed) {
     emit(EffectKind::skip, Reason::obsolete_call);
+  } else if (state_.requires_unified_memory == !is_unified) {
+    abort(Reason::requirements_differ);
+  } else {
+    state_.requires_unified_memory = is_unified;
+    state_.unified_memory |= is_unified;
   }
 }
 
@@ -91,7 +95,7 @@ void Step::declare(const Item& variable) {
   // Several images may define one weak symbol.
   const Match match = table().find(variable.range());
   if (match.overlap != Overlap::none) return;
-  if (has(variable.type, MapType::indirect)) {
+  if (has(variable.type, MapType::indirect) && !rules_.ignores_indirect) {
     emit(EffectKind::from_device, Reason::indirect_function, {variable.begin, pointer_bytes},
          variable.name, {device().allocator.new_block(), 0})
         .flags = EffectFlag::staged;

@@ -10,12 +10,15 @@ constexpr MapType lambda_capture =
 /// The block that small firstprivate variables share.
 class PackedBlock {
  public:
-  explicit PackedBlock(std::uint64_t block_alignment) : alignment_(block_alignment) {}
+  PackedBlock(std::uint64_t block_alignment, bool adds_remainder)
+      : alignment_(block_alignment), adds_remainder_(adds_remainder) {}
 
   // The runtime's idea of the next offset's alignment is a remainder, which need not be a power
   // of two. The padding is the difference between that and what the variable needs.
   void add(const Item& item, std::uint64_t needed_alignment) {
-    if (count_ != 0) {
+    if (adds_remainder_) {
+      bytes_ += item.bytes % alignment_;
+    } else if (count_ != 0) {
       if (previous_bytes_ % alignment_ != 0) alignment_ = previous_bytes_ % alignment_;
       if (needed_alignment > alignment_) {
         bytes_ += needed_alignment - alignment_;
@@ -34,6 +37,7 @@ class PackedBlock {
 
  private:
   std::uint64_t alignment_;
+  bool adds_remainder_;
   std::uint64_t bytes_ = 0;
   std::uint64_t previous_bytes_ = 0;
   std::size_t count_ = 0;
@@ -48,7 +52,7 @@ bool Step::pass_arguments() {
     const Unsettled::PrivateBlock& block = state_.unsettled.private_blocks.back();
     emit(EffectKind::to_device, reason, block.host, block.name, {block.block, 0}).flags = flags;
   };
-  PackedBlock packed(alignment_of(Address::null));
+  PackedBlock packed(alignment_of(Address::null), rules_.packing_adds_remainder);
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     if (!has(item.type, MapType::kernel_argument)) {
@@ -57,7 +61,7 @@ bool Step::pass_arguments() {
     }
     if (has(item.type, MapType::literal) || !has(item.type, MapType::private_)) continue;
     // With `attach` the private variable is the pointer, and it starts with a device address.
-    const bool is_pointer = has(item.type, MapType::attach);
+    const bool is_pointer = has(item.type, MapType::attach) && rules_.knows_attach;
     const bool is_first = is_pointer || has(item.type, MapType::to);
     const Range host{is_pointer ? item.base : item.begin, item.bytes};
     // Captures are patched straight away, so a private lambda cannot wait to be packed.
@@ -80,7 +84,7 @@ bool Step::pass_arguments() {
 
 bool Step::allocate_private(Range host, NameId name, std::size_t item, Reason reason,
                             EffectFlag flags) {
-  if (host.bytes == 0) {
+  if (host.bytes == 0 && !rules_.empty_private_is_allocated) {
     emit(EffectKind::allocate, Reason::allocation_failed, host, name).flags = flags;
     return abort(Reason::allocation_failed, host, name);
   }

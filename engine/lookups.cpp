@@ -51,6 +51,21 @@ Entry* Step::pointed_at(Address address) {
   return overlapping_empty(address);
 }
 
+// A pointer may point at the unmapped start of an array that is mapped further on; or past the end
+// of a section with negative subscripts.
+Entry* Step::entry_for_base(Address address) {
+  Entry* earlier = rules_.empty_section_matches_earlier ? table().last_up_to(address) : nullptr;
+  if (earlier != nullptr && address < earlier->base) return earlier;
+  Entry* next = rules_.empty_section_matches_base ? table().next_after(address) : nullptr;
+  return next != nullptr && address >= next->base ? next : nullptr;
+}
+
+// What a lookup in libomptarget leaves behind when it finds nothing.
+Entry* Step::last_examined(Address address) {
+  Entry* next = table().next_after(address);
+  return next != nullptr ? next : table().last_up_to(address);
+}
+
 bool Step::lies_in_step(const Entry& member, const Entry& other) {
   return member.block == other.block &&
          member.host.begin - other.host.begin == member.offset - other.offset;

@@ -35,8 +35,8 @@ Entry* MappingTable::beginning_at(Address begin) {
   return entry.live ? &entry : nullptr;
 }
 
-Entry* MappingTable::last() {
-  while (const auto highest = ordered_.last()) {
+Entry* MappingTable::last_up_to(Address address) {
+  while (const auto highest = ordered_.up_to(address)) {
     Entry& entry = (*this)[highest->id];
     if (entry.live) return &entry;
     evict(entry);

@@ -132,8 +132,8 @@ class MappingTable {
   Entry* beginning_at(Address begin);
   /// The first entry that begins after `address`, or null.
   Entry* next_after(Address address) { return first_live_after(address, ceiling_); }
-  /// The entry with the highest address, or null.
-  Entry* last();
+  /// The last entry that begins at or before `address`, or null.
+  Entry* last_up_to(Address address);
 
   EntryId id_of(const Entry& entry) const {
     return EntryId{static_cast<std::uint32_t>(&entry - entries_.data())};

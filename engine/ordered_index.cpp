@@ -13,24 +13,34 @@ std::size_t OrderedIndex::count_up_to(const Slots& slots, Address address) {
   return first + (data[first].offset <= offset ? 1 : 0);
 }
 
-std::optional<OrderedIndex::Found> OrderedIndex::reaching(Address address) const {
-  const auto if_reaching = [&](std::uint64_t page, Slot slot) {
-    const Found entry = found(page, slot);
-    const bool may_reach = slot.reach == UINT16_MAX || address - entry.begin < slot.reach;
-    return may_reach ? std::optional(entry) : std::nullopt;
-  };
+inline auto OrderedIndex::slot_up_to(Address address) const
+    -> std::optional<std::pair<std::uint64_t, Slot>> {
   const std::uint64_t page = page_of(address);
   if (const auto own = pages_.find(page); own != pages_.end()) {
     const std::size_t count = count_up_to(own->second, address);
-    if (count != 0) return if_reaching(page, own->second[count - 1]);
+    if (count != 0) return std::pair(page, own->second[count - 1]);
   }
   if (const auto below = pages_.find(page - 1); below != pages_.end()) {
-    return if_reaching(page - 1, below->second.back());
+    return std::pair(page - 1, below->second.back());
   }
   auto earlier = order_.lower_bound(page);
   if (earlier == order_.begin()) return std::nullopt;
   --earlier;
-  return if_reaching(*earlier, pages_.at(*earlier).back());
+  return std::pair(*earlier, pages_.at(*earlier).back());
+}
+
+[[gnu::flatten]] std::optional<OrderedIndex::Found> OrderedIndex::reaching(Address address) const {
+  const auto previous = slot_up_to(address);
+  if (!previous) return std::nullopt;
+  const auto [page, slot] = *previous;
+  const Found entry = found(page, slot);
+  const bool may_reach = slot.reach == UINT16_MAX || address - entry.begin < slot.reach;
+  return may_reach ? std::optional(entry) : std::nullopt;
+}
+
+std::optional<OrderedIndex::Found> OrderedIndex::up_to(Address address) const {
+  const auto previous = slot_up_to(address);
+  return previous ? std::optional(found(previous->first, previous->second)) : std::nullopt;
 }
 
 std::optional<OrderedIndex::Found> OrderedIndex::after(Address address, Address limit) const {
@@ -49,11 +59,6 @@ std::optional<OrderedIndex::Found> OrderedIndex::after(Address address, Address 
   const auto later = order_.upper_bound(page);
   if (later == order_.end() || *later > page_of(limit)) return std::nullopt;
   return within_limit(found(*later, pages_.at(*later).front()));
-}
-
-std::optional<OrderedIndex::Found> OrderedIndex::last() const {
-  if (order_.empty()) return std::nullopt;
-  return found(*order_.rbegin(), pages_.at(*order_.rbegin()).back());
 }
 
 void OrderedIndex::insert(Range range, EntryId id) {

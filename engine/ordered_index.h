@@ -33,7 +33,8 @@ class OrderedIndex {
   std::optional<Found> reaching(Address address) const;
   /// The first entry that begins after `address` and no later than `limit`.
   std::optional<Found> after(Address address, Address limit = Address{UINT64_MAX}) const;
-  std::optional<Found> last() const;
+  /// The last entry that begins at or before `address`.
+  std::optional<Found> up_to(Address address) const;
 
   /// The entry may shrink later, but not grow.
   void insert(Range range, EntryId id);
@@ -75,6 +76,7 @@ class OrderedIndex {
   static Found found(std::uint64_t page, Slot slot) {
     return {Address{page << page_bits | slot.offset}, slot.id};
   }
+  std::optional<std::pair<std::uint64_t, Slot>> slot_up_to(Address address) const;
   /// How many of `slots` begin at or before `address`.
   static std::size_t count_up_to(const Slots& slots, Address address);
 

@@ -18,7 +18,6 @@ void Step::routine() {
       copy_for_program(item, items_.back());
       break;
     case EventKind::fill:
-
       if (item.begin == Address::null) {
         emit(EffectKind::skip, Reason::invalid_arguments);
       } else if (!rules_.fill_is_upload) {
@@ -182,6 +181,10 @@ void Step::query(const Item& item) {
   if (event_.kind == EventKind::is_accessible) {
     // The answer is up to the hardware. This routine alone takes -1 for the host.
     if (item.begin != Address::null && !on_host && event_.device != -1) use_device(event_.device);
+    return;
+  }
+  if (rules_.null_needs_device && !has(event_.traits, Trait::openacc) && !on_host &&
+      !use_device(event_.device)) {
     return;
   }
   if (item.begin == Address::null || byte.bytes == 0 ||

@@ -24,7 +24,8 @@ template <>
 inline constexpr auto words_of<Counting> =
     words("by_kind", "once_per_construct", "dynamic_share", "virtual_share");
 template <>
-inline constexpr auto words_of<Removal> = words("by_last_user", "after_items", "at_once");
+inline constexpr auto words_of<Removal> =
+    words("by_last_user", "after_items", "at_once", "after_list");
 template <>
 inline constexpr auto words_of<Partial> = words("ignore", "accept", "abort");
 template <>
@@ -81,8 +82,7 @@ inline constexpr std::array descriptions{
          "A block is never freed if it held two or more members that share a count"),
     RULE(link_has_placeholder, all,
          "A `link` variable has an entry for its pointer, which a map replaces"),
-    RULE(unload_removes_variables, all,
-         "An image takes its variables with it; otherwise the last one resets the runtime"),
+    RULE(unload_removes_variables, all, "An image takes its variables with it"),
     RULE(copies_are_unchecked, all,
          "The memcpy routines pass on null addresses and copies of 0 bytes"),
     RULE(copies_stay_on_device, all,
@@ -132,6 +132,41 @@ inline constexpr std::array descriptions{
          "are refused"),
     RULE(fill_is_upload, all, "`omp_target_memset` uploads a buffer"),
     RULE(knows_zero, all, "There is a `zero` modifier; otherwise its use is undefined"),
+    RULE(knows_attach, per_entry,
+         "An item can ask only for an attachment; otherwise it maps its target's first bytes"),
+    RULE(padding_widens_host, per_entry,
+         "A partly mapped structure is padded by starting its host range earlier, whatever its "
+         "base"),
+    RULE(empty_section_matches_earlier, all,
+         "A zero-length section after an entry, but before that entry's base, finds it"),
+    RULE(maps_copy_empty, per_entry, "A map of a zero-length section makes transfers of 0 bytes"),
+    RULE(update_downloads_first, all, "An update in both directions copies back first"),
+    RULE(shadows_follow_item, shadowed,
+         "Only the attached pointers in an item's own range are restored or sent again"),
+    RULE(shadows_outlive_entry, shadowed,
+         "An attachment is forgotten only if the item that frees its entry covers it, and can "
+         "suppress a later one"),
+    RULE(last_decrement_waits, per_entry,
+         "The last reference is dropped only after all items, so that each of them can copy back"),
+    RULE(packing_adds_remainder, per_entry,
+         "A packed firstprivate variable is followed by as many bytes as its size exceeds a "
+         "multiple of the alignment"),
+    RULE(empty_private_is_allocated, per_entry,
+         "A private variable of 0 bytes gets a block; otherwise it aborts"),
+    RULE(unified_update_is_present, per_entry,
+         "In unified memory, `update` takes absent data for present"),
+    RULE(only_directives_load_images, all,
+         "Declared variables are absent until a device's first directive"),
+    RULE(routines_refuse_missing_device, all,
+         "A routine for a device that does not exist fails, even where a directive aborts"),
+    RULE(last_image_resets, all, "The runtime forgets every entry when its last image goes"),
+    RULE(ignores_indirect, all, "The device address of an `indirect` function is not fetched"),
+    RULE(present_copies_back, per_construct,
+         "An item that is only `present` copies back if it drops the last reference"),
+    RULE(knows_iterators, per_construct,
+         "The items of one iterator are mapped together, and are one kernel argument"),
+    RULE(null_needs_device, all, "The null pointer is absent from a device that does not exist"),
+    RULE(invalid_device_aborts, all, "A call for `omp_invalid_device` aborts"),
     RULE(struct_alignment, per_entry,
          "A partly mapped structure keeps its alignment up to this many bytes"),
     RULE(packed_firstprivate_bytes, per_entry,

@@ -12,7 +12,9 @@ namespace {
 constexpr std::array all_sets{
     rule_table::openmp_5_2,  rule_table::openmp_6_0, rule_table::openacc_2_6,
     rule_table::openacc_3_3, rule_table::gcc_2019,   rule_table::gcc_12,
-    rule_table::gcc_14,      rule_table::gcc_16,     rule_table::llvm_22,
+    rule_table::gcc_14,      rule_table::gcc_16,     rule_table::llvm_14,
+    rule_table::llvm_15,     rule_table::llvm_16,    rule_table::llvm_19,
+    rule_table::llvm_22,
 };
 
 }  // namespace

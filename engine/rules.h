@@ -57,7 +57,13 @@ enum class AbsentTarget : std::uint8_t {
 enum class Unordered : std::uint8_t { unknown, same_element, ascending };
 
 /// When an entry with no references goes.
-enum class Removal : std::uint8_t { by_last_user, after_items, at_once };
+enum class Removal : std::uint8_t {
+  by_last_user,
+  after_items,
+  at_once,
+  /// When the list of the item that took the last reference ends. A mapper's is a list of its own.
+  after_list,
+};
 
 /// What happens to an item that is only partly present.
 enum class Partial : std::uint8_t { ignore, accept, abort };
@@ -159,6 +165,25 @@ struct Rules {
   bool rectangles_cross_devices{};
   bool fill_is_upload{};
   bool knows_zero{};
+  bool knows_attach{};
+  bool padding_widens_host{};
+  bool empty_section_matches_earlier{};
+  bool maps_copy_empty{};
+  bool update_downloads_first{};
+  bool shadows_follow_item{};
+  bool shadows_outlive_entry{};
+  bool last_decrement_waits{};
+  bool packing_adds_remainder{};
+  bool empty_private_is_allocated{};
+  bool unified_update_is_present{};
+  bool only_directives_load_images{};
+  bool routines_refuse_missing_device{};
+  bool last_image_resets{};
+  bool ignores_indirect{};
+  bool present_copies_back{};
+  bool knows_iterators{};
+  bool null_needs_device{};
+  bool invalid_device_aborts{};
   std::uint64_t struct_alignment{};
   std::uint64_t packed_firstprivate_bytes{};
   std::uint64_t pooled_bytes{};

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/block_layout.h"
@@ -65,6 +66,14 @@ struct Attached {
   EntryHandle target;
 };
 
+/// A shadow that the device keeps, not its entry.
+struct LastingShadow {
+  Shadow shadow;
+  /// The pointer on the device, and the entry that held it there.
+  DeviceAddress where;
+  EntryHandle holder;
+};
+
 struct DeviceState {
   explicit DeviceState(const Rules& rules) : allocator(rules.pooled_bytes) {}
 
@@ -88,6 +97,8 @@ struct DeviceState {
   absl::flat_hash_map<EntryId, Address> adopted_at;
   /// For rules that flag what is undefined: where each attached pointer pointed on the host.
   absl::flat_hash_map<Address, Attached> attached;
+  /// With `shadows_outlive_entry`, by the pointer's host address.
+  absl::btree_map<Address, LastingShadow> lasting_shadows;
   /// The queues with work that no one has waited for.
   absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.
@@ -121,6 +132,14 @@ struct Unsettled {
     bool may_delete;
     bool restores_pointers;
     bool from_mapper;
+    /// The item's own range.
+    Range host;
+  };
+  /// An item that took a last reference, with `Removal::after_list`.
+  struct Removal {
+    Range host;
+    MapType type{};
+    NameId name{};
   };
   struct PrivateBlock {
     BlockId block;
@@ -133,6 +152,7 @@ struct Unsettled {
   std::int32_t device = 0;
   Trait traits{};
   std::vector<Departure> departures;
+  std::vector<Removal> removals;
   std::vector<PrivateBlock> private_blocks;
   /// With `Blocks::per_entry`, the items for an end that has none of its own.
   std::vector<Item> items;
@@ -161,6 +181,8 @@ struct EngineState {
   bool explains;
   bool keeps_tree;
   bool unified_memory;
+  /// What the first call to state requirements said of unified memory.
+  std::optional<bool> requires_unified_memory;
   bool peer_copies = false;
   std::int32_t device_count = device_limit;
   std::vector<DeviceState> devices;

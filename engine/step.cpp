@@ -15,6 +15,7 @@ void Step::move_data() {
   if (event_.kind == EventKind::exit) {
     const bool settles = !removes_at_once();
     if (settles) state_.unsettled.departures.clear();
+    if (model_.removal == Removal::after_list) state_.unsettled.removals.clear();
     if (exit(items_) && settles) settle();
   } else if (shares_blocks()) {
     enter_in_groups();
@@ -68,6 +69,7 @@ void Step::other_call() {
 void Step::construct() {
   Unsettled& call = state_.unsettled;
   call.departures.clear();
+  call.removals.clear();
   call.private_blocks.clear();
   call.items.clear();
   call.references.clear();
@@ -123,7 +125,7 @@ void Step::end_construct() {
     suspend_call();
     return;
   }
-  settle();
+  if (!settle()) return;
   for (const Unsettled::PrivateBlock& block : call.private_blocks) {
     emit(EffectKind::free, Reason::kernel_ended, block.host, block.name, {block.block, 0});
     device().allocator.free(block.block, block.host.bytes);
@@ -144,10 +146,14 @@ bool Step::reach_other_device() {
 }
 
 bool Step::prepare_device(std::int32_t number) {
+  constexpr std::int32_t invalid_device = -4;
+  const EventKind kind = event_.kind;
+  const bool is_routine = kind >= EventKind::allocate && kind <= EventKind::mapped_address;
   if (number < 0 || number >= state_.device_count) [[unlikely]] {
-    if (rules_.missing_device_aborts || rules_.offload_mandatory)
+    const bool aborts = rules_.missing_device_aborts || rules_.offload_mandatory ||
+                        (number == invalid_device && rules_.invalid_device_aborts);
+    if (aborts && !(is_routine && rules_.routines_refuse_missing_device))
       return abort(Reason::no_such_device);
-    const EventKind kind = event_.kind;
     if (kind == EventKind::associate || kind == EventKind::disassociate ||
         kind == EventKind::is_present || kind == EventKind::mapped_address) {
       answer({}, Reason::no_such_device, false);
@@ -160,8 +166,11 @@ bool Step::prepare_device(std::int32_t number) {
   while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
   state_.device = &state_.devices[index];
   // OpenACC goes on using a device that was shut down, and starts it again only when asked to.
-  if (device().is_shut_down && has(event_.traits, Trait::openacc) &&
-      event_.kind != EventKind::select_device) {
+  const bool stays_shut = device().is_shut_down && has(event_.traits, Trait::openacc) &&
+                          kind != EventKind::select_device;
+  const bool stays_unloaded = is_routine && rules_.only_directives_load_images &&
+                              device().loaded_images != state_.images.size();
+  if (stays_shut || stays_unloaded) {
     state_.ready_device = EngineState::no_device;
     return true;
   }

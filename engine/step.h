@@ -109,6 +109,8 @@ class Step {
   [[gnu::noinline]] Entry* overlapping_structure(const Item& structure, bool any_in_step_will_do);
   [[gnu::noinline]] Entry* overlapping_empty(Address address);
   [[gnu::noinline]] Entry* pointed_at(Address address);
+  [[gnu::noinline]] Entry* entry_for_base(Address address);
+  Entry* last_examined(Address address);
   static bool lies_in_step(const Entry& member, const Entry& other);
 
   // counts.cpp
@@ -125,6 +127,8 @@ class Step {
   template <bool from_mapper>
   bool enter_list(Items items);
   [[gnu::noinline, gnu::flatten]] bool enter_components(const Item& item);
+  bool enter_item(const Item& item, std::uint64_t padding, bool is_head);
+  [[gnu::noinline]] Item as_seen(Items items, std::size_t i) const;
   bool enter_section(const Item& item, std::uint64_t padding, bool is_head);
   [[gnu::noinline]] bool enter_pointer_and_object(const Item& item, std::uint64_t padding,
                                                   bool is_head);
@@ -159,6 +163,8 @@ class Step {
   // attach.cpp
   void attach_deferred();
   [[gnu::noinline]] void resend_attached(Entry& entry, Range range, NameId name);
+  [[gnu::noinline]] void forget_shadows(const Entry& entry, Range range);
+  void explain_restore(Entry& entry, Range item, NameId name);
   [[gnu::noinline]] void attach(const Item& item, Entry& holder, DeviceAddress where,
                                 const Shadow& shadow);
 
@@ -182,7 +188,11 @@ class Step {
   Reason why_no_download(MapType type, const Entry& counter, bool is_last) const;
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
   bool drop_references();
-  void settle();
+  bool settle();
+
+  // list_removal.cpp
+  [[gnu::noinline]] void leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_head);
+  [[gnu::noinline]] bool remove_listed();
 
   // update.cpp
   bool update_list(Items items);
@@ -190,6 +200,7 @@ class Step {
   bool update_strided(const Item& item);
   bool update_elements(const Item& item);
   bool update_range(const Item& item, Range range);
+  void update_host(const Item& item, Range range, Entry& entry);
 
   // restrictions.cpp
   [[gnu::noinline]] void check_new(const Item& item, bool is_structure);
@@ -231,6 +242,22 @@ class Step {
   /// Beyond any address space, as a negative length is.
   static bool is_impossible(Range range) {
     return range.bytes >= std::uint64_t{1} << 57 || range.end() < range.begin;
+  }
+
+  bool is_iterated(std::size_t i) const {
+    return rules_.knows_iterators && i < items_.size() && has(items_[i].type, MapType::iterated);
+  }
+
+  /// Whether the runtime takes an item for another than the one that the compiler meant.
+  bool is_misread(Items items, std::size_t i) const {
+    return !shares_blocks() && ((!rules_.knows_attach && has(items[i].type, MapType::attach)) ||
+                                (rules_.padding_widens_host && has_members(items, i)));
+  }
+
+  /// The part of `entry` whose attached pointers an item with this range touches.
+  Range shadow_range(const Entry& entry, Range item) const {
+    if (!rules_.shadows_follow_item) return entry.host;
+    return {item.begin, item.bytes < pointer_bytes ? 0 : item.bytes};
   }
 
   Step apart() const { return *this; }
@@ -284,10 +311,10 @@ class Step {
       return match;
     if (match.overlap != Overlap::none) apart().check_choice(range, *match.entry, false);
     if (match.overlap != Overlap::none || range.bytes != 0) return match;
-    // A pointer may point at the unmapped start of an array that is mapped further on.
-    Entry* next = rules_.empty_section_matches_base ? table().next_after(range.begin) : nullptr;
-    if (next != nullptr && range.begin >= next->base) return {Overlap::contained, next};
-    return {};
+    const bool may_match =
+        rules_.empty_section_matches_base || rules_.empty_section_matches_earlier;
+    Entry* entry = may_match ? apart().entry_for_base(range.begin) : nullptr;
+    return {entry != nullptr ? Overlap::contained : Overlap::none, entry};
   }
 
   /// For `range`, which is the item's own or a piece of it.
@@ -438,6 +465,8 @@ class Step {
   /// The block whose uploads are being merged, if any.
   BlockId merging_{};
   bool in_mapper_ = false;
+  /// Where the removals of the list that is leaving begin.
+  std::size_t list_start_ = 0;
   /// Where the last item of an update was uploaded to, if it was.
   const Entry* uploaded_ = nullptr;
 };

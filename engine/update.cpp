@@ -91,7 +91,8 @@ bool Step::update_range(const Item& item, Range range) {
             reason, range, item.name);
     return true;
   };
-  const bool must_be_present = has(item.type, MapType::present);
+  const bool must_be_present = has(item.type, MapType::present) &&
+                               !(state_.unified_memory && rules_.unified_update_is_present);
   if (range.bytes == 0 && rules_.update_skips_empty) {
     if (range.begin == Address::null) return skip(Reason::absent_argument);
     if (!must_be_present || !has(event_.traits, Trait::openacc)) return skip(Reason::zero_length);
@@ -115,21 +116,26 @@ bool Step::update_range(const Item& item, Range range) {
     copy_by_word(item.type, item.name, entry, range, entry.host.begin);
     return true;
   }
-  const bool restores = entry.has_shadows && rules_.attachment == Attachment::shadowed;
+  if (rules_.update_downloads_first) update_host(item, range, entry);
   if (has(item.type, MapType::to)) {
     emit(EffectKind::to_device, Reason::requested, range, item.name, entry);
     uploaded_ = &entry;
     if (entry.has_shadows && rules_.update_resends_attached) {
-      apart().resend_attached(entry, {Address::null, UINT64_MAX}, item.name);
+      // An entry's own shadows may lie outside it.
+      const bool sends_all = !rules_.shadows_follow_item && !rules_.shadows_outlive_entry;
+      apart().resend_attached(
+          entry, sends_all ? Range{Address::null, UINT64_MAX} : shadow_range(entry, range),
+          item.name);
     }
   }
-  if (has(item.type, MapType::from)) {
-    emit(EffectKind::from_device, Reason::requested, range, item.name, entry);
-    if (restores) {
-      explain(EffectKind::restore, Reason::host_pointers_kept, entry.host, item.name, entry);
-    }
-  }
+  if (!rules_.update_downloads_first) update_host(item, range, entry);
   return true;
+}
+
+void Step::update_host(const Item& item, Range range, Entry& entry) {
+  if (!has(item.type, MapType::from)) return;
+  emit(EffectKind::from_device, Reason::requested, range, item.name, entry);
+  explain_restore(entry, range, item.name);
 }
 
 }  // namespace tofrom

@@ -67,6 +67,12 @@ constexpr bool is_for_exit(Kind kind) {
          kind == Kind::delete_ || kind == Kind::detach || kind == Kind::force_detach;
 }
 
+/// In place of a size, from GCC 16: the address is that of a count, and then of that many pairs of
+/// an address and a size.
+inline constexpr std::uint64_t iterator_size = UINT64_MAX;
+/// The recorder adds this to the kinds of all but an iterator's first item.
+inline constexpr std::uint64_t iterated_bit = 1U << 16;
+
 // In place of a device number. OpenACC's flags have the same two values.
 inline constexpr int default_device = -1;
 inline constexpr int host_fallback = -2;

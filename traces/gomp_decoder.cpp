@@ -48,8 +48,9 @@ std::optional<MapType> type_of(Kind kind, EventKind call) {
     case Kind::release:
     case Kind::zero_length:
     case Kind::structure:
-    case Kind::unordered_structure:
       return none;
+    case Kind::unordered_structure:
+      return unordered;
     case Kind::delete_:
     case Kind::delete_zero_length:
       return delete_;
@@ -96,7 +97,7 @@ void decode_item(const raw::Item& given, const Event& event, Item& item) {
   item.type = type.value_or(flag_if(kind == Kind::deviceptr, MapType::to));
   item.native_bits = type ? 0 : static_cast<std::uint64_t>(kind);
   item.alignment_bits =
-      static_cast<std::uint8_t>(std::min(given.type >> 8, largest_alignment_bits));
+      static_cast<std::uint8_t>(std::min(given.type >> 8 & 0xff, largest_alignment_bits));
   item.base = item.begin = Address{given.begin};
   item.bytes = given.bytes;
   if (is_about_pointer(kind)) {
@@ -108,6 +109,7 @@ void decode_item(const raw::Item& given, const Event& event, Item& item) {
   } else if (given.bytes == 0 && kind != Kind::zero_length && kind != Kind::delete_zero_length) {
     item.type |= MapType::empty_object;
   }
+  item.type |= flag_if((given.type & iterated_bit) != 0, MapType::iterated);
   const bool is_structured = event.kind == EventKind::kernel || has(event.traits, Trait::region);
   item.type |= flag_if(is_structured && has(event.traits, Trait::openacc), MapType::hold);
 }

@@ -73,6 +73,9 @@ inline constexpr RuleSet gcc_12 = with_values({
 inline constexpr std::array gcc_14_settings{
     observed("openacc.argument_table", "true"),
     observed("null_attach_aborts", "false"),
+    observed("present_copies_back", "true"),
+    read_in("omp_target_is_present", "null_needs_device", "true"),
+    read_in("resolve_device", "invalid_device_aborts", "true"),
     read_in("gomp_map_vars_internal", "absent_pointer_is_host", "true"),
     read_in("gomp_map_vars_internal", "unordered_members", "same_element"),
     read_in("gomp_map_vars_internal", "members_may_repeat", "true"),
@@ -97,6 +100,8 @@ inline constexpr RuleSet gcc_14 = with_values({
 
 inline constexpr std::array gcc_16_settings{
     observed("openmp.null_is_present", "false"),
+    read_in("omp_target_is_present", "null_needs_device", "false"),
+    read_in("gomp_merge_iterator_maps", "knows_iterators", "true"),
     read_in("gomp_map_vars_internal", "openmp.absent_target", "tolerate"),
     read_in("gomp_map_vars_internal", "unordered_members", "ascending"),
     read_in("gomp_map_vars_internal", "present_defers_to_descriptor", "true"),

@@ -19,6 +19,8 @@ inline constexpr std::array llvm_22_settings{
     observed("absent_address_is_host", "true"),
     observed("missing_device_aborts", "true"),
     observed("fill_is_upload", "true"),
+    observed("knows_attach", "true"),
+    observed("last_image_resets", "true"),
     observed("struct_alignment", "16"),
     observed("packed_firstprivate_bytes", "1024"),
     observed("pooled_bytes", "8192"),
@@ -55,6 +57,86 @@ inline constexpr RuleSet llvm_22 = with_values({
     .title = "libomptarget 22.1.8",
     .usual = {Basis::observed},
     .settings = llvm_22_settings,
+});
+
+inline constexpr std::array llvm_19_settings{
+    observed("knows_attach", "false"),
+    observed("upload_spares_attached", "false"),
+    observed("absent_address_is_host", "false"),
+    observed("empty_section_matches_earlier", "true"),
+    observed("only_directives_load_images", "true"),
+    read_in("processDataBefore", "absent_pointer_is_host", "true"),
+    read_in("DeviceTy::loadBinary", "device_environment_bytes", "0"),
+};
+inline constexpr RuleSet llvm_19 = with_values({
+    .name = "llvm-19",
+    .family = "llvm",
+    .version = 19,
+    .lowering = Lowering::clang_14,
+    .title = "libomptarget 19.1.7",
+    .parent = &llvm_22,
+    .usual = {Basis::read_in_source},
+    .settings = llvm_19_settings,
+});
+
+inline constexpr std::array llvm_16_settings{
+    observed("padding_widens_host", "true"),
+    observed("struct_alignment", "8"),
+    observed("shadows_follow_item", "true"),
+    observed("shadows_outlive_entry", "true"),
+    observed("update_downloads_first", "true"),
+    observed("maps_copy_empty", "true"),
+    observed("packing_adds_remainder", "true"),
+    observed("routines_refuse_missing_device", "true"),
+    observed("requires_call_is_obeyed", "true"),
+    read_in("RTLsTy::unregisterLib", "last_image_resets", "false"),
+    read_in("initLibrary", "ignores_indirect", "true"),
+    read_in("processDataBefore", "absent_pointer_is_host", "true"),
+};
+inline constexpr RuleSet llvm_16 = with_values({
+    .name = "llvm-16",
+    .family = "llvm",
+    .version = 16,
+    .lowering = Lowering::clang_14,
+    .title = "libomptarget 16.0.6",
+    .parent = &llvm_19,
+    .usual = {Basis::read_in_source},
+    .settings = llvm_16_settings,
+});
+
+inline constexpr std::array llvm_15_settings{
+    observed("removal", "after_list"),
+    observed("unified_update_is_present", "true"),
+    observed("empty_private_is_allocated", "true"),
+    read_in("processDataBefore", "absent_pointer_is_host", "false"),
+    read_in("the host plugin's __tgt_rtl_data_alloc", "pooled_bytes", "0"),
+};
+inline constexpr RuleSet llvm_15 = with_values({
+    .name = "llvm-15",
+    .family = "llvm",
+    .version = 15,
+    .lowering = Lowering::clang_14,
+    .title = "libomptarget 15.0.6",
+    .parent = &llvm_16,
+    .usual = {Basis::read_in_source},
+    .settings = llvm_15_settings,
+});
+
+inline constexpr std::array llvm_14_settings{
+    observed("last_decrement_waits", "true"),
+    observed("delete_resets_uncounted", "false"),
+    observed("empty_section_matches_base", "false"),
+    observed("empty_section_matches_earlier", "false"),
+};
+inline constexpr RuleSet llvm_14 = with_values({
+    .name = "llvm-14",
+    .family = "llvm",
+    .version = 14,
+    .lowering = Lowering::clang_14,
+    .title = "libomptarget 14.0.6",
+    .parent = &llvm_15,
+    .usual = {Basis::read_in_source},
+    .settings = llvm_14_settings,
 });
 
 }  // namespace tofrom::rule_table

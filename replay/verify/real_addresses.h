@@ -36,12 +36,22 @@ class RealAddresses {
   void forget(std::int32_t device, BlockId block) {
     if (block == BlockId::absolute) return;
     place_of(device, block) = {};
-    if (!pointers_.empty()) pointers_.erase({device, block});
+    if (pointers_.empty()) return;
+    const auto held = pointers_.extract({device, block});
+    if (!held) return;
+    if (freed_pointers_.size() > remembered_pointers) freed_pointers_.clear();
+    for (const auto& [pointer, value] : held.mapped()) freed_pointers_[{device, pointer}] = value;
   }
 
   /// The real value that was last written to the pointer that `write` is for.
   std::optional<Address>& value_of_pointer(const Effect& write) {
-    return pointers_[{write.device, write.device_address.block}][write.device_address.offset];
+    const auto [value, is_new] =
+        pointers_[{write.device, write.device_address.block}].try_emplace(write.host.begin);
+    if (is_new && has(write.flags, EffectFlag::conditional)) {
+      const auto freed = freed_pointers_.find(std::pair(write.device, write.host.begin));
+      if (freed != freed_pointers_.end()) value->second = freed->second;
+    }
+    return value->second;
   }
 
  private:
@@ -61,10 +71,13 @@ class RealAddresses {
 
   /// By device and block.
   std::vector<std::vector<Place>> places_;
-  /// By the block that holds the pointer, then by its offset.
+  /// By the block that holds the pointer, then by its host address.
   absl::flat_hash_map<std::pair<std::int32_t, BlockId>,
-                      absl::flat_hash_map<std::uint64_t, std::optional<Address>>>
+                      absl::flat_hash_map<Address, std::optional<Address>>>
       pointers_;
+  /// Those of blocks that were freed lately, which some runtimes still compare with.
+  absl::flat_hash_map<std::pair<std::int32_t, Address>, std::optional<Address>> freed_pointers_;
+  static constexpr std::size_t remembered_pointers = 4096;
 };
 
 }  // namespace tofrom

@@ -21,6 +21,11 @@ std::optional<OperationKind> reported_as(EffectKind kind) {
   return reports[static_cast<std::size_t>(kind)];
 }
 
+/// The model no longer knows where that block was.
+bool is_to_freed_block(const Effect& effect) {
+  return effect.reason == Reason::stale_attachment && !has(effect.flags, EffectFlag::pointer_write);
+}
+
 /// Where the offsets of a new block count from. Two blocks can have the same aligned address, so a
 /// free is known by the one that the allocator gave.
 Address aligned_address(const Effect& effect, const Operation& operation) {
@@ -112,7 +117,7 @@ void Verifier::compare_with_next(const Effect& effect) {
   if (effect.kind == EffectKind::free) {
     address = real_.allocation_of(effect.device, effect.device_address);
     real_.forget(effect.device, effect.device_address.block);
-  } else if (effect.kind != EffectKind::allocate) {
+  } else if (effect.kind != EffectKind::allocate && !is_to_freed_block(effect)) {
     address = real_.of(effect.device, effect.device_address);
   }
 
@@ -142,7 +147,7 @@ void Verifier::compare_with_next(const Effect& effect) {
   count(operation.kind);
   if (const char* what = difference(effect, address, operation)) {
     report(&effect, &operation, what);
-  } else if (!address && effect.kind != EffectKind::free &&
+  } else if (!address && effect.kind != EffectKind::free && !is_to_freed_block(effect) &&
              operation.device_address != Address::null) {
     const Address start = aligned_address(effect, operation);
     real_.learn(effect.device, effect.device_address, start, start - operation.device_address);

@@ -59,7 +59,7 @@ struct Tables {
         ASSERT_EQ(range_of(table.next_after(range.begin)), naive.next_after(range.begin));
       } else if (action == 1) {
         ASSERT_EQ(table.beginning_at(range.begin) != nullptr, naive.entries.contains(range.begin));
-        ASSERT_EQ(range_of(table.last()),
+        ASSERT_EQ(range_of(table.last_up_to(Address{UINT64_MAX})),
                   naive.entries.empty() ? Range{} : naive.entries.rbegin()->second);
       } else if (!is_free && action < 11) {
         naive.entries.erase(match.entry->host.begin);

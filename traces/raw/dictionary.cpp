@@ -128,8 +128,11 @@ Symbol Dictionary::locate(const Begin& call, std::uint64_t kernel) {
 void Dictionary::complete_names(std::vector<tofrom::Item>& items, std::uint64_t caller) {
   if (const auto found = item_names_.find(caller); found != item_names_.end()) {
     const std::vector<NameId>& given = found->second.given;
-    for (std::size_t i = 0; i < std::min(items.size(), given.size()); ++i) {
-      if (items[i].name == NameId::none) items[i].name = given[i];
+    std::size_t listed = 0;
+    for (tofrom::Item& item : items) {
+      if (listed == 0 || !has(item.type, MapType::iterated)) ++listed;
+      if (listed > given.size()) break;
+      if (item.name == NameId::none) item.name = given[listed - 1];
     }
   }
   if (family_ == Family::gcc) {
@@ -159,6 +162,9 @@ void Dictionary::name_statics_and_label_the_rest(std::vector<tofrom::Item>& item
       continue;
     }
     item.name = static_variable(address, caller);
+    if (item.name == NameId::none && i != 0 && has(item.type, MapType::iterated)) {
+      item.name = items[i - 1].name;
+    }
     if (item.name != NameId::none) continue;
     NameId& known = grown_to_hold(item_names_[caller].labels, i);
     if (known == NameId::none) known = label(caller, i);

@@ -30,9 +30,12 @@ struct Runtime {
   /// Operations and results go in the log.
   bool records_truth = false;
   bool minus_one_is_host = false;
+  /// OpenMP 6.1's `omp_default_device`.
+  bool minus_five_is_default = false;
   Turns turns = Turns::by_items;
 
   std::int32_t device_named(std::int64_t number) const {
+    if (number == -5 && minus_five_is_default) number = default_device();
     if (number == device_count.load(std::memory_order_relaxed)) return host_device;
     return number == -1 && minus_one_is_host ? host_device : static_cast<std::int32_t>(number);
   }

@@ -49,7 +49,8 @@ inline constexpr auto map_type_words = std::to_array<std::string_view>({"to",
                                                                         "empty-object",
                                                                         "code",
                                                                         "zero",
-                                                                        "unordered"});
+                                                                        "unordered",
+                                                                        "iterated"});
 
 inline constexpr auto trait_words = std::to_array<std::string_view>(
     {"nowait", "default-device", "unified-memory", "device-environment", "peer-copies", "unpooled",

@@ -1,6 +1,9 @@
 #include "traces/recorder/gomp/directive.h"
 
+#include <optional>
+
 #include "traces/recorder/gomp/plugins.h"
+#include "traces/recorder/gomp/runtime.h"
 #include "traces/recorder/names.h"
 
 namespace tofrom::recorder::gomp {
@@ -18,18 +21,51 @@ constexpr std::size_t remembered_regions = 32;
 TOFROM_THREAD_LOCAL Region regions[remembered_regions]{};
 TOFROM_THREAD_LOCAL std::size_t region_depth = 0;
 
+/// The addresses and sizes of an item that has an iterator, in turn; or nothing.
+std::optional<std::span<void* const>> iterator_of(const Directive& directive, std::size_t i) {
+  constexpr int first_release = 16;
+  const Items& items = directive.items;
+  if (items.sizes[i] != abi::iterator_size || library.release < first_release ||
+      items.kinds == nullptr || items.addresses[i] == nullptr) {
+    return std::nullopt;
+  }
+  const auto* words = static_cast<void* const*>(items.addresses[i]);
+  return std::span(words + 1, 2 * address_of(words[0]));
+}
+
 // A trace must not hold a variable's value. An absent optional argument has no address, and its
 // size is whatever was in the array.
-raw::Item raw_item(const Directive& directive, std::size_t i) {
+raw::Item raw_item(const Directive& directive, std::size_t i, const void* start, std::size_t size) {
   constexpr std::uint64_t first_page_bytes = 4096;
   const Items& items = directive.items;
   const Kind kind = items.kind(i);
-  const std::uint64_t address = kind == Kind::by_value ? 0 : address_of(items.addresses[i]);
-  raw::Item item{address, address, address != 0 ? items.sizes[i] : 0, items.word(i), 0, 0};
+  const std::uint64_t address = kind == Kind::by_value ? 0 : address_of(start);
+  raw::Item item{address, address, address != 0 ? size : 0, items.word(i), 0, 0};
   if (is_about_pointer(kind) && address >= first_page_bytes && directive.device != host_device) {
-    std::memcpy(&item.value, items.addresses[i], pointer_bytes);
+    std::memcpy(&item.value, start, pointer_bytes);
   }
   return item;
+}
+
+/// Of an iterator's items, the first.
+raw::Item raw_item(const Directive& directive, std::size_t i) {
+  const auto pairs = iterator_of(directive, i);
+  if (!pairs) return raw_item(directive, i, directive.items.addresses[i], directive.items.sizes[i]);
+  return pairs->empty() ? raw::Item{}
+                        : raw_item(directive, i, (*pairs)[0], address_of((*pairs)[1]));
+}
+
+void log_item(Appender& log, const Directive& directive, std::size_t i) {
+  const auto pairs = iterator_of(directive, i);
+  if (!pairs) [[likely]] {
+    log.add(raw::Kind::item, raw_item(directive, i));
+    return;
+  }
+  for (std::size_t at = 0; at < pairs->size(); at += 2) {
+    raw::Item item = raw_item(directive, i, (*pairs)[at], address_of((*pairs)[at + 1]));
+    item.type |= at != 0 ? abi::iterated_bit : 0;
+    log.add(raw::Kind::item, item);
+  }
 }
 
 }  // namespace
@@ -50,7 +86,7 @@ void Directive::begin(Call& call) const {
   header.teams = teams;
   header.thread_limit = thread_limit;
   call.begin(device, [&](Appender& log) {
-    for (std::size_t i = 0; i < items.count; ++i) log.add(raw::Kind::item, raw_item(*this, i));
+    for (std::size_t i = 0; i < items.count; ++i) log_item(log, *this, i);
     for (const Queue awaited : waits) {
       log.add(raw::Kind::wait, raw::Value{static_cast<std::uint64_t>(awaited), 0});
     }
@@ -69,6 +105,10 @@ void enter_region(Call& call, const Directive& start) {
   }
   ++region_depth;
   if (start.device == host_device) return;
+  // With an iterator the runtime works on a copy of the list, and hands nothing back.
+  for (std::size_t i = 0; i < start.items.count; ++i) {
+    if (iterator_of(start, i)) return;
+  }
   for (std::size_t i = 0; i < start.items.count; ++i) {
     const Kind kind = start.items.kind(i);
     void* address = start.items.addresses[i];
