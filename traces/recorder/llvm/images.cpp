@@ -25,13 +25,16 @@ Trait traits_of(std::uint64_t requirements) {
   return flag_if((requirements & llvm::requires_unified_shared_memory) != 0, Trait::unified_memory);
 }
 
-void log_bare_call(EntryPoint entry, const void* caller, const void* handle, Trait traits = {}) {
-  Call call(entry, runtime.is_llvm ? caller : nullptr);
-  if (!call) return;
-  call.header.handle = address_of(handle);
-  call.header.traits = traits;
-  call.begin(host_device, [](Appender& /*log*/) {});
-}
+/// A call with no items, logged on construction.
+struct BareCall : Call {
+  BareCall(EntryPoint entry, const void* caller, const void* handle, Trait traits = {})
+      : Call(entry, runtime.is_llvm ? caller : nullptr) {
+    if (!*this) return;
+    header.handle = address_of(handle);
+    header.traits = traits;
+    begin(host_device, [](Appender& /*log*/) {});
+  }
+};
 
 void meet_runtime() {
   const void* inside = find_real(llvm::telltale_symbol);
@@ -118,8 +121,9 @@ void log_registration(EntryPoint entry, const void* caller, const llvm::Library*
   });
   call.end();
   if (early_requirements != 0) {
-    log_bare_call(entry_point_named("__tgt_register_requires"), caller, nullptr,
-                  traits_of(static_cast<std::uint64_t>(std::exchange(early_requirements, 0))));
+    const BareCall early(
+        entry_point_named("__tgt_register_requires"), caller, nullptr,
+        traits_of(static_cast<std::uint64_t>(std::exchange(early_requirements, 0))));
   }
 }
 
@@ -140,19 +144,19 @@ TOFROM_HOOK void __tgt_rtl_init() {
 }
 
 TOFROM_HOOK void __tgt_unregister_lib(llvm::Library* library) {
-  log_bare_call(TOFROM_CALL_SITE(__tgt_unregister_lib), library);
+  BareCall(TOFROM_CALL_SITE(__tgt_unregister_lib), library).end();
   TOFROM_REAL(__tgt_unregister_lib)(library);
 }
 
 TOFROM_HOOK void __tgt_rtl_deinit() {
-  log_bare_call(TOFROM_CALL_SITE(__tgt_rtl_deinit), nullptr);
+  BareCall(TOFROM_CALL_SITE(__tgt_rtl_deinit), nullptr).end();
   TOFROM_REAL(__tgt_rtl_deinit)();
 }
 
 TOFROM_HOOK void __tgt_register_requires(std::int64_t requirements) {
   if (count_devices == nullptr) early_requirements |= requirements;
-  log_bare_call(TOFROM_CALL_SITE(__tgt_register_requires), nullptr,
-                traits_of(static_cast<std::uint64_t>(requirements)));
+  const BareCall call(TOFROM_CALL_SITE(__tgt_register_requires), nullptr,
+                      traits_of(static_cast<std::uint64_t>(requirements)));
   TOFROM_REAL(__tgt_register_requires)(requirements);
 }
 
