@@ -11,7 +11,7 @@ namespace tofrom::tools {
 /// Appears on standard error once the work has taken long enough to need it, and leaves no trace.
 class ProgressBar {
  public:
-  ProgressBar() = default;
+  explicit ProgressBar(const char* work = "replaying") : work_(work) {}
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar() {
     if (is_shown_) std::fputs("\r\033[K", stderr);
@@ -24,7 +24,7 @@ class ProgressBar {
     constexpr int width = 40;
     fraction = std::clamp(fraction, 0.0, 1.0);
     const auto filled = static_cast<int>(fraction * width);
-    fmt::print(stderr, "\rreplaying [{:#<{}}{:<{}}] {:3.0f}%", "", filled, "", width - filled,
+    fmt::print(stderr, "\r{} [{:#<{}}{:<{}}] {:3.0f}%", work_, "", filled, "", width - filled,
                100 * fraction);
     drawn_ = now;
     is_shown_ = true;
@@ -33,6 +33,7 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
+  const char* work_;
   Clock::time_point drawn_ = Clock::now();
   bool is_shown_ = false;
 };

@@ -14,9 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-template <class Writer>
-void copy_with(TraceReader& reader, File file) {
-  Writer writer(std::move(file), reader.symbols());
+void copy_trace(TraceReader& reader, Sink& writer) {
   while (const std::optional<Process> process = reader.next_process()) {
     writer.begin_process(*process);
     while (const Record* record = reader.next_record()) {
@@ -34,26 +32,45 @@ void copy_with(TraceReader& reader, File file) {
   writer.finish(reader.was_cut());
 }
 
+std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols) {
+  if (format == TraceFormat::text) return std::make_unique<text::Writer>(std::move(file), symbols);
+  return std::make_unique<container::Writer>(std::move(file), symbols);
+}
+
 }  // namespace
 
-void convert_trace(const fs::path& input, const fs::path& output,
-                   std::optional<TraceFormat> format) {
-  TraceReader reader(input, true);
-  const bool as_text = format ? *format == TraceFormat::text : !reader.is_text();
-  const auto copy = as_text ? &copy_with<text::Writer> : &copy_with<container::Writer>;
-  if (output == "-") return copy(reader, File::standard_output());
+void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> write) {
+  if (output == "-") return write(File::standard_output());
   if (fs::is_directory(output))
-    throw Error("{} is a folder; convert writes one file", output.string());
+    throw Error("{} is a folder; the output is one file", output.string());
   // A device or a pipe cannot be replaced by a rename.
-  if (fs::exists(output) && !fs::is_regular_file(output))
-    return copy(reader, File(output, O_WRONLY));
+  if (fs::exists(output) && !fs::is_regular_file(output)) return write(File(output, O_WRONLY));
 
   const fs::path target = fs::weakly_canonical(output);
   const fs::path partial = fmt::format("{}.partial{}", target.string(), getpid());
   File file(partial, O_WRONLY | O_CREAT | O_EXCL);
   const absl::Cleanup tidy = [&] { unlink(partial.c_str()); };
-  copy(reader, std::move(file));
+  write(std::move(file));
   fs::rename(partial, target);
+}
+
+void convert_trace(const fs::path& input, const fs::path& output,
+                   std::optional<TraceFormat> format) {
+  TraceReader reader(input, true);
+  const TraceFormat usual = reader.is_text() ? TraceFormat::binary : TraceFormat::text;
+  write_whole_file(output, [&](File file) {
+    copy_trace(reader, *writer_of(format.value_or(usual), std::move(file), reader.symbols()));
+  });
+}
+
+void save_as_text(const MemoryTrace& trace, const Symbols& symbols, const fs::path& output,
+                  std::string_view preface) {
+  write_whole_file(output, [&](File file) {
+    file.write(preface);
+    text::Writer writer(std::move(file), symbols);
+    trace.write_to(writer);
+    writer.finish(false);
+  });
 }
 
 }  // namespace tofrom

@@ -1,15 +1,28 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <filesystem>
 #include <optional>
+#include <string_view>
+
+#include "traces/file.h"
+#include "traces/memory_trace.h"
+#include "traces/symbols.h"
 
 namespace tofrom {
 
 enum class TraceFormat : unsigned char { text, binary };
 
-/// Writes a whole trace as one file, or to standard output for `-`. With no `format`, text becomes
-/// binary and anything else text. A file appears only once it is complete.
+/// Has `write` fill a file that replaces `output` only once it is complete. `-` is standard output.
+void write_whole_file(const std::filesystem::path& output, absl::FunctionRef<void(File)> write);
+
+/// Writes a whole trace as such a file. With no `format`, text becomes binary and all else text.
 void convert_trace(const std::filesystem::path& input, const std::filesystem::path& output,
                    std::optional<TraceFormat> format);
+
+/// Readers skip the `preface`, which is whole lines.
+void save_as_text(const MemoryTrace& trace, const Symbols& symbols,
+                  const std::filesystem::path& output, std::string_view preface);
 
 }  // namespace tofrom
