@@ -39,6 +39,8 @@ class Translator {
   /// False if the records are right as they are; `translate` need not be called then. A scenario
   /// is translated whatever `from` is.
   bool begin_process(const Process& process, Lowering from, Lowering to);
+  /// The same, but a specification takes a scenario's OpenACC clauses with none of GCC's habits.
+  bool begin_process(const Process& process, Lowering from, const RuleSet& to);
 
   /// One record for each, with no truth, and valid until the next call. A call that the other
   /// compiler would not make becomes a `background` record.

@@ -1,0 +1,169 @@
+// From GCC's items to clauses.
+#include <algorithm>
+
+#include "traces/gomp_abi.h"
+#include "traces/lowering/clauses.h"
+
+namespace tofrom::lowering {
+namespace {
+
+class GccReader {
+ public:
+  explicit GccReader(Directive& directive)
+      : directive_(directive), clauses_(directive.clauses), items_(directive.event->items) {}
+
+  void read() {
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const Item& item = items_[i];
+      if (is_parent(items_, i)) continue;
+      if (has(item.type, MapType::descriptor)) {
+        add_descriptor(item.range());
+      } else if (has(item.type, MapType::pointer | MapType::attach)) {
+        add_pointer(item);
+      } else if (is_released_descriptor(item)) {
+        add_descriptor(item.range());
+      } else {
+        add_data(item);
+      }
+    }
+    if (has_pointers_) drop_mapped_pointers();
+  }
+
+ private:
+  void add_data(const Item& item) {
+    // The bounds of a Fortran dummy argument, which Flang keeps in a descriptor.
+    if (directive_.is_fortran && has(item.type, MapType::implicit) &&
+        directive_.spellings[item.name].is_label && !has(item.type, MapType::from)) {
+      return;
+    }
+    Clause& clause = directive_.add(item);
+    clause.type = without(clause.type, MapType::fresh | MapType::empty_object | MapType::iterated);
+    const bool is_scalar = has(item.type, MapType::private_) && item.bytes <= pointer_bytes &&
+                           item.bytes == std::uint64_t{1} << item.alignment_bits;
+    if (is_scalar || item.native_bits == static_cast<std::uint64_t>(gomp::Kind::deviceptr)) {
+      clause.type = MapType::literal;
+      clause.range.begin = clause.base = {};
+    } else if (has(item.type, MapType::returns_address)) {
+      clause.type = only(clause.type, MapType::returns_address | MapType::hold);
+      clause.variable = clause.place;
+    } else if (item.member_of - 1 < items_.size()) {
+      const Item& structure = items_[item.member_of - 1];
+      clause.is_member = true;
+      clause.base = clause.structure = structure.base;
+      clause.structure_name = structure.name;
+      if (clause.place != 0 && clauses_[clause.place - 1].item->member_of == item.member_of) {
+        Directive::join(clause, clauses_[clause.place - 1]);
+      }
+    } else if (clause.is_data()) {
+      // Until an attachment shows that it is what a member points at.
+      clause.is_member = clause.spelling.has_member && !directive_.is(EventKind::update);
+      find_link(clause);
+    }
+  }
+
+  void find_link(Clause& clause) const {
+    const auto& links = directive_.known.links;
+    const auto found = links.upper_bound(clause.range.begin);
+    if (found == links.end() || !found->second.variable.holds(clause.range.begin)) return;
+    clause.is_member = false;
+    clause.base = found->second.variable.begin;
+    clause.set_pointer(Via::link, {found->second.pointer, pointer_bytes}, clause.base);
+  }
+
+  /// OpenMP's `exit data` has a descriptor as plain data, after what it describes.
+  bool is_released_descriptor(const Item& item) const {
+    constexpr std::uint64_t header_bytes = 40;
+    constexpr std::uint64_t dimension_bytes = 24;
+    return directive_.is_fortran && directive_.is(EventKind::exit) && !directive_.is_openacc() &&
+           !clauses_.empty() && clauses_.back().item->name == item.name &&
+           clauses_.back().via == Via::none && !has(item.type, motion) &&
+           item.bytes >= header_bytes && (item.bytes - header_bytes) % dimension_bytes == 0;
+  }
+
+  // Flang's is shorter by GCC's offset and span.
+  void add_descriptor(Range storage) {
+    constexpr std::uint64_t extra_bytes = 16;
+    if (clauses_.empty()) return;
+    Clause& data = clauses_.back();
+    if (storage.bytes > extra_bytes + pointer_bytes) storage.bytes -= extra_bytes;
+    data.set_pointer(Via::descriptor, storage, {});
+    data.is_member = false;
+    directive_.is_fortran = has_pointers_ = true;
+  }
+
+  void add_pointer(const Item& item) {
+    if (!clauses_.empty() && clauses_.back().via == Via::descriptor &&
+        clauses_.back().pointer_storage.holds(item.base)) {
+      clauses_.back().base = clauses_.back().pointer = item.pointer;
+      return;
+    }
+    Clause* target = directive_.recent([&](const Clause& clause) {
+      return clause.is_data() && clause.via == Via::none && clause.range.begin == item.begin &&
+             clause.item->member_of == 0 && clause.item->name == item.name;
+    });
+    if (has(item.type, MapType::pointer)) {
+      if (target != nullptr) point_through_member(*target, item);
+      return;
+    }
+    if (has(item.type, MapType::if_present)) {
+      directive_.gaps.add(directive_.event->site, item.name,
+                          "GCC attaches this pointer unasked, in a way that Clang does not");
+      return;
+    }
+    if (target == nullptr && !clauses_.empty() && clauses_.back().range.begin == item.begin &&
+        clauses_.back().via == Via::none && clauses_.back().spelling.root == 0) {
+      target = &clauses_.back();
+    }
+    if (target == nullptr) {
+      target = &directive_.add(item);
+      target->range.bytes = 0;
+    }
+    has_pointers_ = true;
+    target->is_member = false;
+    target->base = item.pointer;
+    target->set_pointer(target->spelling.has_member ? Via::member : Via::variable, item.storage(),
+                        item.pointer);
+    if (target->via == Via::variable) directive_.find_holder(*target);
+  }
+
+  // Any other such pointer is the compiler's own, for a reference or a dummy argument.
+  void point_through_member(Clause& target, const Item& pointer) {
+    if (!target.spelling.has_member) return;
+    target.is_member = false;
+    const Clause* field = directive_.recent(
+        [&](const Clause& other) { return other.is_member && other.range.begin == pointer.base; });
+    if (field == nullptr || field->range.bytes <= pointer_bytes || &target != &clauses_.back())
+      return;
+    add_descriptor(field->range);
+    target.base = target.pointer = pointer.pointer;
+  }
+
+  /// GCC lists some pointers and descriptors as members, where LLVM's compilers take them as meant.
+  void drop_mapped_pointers() {
+    for (std::size_t i = clauses_.size(); i-- != 0;) {
+      Clause& field = clauses_[i];
+      if (!field.is_member || (has(field.type, motion) && !directive_.is_fortran)) continue;
+      constexpr std::size_t reach = 64;
+      for (std::size_t k = i - std::min(i, reach); k < std::min(i + reach, clauses_.size()); ++k) {
+        Clause& target = clauses_[k];
+        if (!target.is_behind_member() || target.pointer_storage.begin != field.range.begin)
+          continue;
+        target.structure = field.structure;
+        target.structure_name = field.structure_name;
+        field.item = nullptr;
+      }
+    }
+    std::erase_if(clauses_, [](const Clause& clause) { return clause.item == nullptr; });
+  }
+
+  Directive& directive_;
+  std::vector<Clause>& clauses_;
+  std::span<const Item> items_;
+  bool has_pointers_ = false;
+};
+
+}  // namespace
+
+void read_gcc(Directive& directive) { GccReader(directive).read(); }
+
+}  // namespace tofrom::lowering
