@@ -109,10 +109,15 @@ void Step::declare(const Item& variable) {
 
 void Step::upload_settings() {
   for (const Item& settings : items_) {
-    emit(EffectKind::to_device, Reason::device_environment, {{}, settings.bytes}, {},
-         {device().allocator.new_block(), 0})
-        .flags = EffectFlag::staged;
+    device().settings = device().allocator.new_block();
+    device().settings_bytes = settings.bytes;
+    transfer_settings(EffectKind::to_device);
   }
+}
+
+void Step::transfer_settings(EffectKind kind) {
+  emit(kind, Reason::device_environment, {{}, device().settings_bytes}, {}, {device().settings, 0})
+      .flags = EffectFlag::staged;
 }
 
 // The order of the frees is that of the runtime's search tree, which the model does not keep.

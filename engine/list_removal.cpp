@@ -25,7 +25,7 @@ void Step::leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_
 // Each item looks its entry up again, which an earlier one may have removed.
 bool Step::remove_listed() {
   auto& removals = state_.unsettled.removals;
-  for (const Unsettled::Removal& item : std::span(removals).subspan(list_start_)) {
+  for (const Unsettled::LastUser& item : std::span(removals).subspan(list_start_)) {
     Entry* entry = overlapping(item.host);
     if (entry == nullptr) {
       // Release 15 takes a neighbour for the entry, and does nothing if that is in use.

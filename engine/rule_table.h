@@ -165,6 +165,8 @@ inline constexpr std::array descriptions{
          "An item that is only `present` copies back if it drops the last reference"),
     RULE(knows_iterators, per_construct,
          "The items of one iterator are mapped together, and are one kernel argument"),
+    RULE(kernel_returns_settings, all,
+         "An OpenMP kernel that names its device downloads a GPU image's settings when it ends"),
     RULE(null_needs_device, all, "The null pointer is absent from a device that does not exist"),
     RULE(invalid_device_aborts, all, "A call for `omp_invalid_device` aborts"),
     RULE(struct_alignment, per_entry,

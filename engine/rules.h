@@ -182,6 +182,7 @@ struct Rules {
   bool ignores_indirect{};
   bool present_copies_back{};
   bool knows_iterators{};
+  bool kernel_returns_settings{};
   bool null_needs_device{};
   bool invalid_device_aborts{};
   std::uint64_t struct_alignment{};

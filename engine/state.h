@@ -103,6 +103,9 @@ struct DeviceState {
   absl::btree_set<Queue> busy_queues;
   /// Images load on a device's first use after they were registered.
   std::size_t loaded_images = 0;
+  /// The settings that came with the latest image.
+  BlockId settings{};
+  std::uint64_t settings_bytes = 0;
   bool is_shut_down = false;
 };
 
@@ -136,7 +139,7 @@ struct Unsettled {
     Range host;
   };
   /// An item that took a last reference, with `Removal::after_list`.
-  struct Removal {
+  struct LastUser {
     Range host;
     MapType type{};
     NameId name{};
@@ -152,7 +155,7 @@ struct Unsettled {
   std::int32_t device = 0;
   Trait traits{};
   std::vector<Departure> departures;
-  std::vector<Removal> removals;
+  std::vector<LastUser> removals;
   std::vector<PrivateBlock> private_blocks;
   /// With `Blocks::per_entry`, the items for an end that has none of its own.
   std::vector<Item> items;

@@ -130,6 +130,12 @@ void Step::end_construct() {
     emit(EffectKind::free, Reason::kernel_ended, block.host, block.name, {block.block, 0});
     device().allocator.free(block.block, block.host.bytes);
   }
+  // The runtime looks for them under the number that the program gave, even if that means default.
+  if (rules_.kernel_returns_settings && event_.kind == EventKind::kernel &&
+      !has(event_.traits, Trait::openacc | Trait::nowait | Trait::default_device) &&
+      device().settings_bytes != 0) {
+    transfer_settings(EffectKind::from_device);
+  }
 }
 
 bool Step::reach_other_device() {

@@ -88,6 +88,7 @@ class Step {
   void upload_environment(const Image& image);
   void declare(const Item& variable);
   void upload_settings();
+  void transfer_settings(EffectKind kind);
   void shut_down();
 
   // entries.cpp

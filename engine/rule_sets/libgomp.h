@@ -75,6 +75,7 @@ inline constexpr std::array gcc_14_settings{
     observed("null_attach_aborts", "false"),
     observed("present_copies_back", "true"),
     read_in("omp_target_is_present", "null_needs_device", "true"),
+    read_in("gomp_copy_back_icvs", "kernel_returns_settings", "true"),
     read_in("resolve_device", "invalid_device_aborts", "true"),
     read_in("gomp_map_vars_internal", "absent_pointer_is_host", "true"),
     read_in("gomp_map_vars_internal", "unordered_members", "same_element"),

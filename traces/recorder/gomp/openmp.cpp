@@ -50,14 +50,19 @@ void read_launch_sizes(void* const* words, Directive& kernel) {
 
 /// `forward(device)` makes the real call.
 template <class Forward>
-void launch(const Directive& kernel, int device, bool may_wait, Forward forward) {
+void launch(Directive kernel, int device, bool may_wait, Forward forward) {
   if (!reaches_a_plugin(kernel)) {
     DirectiveCall(kernel).end();
     forward(device);
     return;
   }
+  // The tag of a task that may wait takes the place of the default device. From release 13 it
+  // matters whether a kernel that then runs here has named its device.
+  if (may_wait && library.release >= 13 && !has(kernel.traits, Trait::nowait)) {
+    kernel.traits = Trait::none;
+  }
   const KernelSubmission submission(kernel, may_wait);
-  forward(kernel.device);
+  forward(may_wait ? kernel.device : device);
 }
 
 /// `forward(device, items, dependences)` makes the real call.
