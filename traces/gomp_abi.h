@@ -2,11 +2,33 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 namespace tofrom::gomp {
 
 /// Tells libgomp from the other libraries that define its functions.
 inline constexpr const char* telltale_symbol = "GOMP_PLUGIN_fatal";
+
+/// The library's file is libgomp.so.1.0.0 in every release, but each brought new functions.
+template <class Exports>
+int release_of(Exports exports) {
+  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memset", 16},
+                                                       {"omp_get_device_from_uid", 15},
+                                                       {"GOMP_target_map_indirect_ptr", 14},
+                                                       {"omp_get_mapped_ptr", 13},
+                                                       {"GOACC_enter_data", 12},
+                                                       {"omp_fulfill_event", 11},
+                                                       {"acc_get_property", 10}};
+  constexpr int earlier = 9;
+  for (const auto& [symbol, release] : novelties) {
+    if (exports(symbol)) return release;
+  }
+  return earlier;
+}
+
+// Values of acc_device_t. The CPU device passes for NVIDIA's.
+inline constexpr int host_type = 2;
+inline constexpr int nvidia_type = 5;
 
 /// The low byte of a map kind. The high byte is the logarithm of the alignment.
 enum class Kind : std::uint8_t {

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
 
 namespace tofrom::llvm {
 
@@ -30,11 +33,33 @@ inline constexpr std::uint32_t entry_indirect = 0x8;
 inline constexpr std::uint32_t entry_requires = 0x10;
 inline constexpr std::uint32_t entry_vtable = 0x20;
 
+inline constexpr std::uint64_t requires_nothing = 0x1;
 inline constexpr std::uint64_t requires_unified_shared_memory = 0x8;
 inline constexpr std::int64_t default_device = -1;
 
 /// Every libomptarget exports this, and hardly any tool interposes it.
 inline constexpr const char* telltale_symbol = "__tgt_mapper_num_components";
+
+/// 0 if unknown. The SONAME, which may be null, has the release from 15 on, whatever the file is
+/// called.
+template <class Exports>
+int release_of(const char* soname, Exports exports) {
+  const char* number = soname != nullptr ? std::strstr(soname, ".so.") : nullptr;
+  if (number != nullptr) return static_cast<int>(std::strtol(number + 4, nullptr, 10));
+  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memcpy_async", 0},
+                                                       {"omp_get_mapped_ptr", 16},
+                                                       {"__tgt_target_kernel", 15},
+                                                       {"llvm_omp_get_dynamic_shared", 14},
+                                                       {"__tgt_set_info_flag", 13}};
+  for (const auto& [symbol, release] : novelties) {
+    if (exports(symbol)) return release;
+  }
+  return 0;
+}
+
+/// Before it, a program states its requirements by a call.
+inline constexpr int first_release_with_requires_entries = 19;
+inline constexpr int first_release_with_wide_entries = 20;
 
 struct Ident {
   std::int32_t reserved[4];

@@ -138,6 +138,8 @@ enum class Kind : std::uint8_t {
   end,
   /// An Operation outside any call.
   background,
+  /// A Value from the runner of `tofrom rerun`: the number of the step that it takes next.
+  mark,
 };
 
 /// Starts every record. Records are padded to a multiple of 8 bytes.

@@ -122,8 +122,9 @@ NewRecording::NewRecording(const fs::path& destination)
   flock(marker_->descriptor(), LOCK_EX);
 }
 
-void NewRecording::publish() {
-  if (marker_) marker_->write(fmt::format("{} processes\n", process_files(folder_).size()));
+void NewRecording::publish(bool lacks_a_process) {
+  const std::size_t processes = process_files(folder_).size() + (lacks_a_process ? 1 : 0);
+  if (marker_) marker_->write(fmt::format("{} processes\n", processes));
   if (would_replace()) {
     // The program has been running, and may have put something there.
     fs::path old;
@@ -140,8 +141,11 @@ void NewRecording::publish() {
 }
 
 void NewRecording::discard() {
-  fs::remove(folder_ / marker_name);
-  if (made_folder_) fs::remove(folder_);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
+    if (is_ours(entry)) fs::remove(entry, ignored);
+  }
+  if (made_folder_) fs::remove(folder_, ignored);
 }
 
 }  // namespace tofrom

@@ -32,7 +32,8 @@ class NewRecording {
   const std::filesystem::path& folder() const { return folder_; }
   bool would_replace() const { return folder_ != destination_; }
 
-  void publish();
+  /// With `lacks_a_process`, the recording will read as cut short.
+  void publish(bool lacks_a_process = false);
   void discard();
 
  private:

@@ -272,7 +272,7 @@ TEST_F(RecorderLibrary, ExportsOnlyHooks) {
               testing::Each(AnyOf(StartsWith("__tgt_"), StartsWith("omp_"), StartsWith("llvm_omp_"),
                                   StartsWith("GOMP_"), StartsWith("GOACC_"), StartsWith("acc_"),
                                   "dlopen", "dlclose", StartsWith("exec"), "fexecve", "_exit",
-                                  "_Exit", "ompt_start_tool")));
+                                  "_Exit", "ompt_start_tool", "tofrom_mark")));
 }
 
 }  // namespace

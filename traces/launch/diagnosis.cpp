@@ -1,18 +1,15 @@
 #include "traces/launch/diagnosis.h"
 
 #include <absl/strings/str_split.h>
-#include <fcntl.h>
-#include <gelf.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "traces/file.h"
+#include "traces/launch/linkage.h"
 
 namespace tofrom {
 namespace {
@@ -29,35 +26,12 @@ fs::path find_on_path(const std::string& program) {
   return program;
 }
 
-/// Nothing if `path` is not an ELF file.
-std::optional<std::vector<std::string>> needed_libraries(const fs::path& path) {
-  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-  const File file(path, O_RDONLY);
-  elf_version(EV_CURRENT);
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.descriptor(), ELF_C_READ, nullptr),
-                                                &elf_end);
-  if (elf_kind(elf.get()) != ELF_K_ELF) return std::nullopt;
-  std::vector<std::string> needed;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
-    GElf_Shdr header{};
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    GElf_Dyn entry{};
-    for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
-      if (entry.d_tag != DT_NEEDED) continue;
-      if (const char* name = elf_strptr(elf.get(), header.sh_link, entry.d_un.d_val)) {
-        needed.emplace_back(name);
-      }
-    }
-  }
-  return needed;
-}
-
 }  // namespace
 
 std::string why_no_runtime(const std::string& program) {
   const fs::path path = find_on_path(program);
-  const auto needed = needed_libraries(path);
+  const std::optional<Linkage> linkage = linkage_of(path);
+  const std::vector<std::string>* needed = linkage ? &linkage->needed : nullptr;
   const auto needs = [&](std::string_view prefix) {
     return needed && std::any_of(needed->begin(), needed->end(),
                                  [&](const std::string& name) { return name.starts_with(prefix); });

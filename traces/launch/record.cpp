@@ -25,22 +25,6 @@ std::string appended(const char* variable, const std::string& addition) {
   return fmt::format("{}={}{}{}", variable, is_set ? value : "", is_set ? ":" : "", addition);
 }
 
-std::vector<std::string> recorder_settings(const RecordRequest& request, const fs::path& folder) {
-  std::vector<std::string> settings{
-      fmt::format("{}={}", raw::folder_variable, folder.string()),
-      fmt::format("{}={}", raw::truth_variable, static_cast<int>(request.truth)),
-      fmt::format("{}={}{}", raw::cpu_device_variable, request.uses_cpu_device ? '+' : '-',
-                  request.cpu_device.string()),
-      // A shared ASan runtime refuses to start behind any preloaded library.
-      appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
-  // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
-  const bool has_space = request.recorder.string().find(' ') != std::string::npos;
-  if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", request.recorder.parent_path()));
-  settings.push_back(
-      appended("LD_PRELOAD", has_space ? request.recorder.filename() : request.recorder));
-  return settings;
-}
-
 /// Follows the logs that appear in a folder. It leaves a log raw if it comes from another host,
 /// whose writes it might see late or in part, or if anything goes wrong with it.
 class Follower {
@@ -158,6 +142,22 @@ void follow(Child& child, const names::Doorbell& doorbell, Follower& follower,
 }
 
 }  // namespace
+
+std::vector<std::string> recorder_settings(const RecordRequest& request, const fs::path& folder) {
+  std::vector<std::string> settings{
+      fmt::format("{}={}", raw::folder_variable, folder.string()),
+      fmt::format("{}={}", raw::truth_variable, static_cast<int>(request.truth)),
+      fmt::format("{}={}{}", raw::cpu_device_variable, request.uses_cpu_device ? '+' : '-',
+                  request.cpu_device.string()),
+      // A shared ASan runtime refuses to start behind any preloaded library.
+      appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
+  const bool has_space = request.recorder.string().find(' ') != std::string::npos;
+  if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", request.recorder.parent_path()));
+  settings.push_back(
+      appended("LD_PRELOAD", has_space ? request.recorder.filename() : request.recorder));
+  return settings;
+}
 
 RecordResult record_program(const RecordRequest& request) {
   NewRecording recording(request.output);

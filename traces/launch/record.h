@@ -34,6 +34,10 @@ struct RecordResult {
   Notes notes;
 };
 
+/// The NAME=value strings that put a program under the recorder, with its logs in `folder`.
+std::vector<std::string> recorder_settings(const RecordRequest& request,
+                                           const std::filesystem::path& folder);
+
 /// Runs the program under the recorder, and compresses its logs meanwhile. Throws only before the
 /// program has started.
 RecordResult record_program(const RecordRequest& request);

@@ -80,6 +80,10 @@ int replace_from_list(Exec& exec, const char* program, const char* first, std::v
 
 using namespace tofrom::recorder;
 
+TOFROM_HOOK void tofrom_mark(std::uint64_t step) {
+  if (is_recording()) Appender().add(tofrom::raw::Kind::mark, tofrom::raw::Value{step, 0});
+}
+
 // The parameters have other names in libc's headers, which are reserved ones.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 

@@ -1,7 +1,5 @@
 #include "traces/recorder/gomp/runtime.h"
 
-#include <utility>
-
 #include "traces/gomp_abi.h"
 #include "traces/recorder/gomp/images.h"
 #include "traces/recorder/gomp/plugins.h"
@@ -10,8 +8,7 @@
 namespace tofrom::recorder::gomp {
 namespace {
 
-/// acc_device_host.
-constexpr int host_type = 2;
+using tofrom::gomp::host_type;
 
 constinit std::atomic<const void*> first_function{nullptr};
 constinit std::atomic<bool> is_recorded{false};
@@ -43,22 +40,6 @@ void find(Function*& function, const char* symbol) {
   function = reinterpret_cast<Function*>(find_beside(library.inside, symbol));
 }
 
-// The library's file is libgomp.so.1.0.0 in every release, but each brought new functions.
-int find_release() {
-  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memset", 16},
-                                                       {"omp_get_device_from_uid", 15},
-                                                       {"GOMP_target_map_indirect_ptr", 14},
-                                                       {"omp_get_mapped_ptr", 13},
-                                                       {"GOACC_enter_data", 12},
-                                                       {"omp_fulfill_event", 11},
-                                                       {"acc_get_property", 10}};
-  constexpr int earlier = 9;
-  for (const auto& [symbol, release] : novelties) {
-    if (find_beside(library.inside, symbol) != nullptr) return release;
-  }
-  return earlier;
-}
-
 void meet_library() {
   const KeepErrno keep;
   if (request().folder[0] == '\0') return;
@@ -68,7 +49,8 @@ void meet_library() {
   }
   pthread_key_create(&binding_key, [](void* /*value*/) { count_binding(-1); });
   library.inside = first_function;
-  library.release = find_release();
+  library.release = tofrom::gomp::release_of(
+      [](const char* symbol) { return find_beside(library.inside, symbol) != nullptr; });
   find(library.default_device, "omp_get_default_device");
   find(library.set_default_device, "omp_set_default_device");
   find(library.in_final_task, "omp_in_final");

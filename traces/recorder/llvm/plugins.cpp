@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <cstdlib>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -241,20 +240,10 @@ void watch_llvm_plugin(const char* file) {
   redirect_import("libomptarget.so", rtl::wrapped_dlsym, reinterpret_cast<void*>(&rtl::look_up_in));
 }
 
-// The name that the library was built with has the release from 15 on, whatever its file is called.
 int llvm_release(const void* function) {
-  const char* name = own_name_of(function);
-  const char* number = name != nullptr ? std::strstr(name, ".so.") : nullptr;
-  if (number != nullptr) return static_cast<int>(std::strtol(number + 4, nullptr, 10));
-  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memcpy_async", 0},
-                                                       {"omp_get_mapped_ptr", 16},
-                                                       {"__tgt_target_kernel", 15},
-                                                       {"llvm_omp_get_dynamic_shared", 14},
-                                                       {"__tgt_set_info_flag", 13}};
-  for (const auto& [symbol, release] : novelties) {
-    if (find_beside(function, symbol) != nullptr) return release;
-  }
-  return 0;
+  return llvm::release_of(own_name_of(function), [&](const char* symbol) {
+    return find_beside(function, symbol) != nullptr;
+  });
 }
 
 }  // namespace tofrom::recorder
