@@ -148,6 +148,19 @@ Clauses first_group(Clauses clauses, bool structure) {
   return clauses.first(size);
 }
 
+const Clause* whole_of(Clauses structure) {
+  const auto is_part = [](const Clause& clause) {
+    return clause.is_member || clause.is_behind_member();
+  };
+  const auto part = std::ranges::find_if(structure, is_part);
+  if (part == structure.end()) return nullptr;
+  const Address inside = part->is_member ? part->range.begin : part->pointer_storage.begin;
+  const auto whole = std::ranges::find_if(structure, [&](const Clause& clause) {
+    return !is_part(clause) && clause.is_data() && clause.range.holds(inside);
+  });
+  return whole != structure.end() ? &*whole : nullptr;
+}
+
 Range covering(Range span, Range more) {
   if (span == Range{}) return more;
   const Address begin = std::min(span.begin, more.begin);

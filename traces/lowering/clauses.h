@@ -155,7 +155,8 @@ class Directive {
   /// Sorts the clauses by variable, and then by structure from the outside in.
   void group();
 
-  /// The latest clause that is `wanted`. Compilers keep related items close, so the search is short.
+  /// The latest clause that is `wanted`. Compilers keep related items close, so the search is
+  /// short.
   template <class Wanted>
   Clause* recent(Wanted wanted) {
     constexpr std::size_t reach = 64;
@@ -211,6 +212,9 @@ void for_each_group(Clauses clauses, bool structure, Visit visit) {
     clauses = clauses.subspan(group.size());
   }
 }
+
+/// The clause that maps all of the structure whose parts the others are about, or null.
+const Clause* whole_of(Clauses structure);
 
 /// The least range that holds both. An empty `span` at null holds nothing yet.
 Range covering(Range span, Range more);

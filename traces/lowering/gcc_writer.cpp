@@ -26,7 +26,8 @@ class GccWriter {
     const Clauses clauses = directive_.clauses;
     for (const Rank rank : {Rank::implicit, Rank::moves, Rank::stays}) {
       for (Clauses rest = clauses; !rest.empty();) {
-        const Clauses variable = directive_.is_fortran ? first_group(rest, false) : last_group(rest);
+        const Clauses variable =
+            directive_.is_fortran ? first_group(rest, false) : last_group(rest);
         rest = directive_.is_fortran ? rest.subspan(variable.size())
                                      : rest.first(rest.size() - variable.size());
         if (rank_of(variable) != rank || is_dropped(variable)) continue;
@@ -143,12 +144,12 @@ class GccWriter {
   }
 
   void attach(const Clause& clause) {
-    add_pointer(clause, MapType::attach | flag_if(is_openacc_ && !maps_,
-                                                  only(clause.type, MapType::delete_)));
+    add_pointer(clause, MapType::attach |
+                            flag_if(is_openacc_ && !maps_, only(clause.type, MapType::delete_)));
   }
 
   void write_structure(Clauses structure) {
-    bool has_whole = false;
+    bool has_whole = whole_of(structure) != nullptr;
     bool has_parts = false;
     for (std::size_t i = 0; i < structure.size(); ++i) {
       const Clause& clause = structure[i];
@@ -156,7 +157,7 @@ class GccWriter {
         has_parts = true;
         continue;
       }
-      has_whole |= clause.is_data() && clause.range.bytes != 0;
+
       write_alone(clause, structure, i + 1 < structure.size() && structure[i + 1].is_capture());
     }
     if (!has_parts) return;
@@ -209,7 +210,8 @@ class GccWriter {
         if (is_mapped(clause)) members.push_back({&clause, clause.range, type_of(clause)});
       } else if (clause.is_behind_member() && !updates && !has(clause.type, MapType::attach) &&
                  (is_openacc_ || clause.via == Via::descriptor)) {
-        const MapType type = maps_ ? flag_if(!is_openacc_, MapType::to) : only(clause.type, MapType::delete_);
+        const MapType type =
+            maps_ ? flag_if(!is_openacc_, MapType::to) : only(clause.type, MapType::delete_);
         members.push_back({&clause, clause.pointer_storage, type});
       }
     }
@@ -224,7 +226,8 @@ class GccWriter {
       Item& head = add(first, covering(members.front().range, members.back().range), {});
       if (base != Address::null) head.base = base;
       if (name != NameId::none) head.name = name;
-      head.alignment_bits = static_cast<std::uint8_t>(std::countr_zero(number(head.base) | pointer_bytes));
+      head.alignment_bits =
+          static_cast<std::uint8_t>(std::countr_zero(number(head.base) | pointer_bytes));
       parent = out_.size();
     }
     for (const Member& member : members) {
@@ -280,7 +283,8 @@ class GccWriter {
   /// A kernel has its own copy of a pointer variable that is not mapped. GCC 12 never attaches an
   /// element of an array of pointers.
   bool attaches_variable(const Clause& clause, Clauses structure) const {
-    if (clause.via != Via::variable || is_openacc_ || directive_.is(EventKind::update)) return false;
+    if (clause.via != Via::variable || is_openacc_ || directive_.is(EventKind::update))
+      return false;
     return !is_kernel_ || directive_.known.declared.contains(clause.pointer_storage.begin) ||
            std::ranges::any_of(structure, [&](const Clause& other) {
              return other.range == clause.pointer_storage;
@@ -309,9 +313,9 @@ class GccWriter {
   void write_capture(const Clause& capture) {
     const bool is_reference = capture.range.bytes != 0;
     if (is_reference) add(capture, capture.range, motion);
-    add_pointer(capture, capture.base, capture.range.begin,
-                is_reference ? MapType::pointer | MapType::always
-                             : MapType::attach | MapType::if_present);
+    add_pointer(
+        capture, capture.base, capture.range.begin,
+        is_reference ? MapType::pointer | MapType::always : MapType::attach | MapType::if_present);
     if (!is_reference) add(capture, capture.range, {});
   }
 

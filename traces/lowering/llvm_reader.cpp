@@ -53,20 +53,23 @@ class LlvmReader {
     const Spelling spelling = directive_.spellings[item.name];
     const bool is_pointed_at = has(item.type, MapType::pointer_and_object);
     // A structure that is mapped whole, beside its members, comes as one or more pieces.
-    const bool is_whole = parent != nullptr && !is_pointed_at && spelling.root != 0 &&
-                          !spelling.has_member;
+    const bool is_whole =
+        parent != nullptr && !is_pointed_at && spelling.root != 0 && !spelling.has_member;
     if (is_whole && directive_.recent([&](const Clause& earlier) {
           return earlier.item->member_of == item.member_of && earlier.item->name == item.name;
         }) != nullptr) {
       return;
     }
-    if (is_pointed_at && spelling.subscripts_element && !clauses_.empty() &&
-        clauses_.back().range == Range{item.base, pointer_bytes} && clauses_.back().via == Via::none) {
-      clauses_.pop_back();  // Clang 14 maps the element of an array of pointers by itself.
+    // The older Clang maps a pointer that is an element, or lies behind another, by itself first.
+    if (is_pointed_at && parent == nullptr && !clauses_.empty() &&
+        clauses_.back().range == Range{item.base, pointer_bytes} &&
+        (spelling.subscripts_element || spelling.depth != 0)) {
+      clauses_.pop_back();
     }
     Clause& clause = add(item);
     if (spelling.has_stride && !has(item.type, MapType::strided) && directive_.is_compiled) {
-      directive_.report(clause, "this compiler dropped the stride, so the section stays contiguous");
+      directive_.report(clause,
+                        "this compiler dropped the stride, so the section stays contiguous");
     }
     if (is_whole) {
       clause.range = parent->range();
@@ -78,6 +81,20 @@ class LlvmReader {
     } else {
       clause.is_member = clause.is_data() && (parent != nullptr || names_member(clause));
       if (clause.is_member) clause.structure = item.base;
+      if (directive_.from == Lowering::clang_14) find_mapped_pointer(clause);
+    }
+  }
+
+  /// The older Clang gives a local pointer's address only if it is listed too: `map(p, p[0:n])`.
+  void find_mapped_pointer(Clause& section) {
+    if (section.spelling.has_member || !section.spelling.ends_in_subscripts ||
+        section.variable == section.place) {
+      return;
+    }
+    const Clause& first = clauses_[section.variable];
+    if (first.is_data() && first.range.bytes == pointer_bytes && !first.spelling.has_member &&
+        !first.spelling.ends_in_subscripts) {
+      section.set_pointer(Via::variable, first.range, section.base);
     }
   }
 
@@ -94,7 +111,8 @@ class LlvmReader {
       clause.via = Via::link;
     } else if (spelling.subscripts_element) {
       // In `p[i][0:n]`, p may instead point at an array of arrays.
-      if (!spelling.starts_at_zero || clause.pointer == clause.range.begin) clause.via = Via::element;
+      if (!spelling.starts_at_zero || clause.pointer == clause.range.begin)
+        clause.via = Via::element;
     } else if (clause.is_member || names_member(clause)) {
       clause.is_member = true;
     } else if (spelling.has_member || is_in_parent) {
@@ -120,12 +138,12 @@ class LlvmReader {
     Clause* target = clauses_.empty() ? nullptr : &clauses_.back();
     if (target == nullptr || target->via != Via::none || !target->is_data() ||
         (target->range.begin != item.begin && !target->is_member) ||
-        target->item->name != item.name) {
+        target->spelling.path != directive_.spellings[item.name].path) {
       target = &directive_.add(item);
       target->range.bytes = 0;
       target->base = item.pointer;
-      target->set_pointer(target->spelling.has_member ? Via::member : Via::variable,
-                  item.storage(), item.pointer);
+      target->set_pointer(target->spelling.has_member ? Via::member : Via::variable, item.storage(),
+                          item.pointer);
     } else if (directive_.is_openacc() && target->spelling.has_member) {
       target->is_member = false;
       target->structure = {};
@@ -152,8 +170,8 @@ class LlvmReader {
     Clause& capture = directive_.add(item);
     const Item* lambda = parent_of(item);
     const Clause* owner = directive_.recent([&](const Clause& other) {
-      return other.item == lambda || (other.is_capture() && &other != &capture &&
-                                      other.item->member_of == item.member_of);
+      return other.item == lambda ||
+             (other.is_capture() && &other != &capture && other.item->member_of == item.member_of);
     });
     if (owner != nullptr) Directive::join(capture, *owner);
   }
@@ -199,7 +217,8 @@ class LlvmReader {
         continue;
       }
       const auto holds_part = [&](const Clause& other) { return other.range.holds(part.begin); };
-      Clause* holder = holds_part(clauses_[first]) ? &clauses_[first] : directive_.recent(holds_part);
+      Clause* holder =
+          holds_part(clauses_[first]) ? &clauses_[first] : directive_.recent(holds_part);
       if (holder != nullptr && !directive_.is(EventKind::update) &&
           (!is_pointed_at || holder->pointer_storage.begin == part.base)) {
         holder->type |= only(part.type, motion);
@@ -214,11 +233,13 @@ class LlvmReader {
 
   void follow_pointers() {
     const bool enters = directive_.is(EventKind::enter);
-    if (!enters && !(directive_.is(EventKind::exit) && has(directive_.event->phases, Phase::unmap))) {
+    if (!enters &&
+        !(directive_.is(EventKind::exit) && has(directive_.event->phases, Phase::unmap))) {
       return;
     }
     for (Clause& clause : clauses_) {
-      if (clause.is_member || has(clause.type, MapType::returns_address | MapType::mapper)) continue;
+      if (clause.is_member || has(clause.type, MapType::returns_address | MapType::mapper))
+        continue;
       if (!enters) {
         recall_pointer(clause);
       } else if (clause.via == Via::member || clause.via == Via::element) {
@@ -238,7 +259,8 @@ class LlvmReader {
     auto& pointers = directive_.known.pointers;
     const Spelling& spelling = clause.spelling;
     const auto found = pointers.find(clause.base);
-    const Knowledge::Pointers known = found != pointers.end() ? found->second : Knowledge::Pointers{};
+    const Knowledge::Pointers known =
+        found != pointers.end() ? found->second : Knowledge::Pointers{};
     if (found != pointers.end() &&
         (--found->second.references == 0 || has(clause.type, MapType::delete_))) {
       pointers.erase(found);
@@ -248,7 +270,7 @@ class LlvmReader {
     } else if (known.member != Address::null &&
                (spelling.has_member || spelling.subscripts_element || spelling.root == 0)) {
       clause.set_pointer(spelling.subscripts_element ? Via::element : Via::member,
-                  {known.member, pointer_bytes}, clause.base);
+                         {known.member, pointer_bytes}, clause.base);
     } else if (known.variable != Address::null && known.variable_path == spelling.path) {
       clause.set_pointer(Via::variable, {known.variable, pointer_bytes}, clause.base);
     } else if (spelling.has_member && !directive_.is_fortran) {

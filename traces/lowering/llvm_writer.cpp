@@ -1,5 +1,6 @@
 // From clauses to the items of Clang or Flang.
 #include <algorithm>
+#include <utility>
 
 #include "traces/lowering/clauses.h"
 
@@ -30,79 +31,66 @@ class LlvmWriter {
                                             : std::ranges::any_of(variable, &Clause::is_used);
   }
 
-  static bool is_whole(const Clause& clause) {
-    return clause.is_data() && !clause.is_member && !clause.is_behind_member() &&
-           clause.via != Via::element && clause.via != Via::descriptor && clause.via != Via::link;
-  }
-
   /// What the clauses on one structure come to.
   struct Parts {
-    Range span{};
-    std::size_t count = 0;
+    const Clause* whole = nullptr;
+    /// GCC's implicit item for a structure of which Clang maps only the pointer in use.
+    const Clause* implied = nullptr;
     bool needs_parent = false;
-    bool has_pointers = false;
-    bool has_whole = false;
+    Range span{};
     Address base{};
     NameId name{};
     MapType shared{};
   };
 
-  // GCC maps the whole structure where the kernel uses a pointer in it, and Clang that pointer.
-  // Clang 14 does so through the section itself.
-  bool is_superfluous(const Clause& clause, Clauses structure) const {
-    if (!has(clause.type, MapType::implicit) || !clause.is_data() || clause.via != Via::none ||
-        (attaches_apart_ && directive_.from != Lowering::gcc)) {
-      return false;
-    }
-    return std::ranges::any_of(structure, [&](const Clause& other) {
-      return other.via == Via::member &&
-             (clause.is_member
-                  ? other.pointer_storage == clause.range
-                  : clause.range.holds(other.pointer_storage.begin) || clause.range.bytes == 0);
-    });
+  /// Clang 22 lists the pointers that the kernel uses. The older Clang maps them with their
+  /// targets.
+  bool is_implied(const Clause& clause, const Parts& parts, Clauses structure) const {
+    if (&clause == parts.implied) return true;
+    return !attaches_apart_ && has(clause.type, MapType::implicit) && clause.is_data() &&
+           clause.via == Via::none && std::ranges::any_of(structure, [&](const Clause& other) {
+             return other.via == Via::member &&
+                    (other.pointer_storage == clause.range || clause.range.bytes == 0);
+           });
   }
 
-  /// Whether Clang 22 adds the pointer as an implicit member, taking it that the kernel uses it.
-  bool maps_pointer(const Clause& section, const Parts& parts, Clauses structure) const {
-    return attaches_apart_ && is_kernel_ && !directive_.is_openacc() && !parts.has_whole &&
+  /// Whether Clang 22 lists the section's pointer, if the kernel uses it, as is taken for granted.
+  bool lists_pointer(const Clause& section, const Parts& parts, Clauses structure) const {
+    return attaches_apart_ && is_kernel_ && !directive_.is_openacc() && parts.whole == nullptr &&
            section.via == Via::member && !section.spelling.is_behind_pointer &&
            std::ranges::none_of(structure, [&](const Clause& other) {
              return other.is_member && other.range.holds(section.pointer_storage.begin);
            });
   }
 
-  Parts survey(Clauses structure) const {
-    Parts parts{.name = structure.front().item->name};
-    const auto include = [&](Range range) {
-      parts.span = covering(parts.span, range);
-      ++parts.count;
-    };
-    Range whole;
+  Parts parts_of(Clauses structure) const {
+    Parts parts{.whole = whole_of(structure), .name = structure.front().item->name};
     for (const Clause& clause : structure) {
       if (clause.structure != Address::null) parts.base = clause.structure;
       if (clause.structure_name != NameId::none) parts.name = clause.structure_name;
       parts.shared |= only(clause.type, MapType::present | MapType::hold);
-      if (is_superfluous(clause, structure)) {
-        if (!clause.is_member) parts.base = clause.base, parts.name = clause.item->name;
-      } else if (clause.is_member) {
-        include(clause.range);
-        parts.needs_parent |= clause.spelling.ends_in_subscripts;
-      } else if (is_whole(clause) && clause.range.bytes != 0) {
-        whole = covering(whole, clause.range);
-        parts.has_whole = true;
-        parts.base = clause.base;
-        parts.name = clause.item->name;
+    }
+    if (parts.whole != nullptr) {
+      parts.base = parts.whole->base;
+      parts.name = parts.whole->item->name;
+      if (directive_.from == Lowering::gcc && has(parts.whole->type, MapType::implicit) &&
+          !directive_.is_fortran) {
+        parts.implied = std::exchange(parts.whole, nullptr);
       }
     }
+    std::size_t count = 0;
     for (const Clause& clause : structure) {
-      if (!clause.is_behind_member()) continue;
-      if (!attaches_apart_ || maps_pointer(clause, parts, structure))
-        include(clause.pointer_storage);
-      parts.has_pointers |= !attaches_apart_;
+      if (clause.is_member && !is_implied(clause, parts, structure)) {
+        parts.span = covering(parts.span, clause.range);
+        parts.needs_parent |= ++count > 1 || clause.spelling.ends_in_subscripts;
+      } else if (clause.is_behind_member() &&
+                 (!attaches_apart_ || lists_pointer(clause, parts, structure))) {
+        parts.span = covering(parts.span, clause.pointer_storage);
+        parts.needs_parent |= ++count > 1 || !attaches_apart_;
+      }
     }
-    parts.needs_parent |=
-        parts.has_pointers || parts.count > 1 || (parts.count != 0 && parts.has_whole);
-    if (parts.has_whole) parts.span = covering(parts.span, whole);
+    parts.needs_parent |= count != 0 && parts.whole != nullptr;
+    if (parts.whole != nullptr) parts.span = covering(parts.span, parts.whole->range);
     if (parts.base == Address::null) parts.base = parts.span.begin;
     return parts;
   }
@@ -113,42 +101,36 @@ class LlvmWriter {
       write_alone(sole);
       return;
     }
-    const Parts parts = survey(structure);
+    const Parts parts = parts_of(structure);
     const auto is_part = [&](const Clause& clause) {
-      return clause.is_member ||
-             (parts.needs_parent && is_whole(clause) && clause.range.bytes != 0);
+      return clause.is_member || (parts.needs_parent && &clause == parts.whole);
     };
+    for (const Clause& clause : structure) {
+      if (!is_part(clause) && !clause.is_behind_member() && !is_implied(clause, parts, structure)) {
+        write_alone(clause);
+      }
+    }
     std::uint32_t parent = 0;
     if (parts.needs_parent) {
-      out_.add({.base = parts.base,
-                .begin = parts.span.begin,
-                .bytes = parts.span.bytes,
-                .type = parts.shared,
-                .name = parts.name});
+      out_.add({parts.base, parts.span.begin, parts.span.bytes, parts.shared, 0, parts.name});
       parent = out_.size();
     }
     for (const Clause& clause : structure) {
-      if (is_superfluous(clause, structure)) continue;
-      if (is_part(clause)) {
+      if (is_part(clause) && !is_implied(clause, parts, structure)) {
         Item& member = add(clause);
         member.member_of = parent;
-        if (clause.is_member) member.base = parts.base;
-      } else if (maps_pointer(clause, parts, structure)) {
+        member.base = parts.base;
+      } else if (lists_pointer(clause, parts, structure)) {
         add_part(clause, clause.pointer_storage, motion | MapType::implicit, parent).base =
             parts.base;
       }
     }
     for (const Clause& clause : structure) {
-      if (clause.is_behind_member()) write_behind_member(clause, parent);
-    }
-    for (const Clause& clause : structure) {
-      if (is_superfluous(clause, structure) || clause.is_behind_member()) continue;
-      if (!is_part(clause)) {
-        write_alone(clause);
-      } else if (clause.via != Via::none && attaches_apart_) {
-        attach(clause);
-      } else if (clause.via != Via::none && clause.spelling.depth != 0) {
-        report_chain(clause);
+      if (clause.is_behind_member()) {
+        write_behind_member(clause, parent);
+      } else if (is_part(clause) && clause.via != Via::none) {
+        if (attaches_apart_) attach(clause);
+        if (!attaches_apart_ && clause.spelling.depth != 0) report_chain(clause);
       }
     }
   }
