@@ -17,11 +17,11 @@ class GccReader {
       const Item& item = items_[i];
       if (is_parent(items_, i)) continue;
       if (has(item.type, MapType::descriptor)) {
-        add_descriptor(item.range());
+        if (!clauses_.empty()) add_descriptor(clauses_.back(), item.range());
       } else if (has(item.type, MapType::pointer | MapType::attach)) {
         add_pointer(item);
-      } else if (is_released_descriptor(item)) {
-        add_descriptor(item.range());
+      } else if (Clause* described = described_by(item)) {
+        add_descriptor(*described, item.range());
       } else {
         add_data(item);
       }
@@ -31,9 +31,9 @@ class GccReader {
 
  private:
   void add_data(const Item& item) {
-    // The bounds of a Fortran dummy argument, which Flang keeps in a descriptor.
-    if (directive_.is_fortran && has(item.type, MapType::implicit) &&
-        directive_.spellings[item.name].is_label && !has(item.type, MapType::from)) {
+    // gfortran's own bounds and strides, which Flang keeps in a descriptor.
+    if (directive_.is_fortran && directive_.is(EventKind::kernel) && item.bytes == pointer_bytes &&
+        only(item.type, motion) == MapType::to && directive_.spellings[item.name].is_label) {
       return;
     }
     Clause& clause = directive_.add(item);
@@ -71,20 +71,23 @@ class GccReader {
   }
 
   /// OpenMP's `exit data` has a descriptor as plain data, after what it describes.
-  bool is_released_descriptor(const Item& item) const {
+  Clause* described_by(const Item& item) {
     constexpr std::uint64_t header_bytes = 40;
     constexpr std::uint64_t dimension_bytes = 24;
-    return directive_.is_fortran && directive_.is(EventKind::exit) && !directive_.is_openacc() &&
-           !clauses_.empty() && clauses_.back().item->name == item.name &&
-           clauses_.back().via == Via::none && !has(item.type, motion) &&
-           item.bytes >= header_bytes && (item.bytes - header_bytes) % dimension_bytes == 0;
+    if (!directive_.is_fortran || !directive_.is(EventKind::exit) || directive_.is_openacc() ||
+        has(item.type, motion) || item.bytes < header_bytes ||
+        (item.bytes - header_bytes) % dimension_bytes != 0) {
+      return nullptr;
+    }
+    return directive_.recent([&](const Clause& data) {
+      return data.item->name == item.name && data.via == Via::none;
+    });
   }
 
   // Flang's is shorter by GCC's offset and span.
-  void add_descriptor(Range storage) {
+  void add_descriptor(Clause& data, Range storage) {
     constexpr std::uint64_t extra_bytes = 16;
-    if (clauses_.empty()) return;
-    Clause& data = clauses_.back();
+    
     if (storage.bytes > extra_bytes + pointer_bytes) storage.bytes -= extra_bytes;
     data.set_pointer(Via::descriptor, storage, {});
     data.is_member = false;
@@ -132,9 +135,9 @@ class GccReader {
     target.is_member = false;
     const Clause* field = directive_.recent(
         [&](const Clause& other) { return other.is_member && other.range.begin == pointer.base; });
-    if (field == nullptr || field->range.bytes <= pointer_bytes || &target != &clauses_.back())
+    if (field == nullptr || field->range.bytes <= pointer_bytes )
       return;
-    add_descriptor(field->range);
+    add_descriptor(target, field->range);
     target.base = target.pointer = pointer.pointer;
   }
 

@@ -277,7 +277,19 @@ class GccWriter {
     } else if (!directive_.is(EventKind::update) || has(clause.type, motion)) {
       add(clause, clause.range, type_of(clause));
       if (attaches_variable(clause, structure)) attach(clause);
+      if (directive_.is_fortran && clause.spelling.ends_in_subscripts) add_own_pointer(clause);
     }
+  }
+
+  /// In a kernel, gfortran reaches a section of an array through a pointer of its own. Ours lie
+  /// where no program has memory, and differ between kernels.
+  void add_own_pointer(const Clause& section) {
+    if (!is_kernel_ || section.range.bytes == 0) return;
+    constexpr Address first{0x6100'0000'0000};
+    constexpr std::uint64_t places = 1024;
+    const std::uint64_t index =
+        static_cast<std::uint64_t>(directive_.event->site) * places + section.place % places;
+    add_pointer(section, first + index * pointer_bytes, section.base, MapType::pointer);
   }
 
   /// A kernel has its own copy of a pointer variable that is not mapped. GCC 12 never attaches an
@@ -340,6 +352,12 @@ class GccWriter {
   void write_allocatable(const Clause& clause) {
     const bool only_attaches = has(clause.type, MapType::attach);
     if (!only_attaches) add(clause, clause.range, type_of(clause));
+    if (maps_ && !is_openacc_ && directive_.is_compiled) {
+      directive_.report_general(
+          clause,
+          "gfortran uploads a pointer's descriptor at each use, and the trace does not tell "
+          "pointers from allocatables, so all are taken for allocatables");
+    }
     if (maps_ || is_openacc_) {
       add(clause, clause.pointer_storage, MapType::to | MapType::descriptor);
       only_attaches ? attach(clause) : add_pointer(clause, MapType::pointer);

@@ -1,4 +1,6 @@
 // From the items of Clang, Flang or a scenario to clauses.
+#include <utility>
+
 #include "traces/lowering/clauses.h"
 
 namespace tofrom::lowering {
@@ -113,10 +115,12 @@ class LlvmReader {
       // In `p[i][0:n]`, p may instead point at an array of arrays.
       if (!spelling.starts_at_zero || clause.pointer == clause.range.begin)
         clause.via = Via::element;
-    } else if (clause.is_member || names_member(clause)) {
-      clause.is_member = true;
+    } else if (!is_in_parent && (spelling.is_behind_pointer || spelling.root == 0) &&
+               (clause.is_member || names_member(clause))) {
+      clause.is_member = true;  // The pointer is `sp` of `sp->x`.
     } else if (spelling.has_member || is_in_parent) {
       clause.via = Via::member;
+      if (std::exchange(clause.is_member, false)) clause.structure = {};  // It is a reference.
     } else if (spelling.root == 0) {
       directive_.find_holder(clause);
       if (clause.via == Via::member) return;

@@ -274,8 +274,7 @@ Translator::Translator(const Symbols& symbols) : state_(std::make_unique<State>(
 Translator::~Translator() = default;
 
 void Translator::survey(TraceReader& trace) {
-  while (const std::optional<Process> process = trace.next_process()) {
-    if (process->runtime.starts_with("gcc")) continue;
+  while (trace.next_process()) {
     while (const Record* record = trace.next_record()) state_->survey.look_at(record->event);
   }
   trace.rewind();

@@ -32,8 +32,8 @@ class Translator {
   ~Translator();
 
   /// LLVM's calls do not tell `target data` from `enter data` until the region ends, and GCC's do.
-  /// Call this before reading a trace that will go to `Lowering::gcc`: it reads the processes that
-  /// LLVM ran, and rewinds. Without it, a region that only uploads is taken for `enter data`.
+  /// Call this before reading a trace that will go to `Lowering::gcc`: it reads the trace
+  /// through, and rewinds. Without it, a region that only uploads is taken for `enter data`.
   void survey(TraceReader& trace);
 
   /// False if the records are right as they are; `translate` need not be called then. A scenario
