@@ -99,6 +99,8 @@ Symbol decode_location(std::string_view text) {
 }
 
 Symbol decode_name(std::string_view text) {
+  // Flang gives only a place for what is in an included file.
+  if (text.starts_with("loc(")) return {};
   if (!text.starts_with(';')) return {source_name_of(std::string(text)), {}};
   Symbol name = split_fields(text, false);
   // Flang puts the file first. A file's name has a dot, and a Fortran designator has none.
