@@ -1,7 +1,81 @@
+#include <unistd.h>
+
+#include <random>
+#include <thread>
+
+#include "replay/fuzz/campaign.h"
+#include "replay/library_choice.h"
 #include "tools/commands.h"
+#include "tools/progress_bar.h"
 
 namespace tofrom::tools {
+namespace {
 
-void add_fuzz(CLI::App& /*app*/, Invocation& /*invocation*/) {}
+struct FuzzOptions {
+  std::string library;
+  std::string runtime;
+  std::uint64_t seed = std::random_device()();
+  std::uint64_t cases = 1000;
+  unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  std::string folder = "fuzz-failures";
+  bool coverage = false;
+  bool json = false;
+};
+
+fuzz::CampaignResult fuzz_with_progress(const FuzzOptions& options) {
+  ProgressBar bar("fuzzing");
+  const LibraryChoice library{options.library, options.runtime, own_file("")};
+  fuzz::CampaignOptions campaign{.library = library.choose({}),
+                                 .rules = options.runtime,
+                                 .own_folder = library.own_folder,
+                                 .first_seed = options.seed,
+                                 .cases = options.cases,
+                                 .jobs = options.jobs,
+                                 .folder = options.folder,
+                                 .on_progress = {}};
+  if (isatty(STDERR_FILENO) != 0) campaign.on_progress = [&](double done) { bar.show(done); };
+  return fuzz::run_campaign(campaign);
+}
+
+}  // namespace
+
+void add_fuzz(CLI::App& app, Invocation& invocation) {
+  // JSON readers keep whole numbers below this.
+  constexpr std::uint64_t most = std::uint64_t{1} << 52;
+  auto& options = invocation.keep<FuzzOptions>();
+  CLI::App& command = *app.add_subcommand(
+      "fuzz", "Send random calls to a real runtime and to the model, and compare what they do");
+  command
+      .add_option("--library", options.library,
+                  "A libomptarget or libgomp; by default the installed one that --runtime names, "
+                  "or the latest libomptarget")
+      ->type_name("PATH");
+  command
+      .add_option("--runtime", options.runtime,
+                  "A rule set, or an INI file that overrides one; by default the library's own")
+      ->type_name("RULES");
+  command.add_option("--seed", options.seed, "The first case's seed; by default a fresh one")
+      ->check(CLI::Range(std::uint64_t{0}, most).description(""))
+      ->type_name("N");
+  command.add_option("-n,--cases", options.cases, "How many cases")
+      ->check(CLI::Range(std::uint64_t{1}, most).description(""))
+      ->capture_default_str()
+      ->type_name("N");
+  command
+      .add_option("-j,--jobs", options.jobs, "Cases to run at once; by default one for each core")
+      ->check(CLI::Range(1U, 1024U).description(""))
+      ->type_name("N");
+  command.add_option("-o,--output", options.folder, "Where to save failing cases, reduced")
+      ->capture_default_str()
+      ->type_name("FOLDER");
+  command.add_flag("--coverage", options.coverage, "List all that no case reached");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.callback([&] {
+    const fuzz::CampaignResult result = fuzz_with_progress(options);
+    fmt::print("{}", options.json ? fuzz::campaign_json(result)
+                                  : fuzz::campaign_text(result, options.coverage));
+    invocation.status = result.disagreements != 0 ? exit_mismatch : exit_clean;
+  });
+}
 
 }  // namespace tofrom::tools

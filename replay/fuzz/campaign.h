@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "replay/fuzz/coverage.h"
+#include "traces/rerun/library.h"
+
+namespace tofrom::fuzz {
+
+struct CampaignOptions {
+  rerun::Library library;
+  /// As RuleChoice takes it.
+  std::string rules;
+  /// The installation's `lib/tofrom`.
+  std::filesystem::path own_folder;
+  /// The cases have this seed and those after it.
+  std::uint64_t first_seed = 0;
+  std::uint64_t cases = 0;
+  unsigned jobs = 1;
+  /// Made when there is a failure to save.
+  std::filesystem::path folder;
+  std::function<void(double)> on_progress;
+};
+
+/// One sort of disagreement, shown by the first case that had it.
+struct Failure {
+  std::uint64_t seed = 0;
+  /// How many cases had this sort.
+  std::uint64_t cases = 0;
+  Disagreement disagreement;
+  std::string call;
+  /// What the runtime printed.
+  std::string messages;
+  /// The reduced case with the runtime's operations, unless there were too many sorts to reduce.
+  std::filesystem::path file;
+  std::string command;
+};
+
+struct CampaignResult {
+  CampaignOptions options;
+  /// The rule set's name, and what the user should know about the choice.
+  std::string rules;
+  std::string note;
+  std::uint64_t calls = 0;
+  /// Cases that ended in an abort which the model predicted.
+  std::uint64_t aborts = 0;
+  std::uint64_t operations = 0;
+  std::uint64_t counts = 0;
+  std::uint64_t answers = 0;
+  std::uint64_t disagreements = 0;
+  /// The commonest first.
+  std::vector<Failure> failures;
+  Coverage coverage;
+};
+
+/// Sends each case to the library and to the model. The result does not depend on `jobs`.
+CampaignResult run_campaign(const CampaignOptions& options);
+
+/// With `in_full` it lists the reasons that no case reached.
+std::string campaign_text(const CampaignResult& result, bool in_full);
+std::string campaign_json(const CampaignResult& result);
+
+}  // namespace tofrom::fuzz

@@ -1,0 +1,264 @@
+// Calls to libgomp, for OpenMP, OpenACC or both at once.
+#include <absl/algorithm/container.h>
+
+#include "replay/fuzz/gomp_items.h"
+
+namespace tofrom::fuzz {
+namespace {
+
+class GompCaller final : public Caller {
+ public:
+  explicit GompCaller(Draft& draft)
+      : draft_(draft),
+        random_(draft.random),
+        openacc_percent_(random_.pick<std::uint64_t>({0, 0, 50, 100, 100})),
+        changes_images_(random_.one_in(4)) {}
+
+  void start() override {
+    register_image(false);
+    if (random_.one_in(3)) register_image(true);
+    // OpenACC cannot start by itself on a device that OpenMP has started.
+    if (openacc_percent_ != 0) select_device(0);
+  }
+
+  void step() override {
+    is_openacc_ = random_.percent(openacc_percent_);
+    draft_.device = is_openacc_ ? openacc_device_ : any_device(random_);
+    const std::uint64_t choice = random_.below(50);
+    if (choice < 5) {
+      end_region();
+    } else if (choice < 10) {
+      directive(EventKind::enter, true);
+    } else if (choice < (is_openacc_ ? 30U : 40U)) {
+      using enum EventKind;
+      directive(random_.pick({enter, enter, enter, exit, exit, exit, update, kernel, kernel}),
+                false);
+    } else if (choice < 38) {
+      clause_routine();
+    } else if (choice < 40) {
+      wait();
+    } else if (choice < 48) {
+      call_routine(draft_, is_openacc_);
+    } else if (choice < 49 && is_openacc_) {
+      random_.one_in(2) ? select_device(random_.pick({0, 0, 1, 1, host_device})) : shut_down();
+    } else if (changes_images_) {
+      images_.empty() ? register_image(true) : unregister_image();
+    }
+  }
+
+  void finish() override {
+    while (end_region()) {
+    }
+  }
+
+  void release(Range entry) override {
+    is_openacc_ = draft_.device == openacc_device_ && random_.percent(openacc_percent_);
+    with_items(draft_.call(is_openacc_ ? "GOACC_exit_data" : "GOMP_target_enter_exit_data",
+                           EventKind::exit),
+               [&](GompItems& items, Event&) { items.add(entry, gomp::Kind::release); });
+  }
+
+ private:
+  struct Region {
+    bool is_openacc;
+    std::int32_t device;
+  };
+
+  template <class Fill>
+  bool with_items(std::optional<Record> record, Fill fill) {
+    if (!record) return false;
+    GompItems items(draft_, record->event);
+    fill(items, record->event);
+    items.finish();
+    return draft_.offer(std::move(*record));
+  }
+
+  bool offer(std::optional<Record> record) { return record && draft_.offer(std::move(*record)); }
+
+  // The first stands for the runtime's own start. No two others declare one variable at a time.
+  void register_image(bool has_variables) {
+    std::optional<Record> record = draft_.call("GOMP_offload_register_ver");
+    if (!record) return;
+    Event& event = record->event;
+    event.device_count = 2;
+    if (has_variables) {
+      const Variables& variables = draft_.variables;
+      event.handle = Address{++images_so_far_};
+      if (random_.one_in(3)) event.items.push_back(draft_.item({kernel_handle, 1}, MapType::code));
+      const Array& array = variables.arrays.front();
+      for (const Range variable :
+           {variables.declared[0], variables.declared[1], array.descriptor}) {
+        if (random_.one_in(2) && !is_mapped_anywhere(variable))
+          event.items.push_back(draft_.item(variable));
+      }
+      if (random_.one_in(2) && !is_mapped_anywhere(variables.linked))
+        event.items.push_back(draft_.item(variables.linked, MapType::link));
+    }
+    const Address handle = event.handle;
+    if (offer(std::move(record)) && has_variables) images_.push_back(handle);
+  }
+
+  bool is_mapped_anywhere(Range range) const {
+    return draft_.forecast().entry_in(0, range) != nullptr ||
+           draft_.forecast().entry_in(1, range) != nullptr;
+  }
+
+  void unregister_image() {
+    std::optional<Record> record = draft_.call("GOMP_offload_unregister_ver");
+    if (!record) return;
+    record->event.handle = images_.back();
+    if (offer(std::move(record))) images_.pop_back();
+  }
+
+  bool has_openacc_region() const {
+    return absl::c_any_of(regions_, [](const Region& region) { return region.is_openacc; });
+  }
+
+  // libgomp forgets a thread's regions when it changes device.
+  void select_device(std::int32_t device) {
+    if (has_openacc_region()) return;
+    draft_.device = device;
+    if (offer(draft_.call("acc_set_device_num"))) openacc_device_ = device;
+  }
+
+  void shut_down() {
+    if (openacc_device_ != host_device && offer(draft_.call("acc_shutdown")))
+      select_device(openacc_device_);
+  }
+
+  Queue any_queue() {
+    constexpr int bad_queue = -7;
+    return queue_numbered(random_.one_in(100) ? bad_queue : random_.pick({-1, 0, 1, 2}));
+  }
+
+  // In a `wait` clause the default queue stands for all.
+  void add_waits(Event& event) {
+    for (int left = random_.pick({1, 1, 2}); left != 0; --left) {
+      const Queue queue = any_queue();
+      event.waits.push_back(queue == Queue::default_ ? Queue::all : queue);
+    }
+  }
+
+  std::string_view function_for(EventKind kind, bool is_region) {
+    if (is_openacc_) {
+      if (is_region) return "GOACC_data_start";
+      if (kind == EventKind::kernel) return "GOACC_parallel_keyed";
+      if (kind == EventKind::update) return "GOACC_update";
+      if (random_.one_in(8)) return "GOACC_declare";
+      return kind == EventKind::enter ? "GOACC_enter_data" : "GOACC_exit_data";
+    }
+    const bool is_old = random_.one_in(25);
+    if (is_region) return is_old ? "GOMP_target_data" : "GOMP_target_data_ext";
+    if (kind == EventKind::kernel) return is_old ? "GOMP_target" : "GOMP_target_ext";
+    if (kind == EventKind::update) return is_old ? "GOMP_target_update" : "GOMP_target_update_ext";
+    return "GOMP_target_enter_exit_data";
+  }
+
+  void directive(EventKind kind, bool is_region) {
+    const std::string_view symbol = function_for(kind, is_region);
+    const bool is_old =
+        symbol == "GOMP_target" || symbol == "GOMP_target_data" || symbol == "GOMP_target_update";
+    const bool is_declare = symbol == "GOACC_declare";
+    auto add = &GompItems::add_clause;
+    if (is_old) add = &GompItems::add_old_clause;
+    if (is_declare) add = &GompItems::add_declared_clause;
+    if (is_openacc_ && is_region && random_.one_in(5)) add = &GompItems::add_host_data_clause;
+    if (is_openacc_ && !is_declare && random_.one_in(30)) draft_.device = host_device;
+
+    const bool is_kept = with_items(draft_.call(symbol, kind), [&](GompItems& items, Event& event) {
+      if (kind == EventKind::kernel) event.handle = kernel_handle;
+      if (!is_openacc_ && event.device >= 0 && random_.one_in(8))
+        event.traits |= Trait::default_device;
+      if (!is_region && !is_old && !is_declare) choose_timing(event);
+      int left = random_.pick({1, 1, 1, 1, 2, 2, 3, 4, 7});
+      if (!is_declare && random_.one_in(40)) left = 0;
+      for (; left != 0; --left) (items.*add)();
+    });
+    if (is_kept && is_region) regions_.push_back({is_openacc_, draft_.device});
+  }
+
+  void choose_timing(Event& event) {
+    if (is_openacc_) {
+      if (random_.one_in(3)) event.queue = any_queue();
+      if (random_.one_in(5)) add_waits(event);
+    } else if (random_.one_in(8)) {
+      event.traits |= Trait::nowait;
+      if (event.kind != EventKind::kernel) event.traits |= random_.sometimes(Trait::deferred, 2);
+    }
+  }
+
+  bool end_region() {
+    if (regions_.empty()) return false;
+    draft_.device = regions_.back().device;
+    if (!offer(draft_.call(regions_.back().is_openacc ? "GOACC_data_end" : "GOMP_target_end_data")))
+      return false;
+    regions_.pop_back();
+    return true;
+  }
+
+  /// A routine that does what a directive with one item would.
+  void clause_routine() {
+    using enum gomp::Kind;
+    struct Routine {
+      const char* symbol;
+      gomp::Kind kind;
+    };
+    const Routine routine = random_.pick<Routine>({{"acc_copyin", to},
+                                                   {"acc_copyin", to},
+                                                   {"acc_pcopyin", to},
+                                                   {"acc_create", alloc},
+                                                   {"acc_present_or_create", alloc},
+                                                   {"acc_copyout", from},
+                                                   {"acc_copyout_finalize", force_from},
+                                                   {"acc_delete", release},
+                                                   {"acc_delete_finalize", delete_},
+                                                   {"acc_update_device", force_to},
+                                                   {"acc_update_self", force_from},
+                                                   {"acc_attach", attach},
+                                                   {"acc_attach", attach},
+                                                   {"acc_detach", detach},
+                                                   {"acc_detach_finalize", force_detach}});
+    const bool is_async = random_.one_in(4);
+    with_items(draft_.call(routine.symbol + std::string(is_async ? "_async" : "")),
+               [&](GompItems& items, Event& event) {
+                 if (is_async) event.queue = any_queue();
+                 Range range = random_.one_in(40) ? Range{} : draft_.any_section();
+                 if (random_.one_in(30)) range.bytes = 0;
+                 if (!gomp::is_about_pointer(routine.kind)) return items.add(range, routine.kind);
+                 range = draft_.section_of(draft_.any_array().data);
+                 items.add_pointer(draft_.pointer_to(range), range.begin, 0, routine.kind);
+               });
+  }
+
+  void wait() {
+    const std::string_view symbol = random_.pick(
+        {"GOACC_wait", "acc_wait", "acc_wait_async", "acc_wait_all", "acc_wait_all_async"});
+    std::optional<Record> record = draft_.call(symbol);
+    if (!record) return;
+    Event& event = record->event;
+    if (symbol == "GOACC_wait") {
+      add_waits(event);
+    } else {
+      event.waits = {symbol.starts_with("acc_wait_all") ? Queue::all : any_queue()};
+    }
+    if (symbol.ends_with("_async") || (symbol == "GOACC_wait" && random_.one_in(2)))
+      event.queue = any_queue();
+    offer(std::move(record));
+  }
+
+  Draft& draft_;
+  Random& random_;
+  std::uint64_t openacc_percent_;
+  bool changes_images_;
+  bool is_openacc_ = false;
+  std::int32_t openacc_device_ = 0;
+  std::vector<Region> regions_;
+  std::uint64_t images_so_far_ = 0;
+  std::vector<Address> images_;
+};
+
+}  // namespace
+
+std::unique_ptr<Caller> gomp_caller(Draft& draft) { return std::make_unique<GompCaller>(draft); }
+
+}  // namespace tofrom::fuzz
