@@ -16,6 +16,24 @@ std::size_t members_of(std::span<const Item> items, std::size_t head) {
   return end - head - 1;
 }
 
+/// Turns the items that came from one iterator back into one. They follow their first.
+void join_iterated(Step& step, std::span<const Item> items) {
+  std::vector<ListItem> joined;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const bool is_later = i != 0 && has(items[i].type, MapType::iterated);
+    const bool is_first = i + 1 < items.size() && has(items[i + 1].type, MapType::iterated);
+    if (!is_later) {
+      joined.push_back(
+          is_first ? ListItem{{Space::iterator}, {}, gomp::iterator_size, step.items[i].type}
+                   : step.items[i]);
+    }
+    if (!is_later && !is_first) continue;
+    step.components.push_back(step.items[i]);
+    step.components.back().mapper = static_cast<std::uint32_t>(joined.size() - 1);
+  }
+  step.items = std::move(joined);
+}
+
 void append_list(Step& step, Space kinds = Space::kinds) {
   append(step, {operand(step.items.size()), {Space::bases}, {Space::sizes}, {kinds}});
 }
@@ -96,6 +114,7 @@ void Planner::openmp_directive(const Record& record) {
   Step& step = add_call(event, entry_for(record, flag_if(is_region, Trait::region)),
                         {operand(device == host_device ? gomp::host_fallback : device)});
   add_gomp_items(step, event);
+  if (setup_.library.release >= 16 && is_device(device)) join_iterated(step, event.items);
   if (event.kind == EventKind::kernel) append(step, {{Space::kernel}});
 
   const auto is_narrow = [](const ListItem& item) { return (item.type & ~0x1f07U) == 0; };

@@ -50,6 +50,9 @@ class Planner {
   /// `channel`. Throws Error for a call that cannot be issued.
   std::span<PlannedStep> plan(const Record& record, std::uint32_t channel = no_slot);
 
+  /// The library's number for a device of the trace, or `host_device`.
+  std::int32_t device_for(std::int32_t number) const;
+
  private:
   struct OpenKernel {
     std::uint32_t lane = 0;
@@ -83,8 +86,6 @@ class Planner {
   /// False, with a note, if the library lacks the function.
   bool can_call(EntryPoint entry);
 
-  /// The library's number for a device of the trace, or `host_device`.
-  std::int32_t device_for(std::int32_t number) const;
   bool is_device(std::int32_t device) const { return device >= 0 && device < setup_.device_count; }
   /// As OpenMP's routines take it.
   Operand device_argument(std::int32_t device) const;

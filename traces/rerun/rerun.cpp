@@ -87,6 +87,7 @@ class Rerun {
         known = libraries_.emplace(wanted, library).first;
       }
       library_of_.push_back(&known->second);
+      translates_for_gcc_ |= known->second.is_gcc && (family != "gcc" || process->is_scenario);
       children_.insert(process->forked_from);
     }
   }
@@ -94,7 +95,7 @@ class Rerun {
   template <class Visit>
   void for_each_process(Translator& translator, Visit visit) {
     trace_.rewind();
-    if (std::ranges::any_of(library_of_, &Library::is_gcc)) translator.survey(trace_);
+    if (translates_for_gcc_) translator.survey(trace_);
     for (index_ = 0; const std::optional<Process> process = trace_.next_process(); ++index_) {
       const Lowering to = lowering_of(library_of_.at(index_)->runtime()).value_or(Lowering{});
       Lowering from = lowering_of(process->runtime).value_or(to);
@@ -229,6 +230,7 @@ class Rerun {
   TraceReader& trace_;
   const RerunRequest& request_;
   RerunResult result_;
+  bool translates_for_gcc_ = false;
   /// Of the process at hand, in the lists below.
   std::size_t index_ = 0;
   std::vector<const Library*> library_of_;

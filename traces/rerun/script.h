@@ -31,6 +31,9 @@ enum class Space : std::uint32_t {
   kernel,
   /// LLVM's structure. Its other fields are the KernelWords from the operand's value on.
   kernel_arguments,
+  /// GCC 16's list for an item with an iterator: a count, then the address and size of each of that
+  /// item's components.
+  iterator,
   /// A list of dependences that is not met yet.
   dependences,
 };

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <span>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -50,12 +51,15 @@ class Call {
   using Name = std::array<char, 24>;
 
   uint64_t resolve(const Operand& operand) const;
+  std::span<const ListItem> components_of(uint64_t index) const;
+  uint64_t add_iterator();
   void forward();
   void forward_as_task();
 
   Call* outer_ = std::exchange(innermost, this);
   std::vector<uint64_t> bases_, begins_, sizes_, types_, names_, mappers_;
   std::vector<Name> name_texts_;
+  std::vector<std::vector<uint64_t>> iterators_;
   std::vector<std::uint16_t> kinds_;
   std::vector<std::uint8_t> narrow_kinds_;
   /// With room for the fields that later releases have.
@@ -99,7 +103,7 @@ void keep_result(uint32_t slot, uint64_t address) {
 
 Call::Call(Step& its_step) : step(its_step) {
   for (const ListItem& item : step.items) {
-    bases_.push_back(resolve(item.base));
+    bases_.push_back(item.base.space == Space::iterator ? add_iterator() : resolve(item.base));
     sizes_.push_back(item.size);
     if (runtime.is_gcc) {
       kinds_.push_back(static_cast<std::uint16_t>(item.type));
@@ -137,6 +141,7 @@ Call::Call(Step& its_step) : step(its_step) {
 uint64_t Call::resolve(const Operand& operand) const {
   switch (operand.space) {
     case Space::number:
+    case Space::iterator:
       break;
     case Space::host:
       return host_address(operand.value);
@@ -170,12 +175,21 @@ uint64_t Call::resolve(const Operand& operand) const {
   return operand.value;
 }
 
+std::span<const ListItem> Call::components_of(uint64_t index) const {
+  const auto found = std::ranges::equal_range(step.components, index, {}, &ListItem::mapper);
+  return {found.begin(), found.end()};
+}
+
+uint64_t Call::add_iterator() {
+  const std::span<const ListItem> parts = components_of(bases_.size());
+  std::vector<uint64_t>& words = iterators_.emplace_back(1, parts.size());
+  for (const ListItem& part : parts) words.insert(words.end(), {resolve(part.base), part.size});
+  return address_of(words.data());
+}
+
 void Call::push_components(void* handle, const char* name) const {
   static auto* const push = recorded<AnyFunction>("__tgt_push_mapper_component");
-  const uint64_t index = (address_of(name) - names_.front()) / sizeof(Name);
-  for (const ListItem& part :
-       std::ranges::equal_range(step.components, index, {},
-                                [](const ListItem& each) -> uint64_t { return each.mapper; })) {
+  for (const ListItem& part : components_of((address_of(name) - names_.front()) / sizeof(Name))) {
     push(handle, resolve(part.base), resolve(part.begin), part.size, part.type, nullptr);
   }
 }
