@@ -7,6 +7,7 @@
 #include "traces/error.h"
 #include "traces/raw/log_source.h"
 #include "traces/recording_folder.h"
+#include "traces/scenario/reader.h"
 #include "traces/text/reader.h"
 
 namespace tofrom {
@@ -68,9 +69,12 @@ void TraceReader::open(const fs::path& path) {
     auto reader = std::make_unique<container::Reader>(std::move(file), symbols_, with_times_);
     binary_ = reader.get();
     current_ = std::move(reader);
-  } else {
-    current_ = std::make_unique<text::Reader>(std::move(file), symbols_);
+  } else if (auto text = std::make_unique<text::Reader>(std::move(file), symbols_);
+             text->has_header()) {
+    current_ = std::move(text);
     is_text_ = true;
+  } else {
+    current_ = scenario::open(path, symbols_);
   }
 }
 

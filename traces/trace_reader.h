@@ -16,8 +16,8 @@
 
 namespace tofrom {
 
-/// Reads a trace in any of its forms: a recording's folder, a binary file, a raw log or text.
-/// Processes come in order of starting, parents before their forked children.
+/// Reads a trace in any of its forms: a recording's folder, a binary file, a raw log, text or a
+/// scenario. Processes come in order of starting, parents before their forked children.
 class TraceReader final : public Source {
  public:
   /// Without `with_times`, records' times may be 0.

@@ -17,10 +17,19 @@ class RandomTraces {
     Trace made;
     for (std::uint64_t pid = 1; pid <= processes; ++pid) {
       ProcessTrace& part = made.processes.emplace_back();
-      part.process = {text(),        text(),        text(),
-                      text(),        pid,           text(),
-                      any(),         Truth::counts, pick<Truth>(3),
-                      below(2) == 0, address(),     {{"OMP_TARGET_OFFLOAD", text()}}};
+      part.process = {text(),
+                      text(),
+                      text(),
+                      text(),
+                      pid,
+                      text(),
+                      any(),
+                      Truth::counts,
+                      pick<Truth>(3),
+                      below(2) == 0,
+                      below(2) == 0,
+                      address(),
+                      {{"OMP_TARGET_OFFLOAD", text()}}};
       while (part.records.size() < records_each) {
         const bool repeats = !part.records.empty() && below(3) == 0;
         part.records.push_back(repeats ? part.records[below(part.records.size())] : record());

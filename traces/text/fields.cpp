@@ -188,6 +188,8 @@ void parse_item(Lines& lines, Symbols& symbols, Item& item) {
       for_each_part(field.key(), [&](std::string_view word) { item.type |= parse_map_type(word); });
     } else if (field.take("member-of", item.member_of)) {
       ++item.member_of;
+    } else if (field.take("acc-flags", item.native_bits)) {
+      item.native_bits |= acc_flags_mark;
     } else if (field.is("align")) {
       item.alignment_bits = parse_alignment(field.value());
     } else if (field.is("words")) {
@@ -199,7 +201,7 @@ void parse_item(Lines& lines, Symbols& symbols, Item& item) {
                !field.take("address", item.device_address) &&
                !field.take("bits", item.native_bits)) {
       throw field.unknown(
-          "base, member-of, align, pointer, address, words, bits, declared, offset");
+          "base, member-of, align, pointer, address, words, bits, acc-flags, declared, offset");
     }
   }
   item.name = NameId{symbols.intern(name)};

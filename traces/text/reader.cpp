@@ -15,12 +15,8 @@ auto Reader::locating_errors(Parse parse) {
   }
 }
 
-Reader::Reader(File file, Symbols& symbols) : lines_(std::move(file)), symbols_(symbols) {
-  if (!find_header()) {
-    throw Error("{} is not a tofrom trace: it is not in the binary form, and has no line '{} {}'",
-                lines_.name(), header, version);
-  }
-}
+Reader::Reader(File file, Symbols& symbols)
+    : lines_(std::move(file)), symbols_(symbols), has_header_(find_header()) {}
 
 bool Reader::find_header() {
   constexpr std::uint64_t search_limit_bytes = std::uint64_t{64} << 20;

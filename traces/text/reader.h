@@ -10,8 +10,10 @@ namespace tofrom::text {
 /// as cut. One that a person wrote needs neither.
 class Reader final : public Source {
  public:
-  /// Skips whatever comes before the header line. Throws if there is none.
+  /// Skips whatever comes before the header line.
   Reader(File file, Symbols& symbols);
+  /// If not, the file is no text trace.
+  bool has_header() const { return has_header_; }
 
   std::optional<Process> next_process() override;
   const Record* next_record() override;
@@ -38,6 +40,7 @@ class Reader final : public Source {
   bool was_cut_ = false;
   Ending ending_;
   Record record_;
+  bool has_header_;
 };
 
 }  // namespace tofrom::text

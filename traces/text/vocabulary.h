@@ -2,12 +2,16 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string_view>
 
 namespace tofrom::text {
 
 inline constexpr std::string_view header = "tofrom trace";
 inline constexpr unsigned version = 1;
+
+/// Marks an item's `native_bits` as the flag word of an OpenACC clause, which no runtime is given.
+inline constexpr std::uint64_t acc_flags_mark = std::uint64_t{1} << 63;
 
 /// In the order of EventKind.
 inline constexpr auto call_words = std::to_array<std::string_view>(

@@ -132,7 +132,12 @@ void write_item(fmt::memory_buffer& out, const Symbols& symbols, const Item& ite
   line.field("align", std::uint64_t{1} << item.alignment_bits, std::uint64_t{1});
   line.field("pointer", item.pointer);
   line.field("address", item.device_address);
-  line.field("bits", Address{item.native_bits});
+  if ((item.native_bits & acc_flags_mark) != 0) {
+    line.key("acc-flags");
+    line.value(Address{item.native_bits & ~acc_flags_mark});
+  } else {
+    line.field("bits", Address{item.native_bits});
+  }
   if (!item.words.empty()) line.field("words", fmt::format("{}", fmt::join(item.words, ",")));
   line.location("declared", name);
 }

@@ -1,0 +1,353 @@
+#include <algorithm>
+#include <array>
+
+#include "traces/scenario/parser.h"
+#include "traces/scenario/routines.h"
+#include "traces/words.h"
+
+namespace tofrom::scenario {
+namespace {
+
+struct Infix {
+  std::string_view symbol;
+  Operator operation;
+  int precedence;
+};
+
+constexpr int choice_precedence = 1;
+constexpr int power_precedence = 11;
+constexpr auto infixes = std::to_array<Infix>({
+    {"||", Operator::either, 2},      {"&&", Operator::both, 3},
+    {"|", Operator::bit_or, 4},       {"&", Operator::bit_and, 5},
+    {"==", Operator::equal, 6},       {"!=", Operator::unequal, 6},
+    {"/=", Operator::unequal, 6},     {"<", Operator::less, 7},
+    {"<=", Operator::at_most, 7},     {">", Operator::greater, 7},
+    {">=", Operator::at_least, 7},    {"<<", Operator::shift_left, 8},
+    {">>", Operator::shift_right, 8}, {"+", Operator::add, 9},
+    {"-", Operator::subtract, 9},     {"* *", Operator::power, power_precedence},
+    {"*", Operator::multiply, 10},    {"/", Operator::divide, 10},
+    {"%", Operator::remainder, 10},
+});
+
+constexpr auto named_operators = std::to_array<Infix>({{"min", Operator::minimum, 0},
+                                                       {"max", Operator::maximum, 0},
+                                                       {"mod", Operator::remainder, 0}});
+
+void add_operand(Expression& parent, Expression child) {
+  parent.height = std::max(parent.height, child.height + 1);
+  if (parent.height > nesting_limit) fail(child.at, "an expression can nest at most 100 deep");
+  parent.operands.push_back(std::move(child));
+}
+
+bool points(const Expression& value) {
+  return value.type->kind == Type::Kind::pointer ||
+         (value.type->kind == Type::Kind::array && !value.variable->is_fortran);
+}
+
+}  // namespace
+
+Expression Parser::constant(std::int64_t value, Position at) {
+  return {.kind = Expression::Kind::constant, .at = at, .type = integer_, .value = value};
+}
+
+Expression Parser::binary(Operator operation, Expression left, Expression right) {
+  Expression result{Expression::Kind::binary, left.at, integer_, 0, operation};
+  if (operation == Operator::add && points(right)) std::swap(left, right);
+  const bool moves =
+      (operation == Operator::add || operation == Operator::subtract) && points(left);
+  if (moves) {
+    Expression bytes = constant(static_cast<std::int64_t>(left.type->element->bytes), left.at);
+    if (points(right)) {
+      left.type = right.type = integer_;
+      return binary(Operator::divide, binary(operation, left, right), std::move(bytes));
+    }
+    result.type = pointer_to(left.type->element);
+    right = binary(Operator::multiply, std::move(right), std::move(bytes));
+  }
+  add_operand(result, std::move(left));
+  add_operand(result, std::move(right));
+  return result;
+}
+
+Expression Parser::expression(int precedence) {
+  const Nested nested(*this);
+  Expression left = operand();
+  while (true) {
+    const bool is_doubled = tokens_.peek(1).at.column == tokens_.peek().at.column + 1;
+    const auto* infix = std::find_if(infixes.begin(), infixes.end(), [&](const Infix& each) {
+      return tokens_.at(each.symbol) && (each.operation != Operator::power || is_doubled);
+    });
+    if (infix == infixes.end() || infix->precedence <= precedence) break;
+    tokens_.take(infix->symbol);
+    const int inner = infix->precedence - (infix->operation == Operator::power ? 1 : 0);
+    left = binary(infix->operation, std::move(left), expression(inner));
+  }
+  if (precedence >= choice_precedence || !tokens_.take("?")) return left;
+  Expression choice{Expression::Kind::choice, left.at};
+  add_operand(choice, std::move(left));
+  add_operand(choice, expression());
+  tokens_.expect(":");
+  add_operand(choice, expression());
+  const Expression& first = choice.operands[1];
+  choice.type = points(first) ? pointer_to(first.type->element) : integer_;
+  return choice;
+}
+
+Expression Parser::in_parentheses() {
+  tokens_.expect("(");
+  Expression inner = expression();
+  tokens_.expect(")");
+  return inner;
+}
+
+Expression Parser::operand() {
+  const Token& first = tokens_.peek();
+  const auto inner = [&] { return expression(power_precedence - 1); };
+  if (first.kind == Token::Kind::number) return number();
+  if (tokens_.take("+")) return inner();
+  if (tokens_.take("-")) return binary(Operator::subtract, constant(0, first.at), inner());
+  if (tokens_.take("!")) return binary(Operator::equal, constant(0, first.at), inner());
+  if (tokens_.take("&")) {
+    Expression address = designator();
+    address.kind = Expression::Kind::address;
+    address.type = pointer_to(address.type);
+    return address;
+  }
+  if (tokens_.at("(") && at_c_type(1)) {
+    tokens_.next();
+    const Token* no_name = nullptr;
+    const Type* type = c_declarator(c_type(), no_name);
+    tokens_.expect(")");
+    Expression cast = inner();
+    if (type->has_value()) cast.type = type;
+    if (type->kind == Type::Kind::opaque && type->bytes > 1) {
+      cast =
+          binary(Operator::multiply, std::move(cast), {Expression::Kind::unknown, first.at, real_});
+    }
+    return cast;
+  }
+  if (tokens_.at("( *") && tokens_.peek(3).is(")")) return designator();
+  if (tokens_.at("(")) return in_parentheses();
+  if (tokens_.at("*") || find_variable(first) != nullptr) return designator();
+  if (tokens_.take("sizeof") || tokens_.take("c_sizeof")) return size_of();
+  if (tokens_.at("new")) return new_object();
+  if (first.kind == Token::Kind::string)
+    return {Expression::Kind::unknown, tokens_.next().at, real_};
+  if (!first.is_word()) tokens_.expected("an expression");
+  return call();
+}
+
+Expression Parser::number() {
+  const Token& token = tokens_.next();
+  std::string_view digits = token.text;
+  digits = digits.substr(0, digits.find_first_of("_uUlL"));
+  if (const auto value = to_number<std::int64_t>(digits)) return constant(*value, token.at);
+  if (digits.find_first_of(".eEdD") == std::string_view::npos) {
+    tokens_.seek(tokens_.mark() - 1);
+    tokens_.expected("a number of at most 63 bits");
+  }
+  return {Expression::Kind::unknown, token.at, real_};
+}
+
+Expression Parser::size_of() {
+  const Position at = tokens_.previous().at;
+  const bool is_enclosed = tokens_.take("(");
+  const Token* no_name = nullptr;
+  const Type* type =
+      is_enclosed && at_c_type() ? c_declarator(c_type(), no_name) : designator().type;
+  if (is_enclosed) tokens_.expect(")");
+  if (type->bytes == 0 || type->kind == Type::Kind::descriptor) {
+    fail(at, "expected something whose declaration gives its size");
+  }
+  return constant(static_cast<std::int64_t>(type->bytes), at);
+}
+
+Expression Parser::new_object() {
+  Expression made{.kind = Expression::Kind::call, .at = tokens_.next().at};
+  made.routine = find_routine("malloc");
+  const Type* element = c_type();
+  while (tokens_.take("*")) element = pointer_to(element);
+  made.type = pointer_to(element);
+  Expression bytes = constant(static_cast<std::int64_t>(element->bytes), made.at);
+  if (tokens_.take("[")) {
+    bytes = binary(Operator::multiply, expression(), std::move(bytes));
+    tokens_.expect("]");
+  }
+  if (tokens_.at("(")) tokens_.skip_brackets();
+  add_operand(made, std::move(bytes));
+  return made;
+}
+
+Expression Parser::call() {
+  tokens_.take("std : :");
+  const Token& function = tokens_.peek();
+  if (!tokens_.at("(", 1)) tokens_.expected("a variable that has been declared");
+  if (tokens_.take("kind (")) {
+    const bool is_double = tokens_.next().text.find_first_of("dD") != std::string::npos;
+    tokens_.expect(")");
+    return constant(is_double ? 8 : 4, function.at);
+  }
+  const auto* infix = std::find_if(named_operators.begin(), named_operators.end(),
+                                   [&](const Infix& each) { return function.is(each.symbol); });
+  Expression result{Expression::Kind::call, function.at, integer_};
+  result.routine = find_routine(function.text);
+  if (result.routine == nullptr && infix == named_operators.end()) {
+    tokens_.expected("a declared array, or a routine of OpenMP, OpenACC or the language");
+  }
+  tokens_.next();
+  tokens_.next();
+  while (!tokens_.take(")")) {
+    if (!result.operands.empty() && !tokens_.take(",")) tokens_.expected("',' or ')'");
+    add_operand(result, expression());
+    if (result.operands.back().variable != nullptr) name(result.operands.back());
+  }
+  const std::size_t count = result.operands.size();
+  const auto [least, most] = result.routine != nullptr ? result.routine->arguments : Arity{2, 2};
+  if (count < least || count > most) {
+    fail(function.at, fmt::format("expected {} arguments to {}; found {}",
+                                  count < least ? least : most, function.text, count));
+  }
+  if (result.routine == nullptr) {
+    return binary(infix->operation, std::move(result.operands[0]), std::move(result.operands[1]));
+  }
+  if (result.routine->gives_address) result.type = any_pointer_;
+  result.text = lower_case(function.text);
+  result.site = site_at(function.at);
+  program_.uses_openacc |= result.text.starts_with("acc_");
+  program_.uses_openmp |= result.text.starts_with("omp_");
+  return result;
+}
+
+Expression Parser::whole(Variable& variable, Position at) {
+  return {.kind = Expression::Kind::designator,
+          .at = at,
+          .type = variable.type,
+          .variable = &variable,
+          .text = variable.name};
+}
+
+void Parser::select(Expression& object, Selector selector) {
+  using Kind = Selector::Kind;
+  const Kind wanted = selector.kind;
+  const bool is_indirect =
+      object.type->kind == Type::Kind::pointer || object.type->kind == Type::Kind::descriptor;
+  const bool is_sliced = std::any_of(object.selectors.begin(), object.selectors.end(),
+                                     [](const Selector& each) { return each.is_section(); });
+  if (is_sliced && (is_indirect || wanted == Kind::member)) {
+    fail(object.at, "expected a section to come last; map the parts of its elements in a loop");
+  }
+  if (object.selectors.size() > nesting_limit) fail(object.at, "a name can nest at most 100 deep");
+  if (is_indirect) {
+    if (object.type->kind == Type::Kind::pointer && wanted == Kind::index) {
+      selector.kind = Kind::offset;
+    }
+    object.selectors.push_back({Kind::follow});
+    object.type = object.type->element;
+  }
+  if (selector.kind == Kind::index) {
+    if (object.type->kind != Type::Kind::array) {
+      fail(object.at, "expected an array or a pointer; this has too many subscripts");
+    }
+    object.type = object.type->element;
+  }
+  if (wanted == Kind::member) object.type = selector.field->type;
+  for (const Expression& bound : selector.bounds) {
+    object.height = std::max(object.height, bound.height + 1);
+  }
+  object.selectors.push_back(std::move(selector));
+}
+
+void Parser::select_member(Expression& object, const Field& field) {
+  select(object, {Selector::Kind::member, &field});
+  object.text += (object.variable->is_fortran ? "%" : ".") + field.name;
+}
+
+Selector Parser::subscript(bool is_fortran) {
+  Selector selector{.kind = Selector::Kind::index, .is_inclusive = is_fortran};
+  do {
+    const bool is_omitted =
+        tokens_.at(":") || (!selector.bounds.empty() && tokens_.peek().is_one_of(", ) ]"));
+    selector.bounds.push_back(is_omitted ? Expression{.at = tokens_.peek().at} : expression());
+  } while (selector.bounds.size() < 3 && tokens_.take(":"));
+  if (selector.is_section()) selector.bounds.resize(3);
+  return selector;
+}
+
+Expression Parser::designator() {
+  const Nested nested(*this);
+  const std::size_t start = tokens_.mark();
+  const Token& first = tokens_.peek();
+  Expression object;
+  if (tokens_.take("*")) {
+    object = designator();
+    select(object, {.kind = Selector::Kind::index, .bounds = {constant(0, first.at)}});
+  } else if (tokens_.take("(")) {
+    object = designator();
+    tokens_.expect(")");
+  } else if (Variable* variable = find_variable(first)) {
+    object = whole(*variable, tokens_.next().at);
+  } else {
+    tokens_.expected("a variable that has been declared");
+  }
+  while (true) {
+    const Type& target =
+        object.type->kind == Type::Kind::descriptor || tokens_.at("->")
+            ? *(object.type->element != nullptr ? object.type->element : object.type)
+            : *object.type;
+    if (tokens_.take("[")) {
+      select(object, subscript(false));
+      tokens_.expect("]");
+    } else if (target.kind == Type::Kind::array && tokens_.take("(")) {
+      std::vector<Selector> subscripts{subscript(true)};
+      while (tokens_.take(",")) subscripts.push_back(subscript(true));
+      if (subscripts.size() != target.rank()) {
+        fail(first.at,
+             fmt::format("expected {} subscripts; found {}", target.rank(), subscripts.size()));
+      }
+      tokens_.expect(")");
+      std::for_each(subscripts.rbegin(), subscripts.rend(),
+                    [&](Selector& each) { select(object, std::move(each)); });
+    } else if (tokens_.peek().is_one_of(". ->") ||
+               (tokens_.at("%") && target.kind == Type::Kind::structure)) {
+      if (target.kind != Type::Kind::structure) {
+        tokens_.expected(object.type->kind == Type::Kind::pointer ? "'->' after a pointer"
+                                                                  : "a structure before a member");
+      }
+      if (tokens_.next().is("->") && object.type->kind == Type::Kind::array) {
+        select(object, {.kind = Selector::Kind::index, .bounds = {constant(0, first.at)}});
+      }
+      select_member(object, field_of(target));
+    } else {
+      break;
+    }
+  }
+  object.at = first.at;
+  object.text = tokens_.typed_since(start);
+  return object;
+}
+
+const Field& Parser::field_of(const Type& structure) {
+  const Field* found = nullptr;
+  std::vector<std::string_view> names;
+  for (const Field& field : structure.fields) {
+    names.emplace_back(field.name);
+    if (tokens_.at(field.name) && (found == nullptr || field.name == tokens_.peek().text)) {
+      found = &field;
+    }
+  }
+  if (found == nullptr)
+    tokens_.expected(fmt::format("one of the members {}", fmt::join(names, ", ")));
+  tokens_.next();
+  return *found;
+}
+
+void Parser::name(Expression& object) {
+  const Position declared = object.variable->at;
+  object.name = NameId{symbols_.intern({object.text, file_, declared.line, declared.column})};
+}
+
+SiteId Parser::site_at(Position at) {
+  return SiteId{symbols_.intern({{}, file_, at.line, at.column})};
+}
+
+}  // namespace tofrom::scenario

@@ -1,0 +1,316 @@
+// A kernel's body is never run. It is searched for the variables that it uses, which get their
+// implicit data attributes, and for OpenACC's loops, which say how private storage is replicated.
+#include <algorithm>
+
+#include "traces/error.h"
+#include "traces/scenario/parser.h"
+
+namespace tofrom::scenario {
+namespace {
+
+bool names_variable(const Directive& directive, const Variable& variable, auto wanted) {
+  return std::any_of(directive.items.begin(), directive.items.end(), [&](const ListItem& item) {
+    return item.object.variable == &variable && wanted(item);
+  });
+}
+
+bool is_private_storage(const ListItem& item) {
+  return item.role == ListItem::Role::private_ || item.role == ListItem::Role::reduction;
+}
+
+/// How many selectors lead to the last pointer that the item is reached through.
+std::optional<std::size_t> last_pointer_of(const ListItem& item) {
+  const std::vector<Selector>& selectors = item.object.selectors;
+  for (std::size_t i = selectors.size(); i-- != 0 && !item.object.variable->is_fortran;) {
+    if (selectors[i].kind == Selector::Kind::follow) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+/// With no `name` there is no body.
+void Parser::kernel(Kernel& parsed, std::string_view name) {
+  Directive& directive = parsed.directive;
+  // Flang passes all that the clauses name; Clang only what the body uses.
+  for (const ListItem& item : directive.items) {
+    if (item.object.variable->is_fortran) add_once(directive.captured, item.object.variable);
+  }
+  const bool has_empty_body = tokens_.at(";");
+  if (!name.empty()) tokens_.skip_stops();
+  std::size_t length = 0;
+  const bool ends_in_words = !name.empty() && has_end_ahead(name, directive.at);
+  const bool has_body = !name.empty() && !has_empty_body && !at_closing() &&
+                        (model_here(length) == Model::none || at_inner_directive());
+  if (parsed.is_loop && directive.is_openacc()) {
+    scan_loop(parsed, parsed.loop, 0, {}, has_body);
+  } else if (has_body) {
+    // The counter of the construct's own loop is private.
+    if (parsed.is_loop && tokens_.at("=", tokens_.at("do") ? 2 : 3)) {
+      parsed.locals.push_back(tokens_.peek(tokens_.at("do") ? 1 : 2).text);
+    }
+    scan_statement(parsed, {});
+  }
+  if (ends_in_words) {
+    scan_until_end(parsed, {});
+    if (!take_end_directive(name)) tokens_.expected("the end of the kernel");
+  }
+  // A kernel with no body stands for one that uses what its clauses name.
+  for (const ListItem& item : directive.items) {
+    if (!has_body || item.role == ListItem::Role::firstprivate ||
+        item.role == ListItem::Role::reduction) {
+      add_once(directive.captured, item.object.variable);
+    }
+  }
+  for (Variable* variable : directive.captured) {
+    directive.is_openacc() ? add_openacc_defaults(parsed, *variable)
+                           : add_openmp_defaults(parsed, *variable);
+  }
+  std::erase_if(directive.captured, [](const Variable* variable) {
+    return variable->residence != Variable::Residence::host;
+  });
+  run(directive);
+  for (Variable* variable : parsed.written) {
+    if (!variable->is_mapped || variable->is_fixed || !variable->type->has_value()) continue;
+    variable->initial.reset();
+    add(Instruction::Kind::forget, {whole(*variable, directive.at)});
+  }
+}
+
+bool Parser::at_inner_directive() {
+  std::size_t length = 0;
+  const Model model = model_here(length);
+  const Token& name = tokens_.peek(length + (tokens_.at("end", length) ? 1 : 0));
+  if (model == Model::openmp)
+    return !name.is_one_of("target taskwait declare requires") && !name.text.starts_with("target_");
+  return (model != Model::openacc || length != 0) && find_variable(name) == nullptr &&
+         name.is_one_of("loop atomic cache");
+}
+
+// A plain `end` that is indented less than the kernel belongs to a region around it.
+bool Parser::has_end_ahead(std::string_view name, Position start) {
+  const std::size_t here = tokens_.mark();
+  bool found = false;
+  for (int open = 0; open >= 0 && !tokens_.at_end() && !tokens_.at("}"); tokens_.skip_stops()) {
+    std::size_t length = 0;
+    const bool is_outer = model_here(length) != Model::none && !at_inner_directive();
+    const bool may_be_its_end = open == 0 && (!tokens_.peek(length + 1).is_stop() ||
+                                              tokens_.peek().at.column >= start.column);
+    found = may_be_its_end && take_end_directive(name);
+    if (found || is_outer) break;
+    if (tokens_.at("do")) ++open;
+    if (at_end_word() && !tokens_.peek().is_one_of("else elseif") && !at_inner_directive()) --open;
+    const bool is_if = tokens_.at("if");
+    tokens_.skip_to_stop();
+    if (is_if && tokens_.previous().is("then")) ++open;
+  }
+  tokens_.seek(here);
+  return found;
+}
+
+void Parser::scan_until_end(Kernel& parsed, AccFlag levels) {
+  for (tokens_.skip_stops();
+       !at_closing() || tokens_.peek().is_one_of("else elseif") || at_inner_directive();
+       tokens_.skip_stops()) {
+    scan_statement(parsed, levels);
+  }
+}
+
+void Parser::scan_statement(Kernel& parsed, AccFlag levels) {
+  const Nested nested(*this);
+  while (tokens_.peek().text.empty() && !tokens_.at_end()) tokens_.next();
+  const Token& first = tokens_.peek();
+  const std::size_t start = tokens_.mark();
+  if (first.starts_directive() || first.is_one_of("omp acc") || at_inner_directive())
+    return scan_directive(parsed, levels);
+  if (tokens_.take("{")) {
+    const std::size_t outer_locals = parsed.locals.size();
+    for (tokens_.skip_stops(); !tokens_.take("}"); tokens_.skip_stops()) {
+      if (tokens_.at_end()) fail(first.at, "expected this '{' to be closed");
+      scan_statement(parsed, levels);
+    }
+    parsed.locals.resize(outer_locals);
+    return;
+  }
+  if (first.is_one_of("for while if switch") && tokens_.at("(", 1)) {
+    tokens_.next();
+    tokens_.skip_brackets();
+    note_uses(parsed, start);
+    if (!tokens_.take("then")) {
+      scan_statement(parsed, levels);
+      const std::size_t after = tokens_.mark();
+      tokens_.skip_stops();
+      const bool has_else = first.is("if") && open_blocks_ == 0 && tokens_.take("else");
+      return has_else ? scan_statement(parsed, levels) : tokens_.seek(after);
+    }
+  } else {
+    const bool opens_loop = first.is("do") && !tokens_.at("{", 1);
+    if (opens_loop && parsed.directive.is_openacc()) parsed.locals.push_back(tokens_.peek(1).text);
+    tokens_.skip_to_stop();
+    note_uses(parsed, start);
+    if (!opens_loop) return;
+  }
+  ++open_blocks_;
+  scan_until_end(parsed, levels);
+  --open_blocks_;
+  expect_end(first.is("do") ? "do" : "if", first.at);
+}
+
+void Parser::scan_directive(Kernel& parsed, AccFlag levels) {
+  std::size_t length = 0;
+  const Model model = model_here(length);
+  if (model != Model::none && !at_inner_directive()) {
+    tokens_.seek(tokens_.mark() + length);
+    tokens_.expected("the kernel to end before this directive");
+  }
+  const bool is_pragma = tokens_.peek().kind == Token::Kind::pragma;
+  if (model == Model::openmp || !tokens_.at("loop", length)) {
+    tokens_.skip_to_stop();
+    if (is_pragma && !tokens_.at("}", 1)) scan_statement(parsed, levels);
+    return;
+  }
+  tokens_.seek(tokens_.mark() + length + 1);
+  // What the body declares has no size here, so it can be in no list.
+  const std::size_t first_item = parsed.directive.items.size();
+  Loop loop;
+  openacc_clauses(parsed, "loop", loop);
+  tokens_.skip_stops();
+  scan_loop(parsed, loop, first_item, levels, !at_closing());
+}
+
+// A loop with no level takes the gangs, and the lanes unless a loop inside does; within a parallel
+// loop it is sequential.
+void Parser::scan_loop(Kernel& parsed, Loop loop, std::size_t first_item, AccFlag levels,
+                       bool has_body) {
+  const bool is_automatic =
+      loop.levels == AccFlag::none && !loop.is_sequential && levels == AccFlag::none;
+  levels |= is_automatic ? AccFlag::gang_private : loop.levels;
+  const std::size_t end_item = parsed.directive.items.size();
+  const AccFlag earlier = std::exchange(parsed.inner_levels, {});
+  if (tokens_.at("for (") && tokens_.at("=", 3)) parsed.locals.push_back(tokens_.peek(2).text);
+  if (has_body) scan_statement(parsed, levels);
+  levels |= flag_if(is_automatic && parsed.inner_levels == AccFlag::none, AccFlag::vector_private);
+  parsed.inner_levels |= earlier | loop.levels;
+  for (std::size_t i = first_item; i < end_item; ++i) {
+    ListItem& item = parsed.directive.items[i];
+    if (is_private_storage(item)) item.flags |= levels;
+  }
+}
+
+void Parser::note_uses(Kernel& parsed, std::size_t mark) {
+  const std::size_t end = tokens_.mark();
+  // How deep in brackets the declaration is, while one is being read.
+  std::optional<int> declaring;
+  int depth = 0;
+  for (tokens_.seek(mark); tokens_.mark() != end; tokens_.next()) {
+    const Token& token = tokens_.peek();
+    const Token& before = tokens_.previous();
+    depth += (token.is_one_of("( [ {") ? 1 : 0) - (token.is_one_of(") ] }") ? 1 : 0);
+    if (token.is_stop() || declaring > depth) declaring.reset();
+    if (!token.is_word() || before.is_one_of(". ->")) continue;
+    if (at_c_type()) {
+      declaring = depth;
+      continue;
+    }
+    const bool is_operand = before.is("*") && tokens_.since(mark).size() >= 2 &&
+                            find_variable(tokens_.since(mark).last(2)[0]) != nullptr;
+    if (declaring == depth &&
+        (before.is_word() || before.is(",") ||
+         (before.is("*") && !is_operand && tokens_.peek(1).is_one_of("= [")))) {
+      parsed.locals.push_back(token.text);
+    }
+    Variable* variable = find_variable(token);
+    if (variable == nullptr || variable->is_constant || (variable->is_fortran && before.is("%")) ||
+        std::find(parsed.locals.begin(), parsed.locals.end(), token.text) != parsed.locals.end()) {
+      continue;
+    }
+    add_once(parsed.directive.captured, variable);
+    if (before.is_one_of("++ --") || tokens_.peek(1).is_one_of("= += -= *= ++ --"))
+      add_once(parsed.written, variable);
+  }
+}
+
+// OpenMP 6.0, 7.9.3, as Clang 22 applies it.
+void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
+  std::vector<ListItem>& items = parsed.directive.items;
+  const auto is_named = [&](auto wanted) {
+    return names_variable(parsed.directive, variable, wanted);
+  };
+  const auto add_map = [&](Expression object, MapType type) {
+    items.push_back(list_item(std::move(object), {.type = type | MapType::implicit}));
+    choose_mappers(items, items.size() - 1, nullptr);
+  };
+  constexpr MapType tofrom = MapType::to | MapType::from;
+  const Position at = parsed.directive.at;
+  // Of a structure whose member points at mapped data, only that member is needed.
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (items[i].object.variable != &variable || last_pointer_of(items[i]) != 1U) continue;
+    const Field* member = items[i].object.selectors[0].field;
+    if (member == nullptr || is_named([&](const ListItem& other) {
+          const std::vector<Selector>& selectors = other.object.selectors;
+          return selectors.empty() || (selectors.size() == 1 && selectors[0].field == member);
+        })) {
+      continue;
+    }
+    Expression pointer = whole(variable, at);
+    select_member(pointer, *member);
+    add_map(std::move(pointer), tofrom);
+  }
+  if (variable.residence == Variable::Residence::declared || is_named([](const ListItem& item) {
+        return item.role != ListItem::Role::reduction && last_pointer_of(item).value_or(0) == 0;
+      })) {
+    return;
+  }
+  const auto reduced = std::find_if(items.begin(), items.end(), [&](const ListItem& item) {
+    return item.object.variable == &variable && item.role == ListItem::Role::reduction;
+  });
+  if (reduced != items.end()) return add_map(reduced->object, tofrom);
+  const Type& type = *variable.type;
+  const bool is_pointer = type.kind == Type::Kind::pointer;
+  std::size_t category = type.kind == Type::Kind::descriptor ? 3 : 2;
+  if (type.is_scalar() || is_pointer) category = is_pointer ? 1 : 0;
+  ListItem like{.type = tofrom};
+  if (category < 2 && variable.residence == Variable::Residence::host) {
+    like = {.role = is_pointer ? ListItem::Role::pointee : ListItem::Role::firstprivate};
+  }
+  like = parsed.defaults.openmp[category].value_or(like);
+  if (like.role == ListItem::Role::map) return add_map(whole(variable, at), like.type);
+  like.type = MapType::implicit;
+  items.push_back(list_item(whole(variable, at), like));
+}
+
+// OpenACC 3.3, 2.6.2.
+void Parser::add_openacc_defaults(Kernel& parsed, Variable& variable) {
+  std::vector<ListItem>& items = parsed.directive.items;
+  if (variable.residence == Variable::Residence::declared ||
+      names_variable(parsed.directive, variable, [](const ListItem&) { return true; })) {
+    return;
+  }
+  for (auto region = regions_.rbegin(); region != regions_.rend(); ++region) {
+    const std::size_t before = items.size();
+    for (const ListItem& visible : (*region)->items) {
+      ListItem item = visible;
+      item.visible = &visible;
+      const bool is_data =
+          item.role == ListItem::Role::map || item.role == ListItem::Role::device_pointer;
+      if (!(*region)->is_openacc() || item.object.variable != &variable || !is_data) continue;
+      item.flags =
+          AccFlag::implicit |
+          (has(item.flags, AccFlag::no_create | AccFlag::devptr) ? item.flags : AccFlag::present);
+      items.push_back(std::move(item));
+    }
+    if (items.size() != before) return;
+  }
+  ListItem like{.flags = AccFlag::to | AccFlag::from};
+  if (variable.type->kind == Type::Kind::pointer) {
+    like = {.role = ListItem::Role::pointee};
+  } else if (!variable.type->is_scalar()) {
+    if (parsed.defaults.are_present) like.flags = AccFlag::present;
+  } else if (!parsed.defaults.copies_scalars) {
+    like = {.role = ListItem::Role::firstprivate, .flags = AccFlag::private_ | AccFlag::to};
+  }
+  like.flags |= AccFlag::implicit;
+  items.push_back(list_item(whole(variable, parsed.directive.at), like));
+}
+
+}  // namespace tofrom::scenario
