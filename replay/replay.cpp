@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "devices/simulated_memory.h"
+#include "replay/as_recorded.h"
 #include "traces/error.h"
 
 namespace tofrom {
@@ -47,21 +48,60 @@ class Run {
       result_.notes.add("a later run has not replaced this recording; it is in " +
                         trace_.later_run().string());
     }
-    while (std::optional<Process> process = trace_.next_process()) {
+    std::optional<Process> process = trace_.next_process();
+    if (process && needs_survey(*process)) {
+      trace_.rewind();
+      translator().survey(trace_);
+      process = trace_.next_process();
+    }
+    for (; process; process = trace_.next_process()) {
       one_process(result_.processes.emplace_back(ProcessOutcome{std::move(*process), {}, {}}));
     }
     result_.mapping_calls = result_.events - other_events_;
     result_.was_cut = trace_.was_cut();
     if (result_.verification && result_.verification->compared() == 0) result_.verification.reset();
+    if (translator_) {
+      result_.untranslated.assign(translator_->untranslated().begin(),
+                                  translator_->untranslated().end());
+    }
     return std::move(result_);
   }
 
  private:
-  ProcessState initial_state(const Process& process) {
-    const ChosenRules chosen = rules_.choose(process);
-    result_.runtime = chosen.name;
-    result_.notes.add(chosen.note);
-    result_.notes.add(why_less_truth(process));
+  Translator& translator() {
+    return translator_ ? *translator_ : translator_.emplace(trace_.symbols());
+  }
+
+  bool may_translate(const Process& process) const {
+    return options_.translates || process.is_scenario;
+  }
+
+  Lowering lowering_of(const Process& process) const {
+    return recorded_lowering(process).value_or(options_.assumed_lowering);
+  }
+
+  ChosenRules rules_for(Process process) const {
+    // Only a recording is warned that its calls are another compiler's.
+    if (may_translate(process)) process.pid = 0;
+    ChosenRules chosen = rules_.choose(process);
+    if (options_.adjust_rules) options_.adjust_rules(process, chosen);
+    return chosen;
+  }
+
+  bool needs_survey(const Process& first) const {
+    return may_translate(first) && rules_for(first).lowering == Lowering::gcc &&
+           (first.is_scenario || lowering_of(first) != Lowering::gcc);
+  }
+
+  bool starts_translation(const Process& process, const ChosenRules& chosen) {
+    if (!may_translate(process)) return false;
+    const Lowering from = lowering_of(process);
+    return chosen.lowering == chosen.set->lowering
+               ? translator().begin_process(process, from, *chosen.set)
+               : translator().begin_process(process, from, chosen.lowering);
+  }
+
+  ProcessState initial_state(const Process& process, const Rules& rules, bool verifies) {
     if (process.forked_from != Address::null) {
       if (const auto fork = forks_.find(process.forked_from); fork != forks_.end()) {
         ProcessState inherited = fork->second;
@@ -72,21 +112,36 @@ class Run {
           "a forked process starts with empty tables here, as its parent's trace is missing or "
           "cut");
     }
-    const bool is_watched = process.truth != Truth::none || !options_.listeners.empty();
-    return {Engine(chosen.rules, is_watched ? Detail::reasons : Detail::work, search_),
+    const bool is_watched = verifies || !options_.listeners.empty();
+    return {Engine(rules, is_watched ? Detail::reasons : Detail::work, search_),
             {},
             Verifier(process.truth)};
   }
 
   void one_process(ProcessOutcome& outcome) {
-    ProcessState state = initial_state(outcome.process);
-    for (Listener* listener : options_.listeners) listener->on_process(outcome.process);
-    const bool verifies = outcome.process.truth != Truth::none;
+    const Process& process = outcome.process;
+    const ChosenRules chosen = rules_for(process);
+    result_.runtime = chosen.name;
+    result_.notes.add(chosen.note);
+    translates_ = starts_translation(process, chosen);
+    result_.was_translated |= translates_;
+    if (!translates_ && process.pid != 0 && options_.truth == TruthUse::verify &&
+        recorded_lowering(process).value_or(chosen.lowering) != chosen.lowering) {
+      result_.notes.add(fmt::format(
+          "the calls are replayed as recorded; with --translate they become a compiler's for {}",
+          chosen.name));
+    }
+    const bool wants_truth = !translates_ && options_.truth != TruthUse::ignore;
+    if (wants_truth) result_.notes.add(why_less_truth(process));
+    const bool verifies = wants_truth && process.truth != Truth::none;
+    ProcessState state = initial_state(process, chosen.rules, verifies);
+    follows_truth_ = verifies && options_.truth == TruthUse::follow;
+    for (Listener* listener : options_.listeners) listener->on_process(process);
     if (verifies && !result_.verification) result_.verification.emplace();
     Verification* verification =
         verifies && result_.verification ? &*result_.verification : nullptr;
     try {
-      if (verifies || !options_.listeners.empty()) {
+      if (verifies || translates_ || !options_.listeners.empty()) {
         all_records<true>(state, outcome, verification);
       } else {
         all_records<false>(state, outcome, nullptr);
@@ -95,13 +150,17 @@ class Run {
       throw Error("event {}: {}", result_.events, error.what());
     }
     outcome.ending = trace_.ending();
-    if (verification != nullptr)
+    if (verification != nullptr) {
       state.verifier.end_process(outcome.ending.is_complete(), *verification);
+      if (follows_truth_) tell_mismatches(*verification);
+    }
     result_.peak_bytes = std::max(result_.peak_bytes, state.memory.peak_bytes());
-    state.engine.for_each_mapping(Order::any, [&](const Mapping& mapping) {
-      if (mapping.counts.dynamic != Counts::infinite)
-        result_.still_mapped.add({1, mapping.host.bytes});
-    });
+    if (options_.tallies) {
+      state.engine.for_each_mapping(Order::any, [&](const Mapping& mapping) {
+        if (mapping.counts.dynamic != Counts::infinite)
+          result_.still_mapped.add({1, mapping.host.bytes});
+      });
+    }
     for (Listener* listener : options_.listeners) listener->after_process(state.engine);
   }
 
@@ -122,8 +181,8 @@ class Run {
       Prefetcher prefetcher;
       do {
         if (prefetches) prefetcher.advance(state.engine, ready.coming_addresses());
-        current = record;
-        one_record<watched>(*record, state, spill, verification);
+        current = watched && translates_ ? &translated(*record) : record;
+        one_record<watched>(*current, state, spill, verification);
         if (!record->returned) [[unlikely]]
           outcome.unreturned = record->event;
       } while ((record = ready.next()) != nullptr);
@@ -131,6 +190,11 @@ class Run {
       next_report = result_.events + progress_interval;
       report_progress();
     }
+  }
+
+  const Record& translated(const Record& record) {
+    for (Listener* listener : options_.listeners) listener->on_original(record);
+    return translator().translate(record);
   }
 
   template <bool watched>
@@ -142,9 +206,13 @@ class Run {
       for (Listener* listener : options_.listeners) listener->on_call(number, record);
     }
     const Event& event = record.event;
-    take<watched>(state.engine.run(event, spill), event, state, verification);
+    const std::span<const Effect> effects = state.engine.run(event, spill);
+    take<watched>(effects, event, state, verification);
     if constexpr (watched) {
-      if (verification != nullptr) state.verifier.end();
+      if (verification != nullptr) {
+        state.verifier.end();
+        if (follows_truth_) tell_truth(record, *verification);
+      }
       for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
     }
     if (event.kind <= EventKind::kernel && has(event.phases, Phase::map)) [[likely]]
@@ -158,11 +226,32 @@ class Run {
   template <bool watched>
   [[gnu::always_inline]] void take(std::span<const Effect> effects, const Event& event,
                                    ProcessState& state, Verification* verification) {
-    for (const Effect& effect : effects) tally(state, event, effect);
+    if (!watched || options_.tallies) {
+      for (const Effect& effect : effects) tally(state, event, effect);
+    }
     if constexpr (watched) {
       if (verification != nullptr) state.verifier.compare(effects);
-      for (Listener* listener : options_.listeners) listener->on_effects(effects);
+      if (follows_truth_) {
+        held_back_.insert(held_back_.end(), effects.begin(), effects.end());
+      } else {
+        for (Listener* listener : options_.listeners) listener->on_effects(effects);
+      }
     }
+  }
+
+  /// False if there are no new ones.
+  bool tell_mismatches(const Verification& verification) {
+    const std::uint64_t count =
+        verification.mismatches - std::exchange(told_mismatches_, verification.mismatches);
+    if (count == 0) return false;
+    for (Listener* listener : options_.listeners) listener->on_mismatches(count);
+    return true;
+  }
+
+  void tell_truth(const Record& record, const Verification& verification) {
+    if (tell_mismatches(verification)) held_back_ = as_recorded(held_back_, record);
+    for (Listener* listener : options_.listeners) listener->on_effects(held_back_);
+    held_back_.clear();
   }
 
   [[gnu::always_inline]] void tally(ProcessState& state, const Event& event, const Effect& effect) {
@@ -177,6 +266,8 @@ class Run {
       state.memory.apply(effect);
     } else if (effect.kind == EffectKind::abort && result_.aborts++ == 0) {
       result_.first_abort = {result_.events, event.site, effect};
+    } else if (effect.kind == EffectKind::undefined && result_.undefined++ == 0) {
+      result_.first_undefined = {result_.events, event.site, effect};
     }
     if (has(effect.flags, EffectFlag::conditional)) ++result_.conditional;
   }
@@ -195,9 +286,26 @@ class Run {
   /// Those that start no mapping call, which are fewer to count.
   std::uint64_t other_events_ = 0;
   absl::node_hash_map<Address, ProcessState> forks_;
+  std::optional<Translator> translator_;
+
+  // The current process.
+  bool translates_ = false;
+  bool follows_truth_ = false;
+  /// A call's effects, until it is known whether the runtime agreed.
+  std::vector<Effect> held_back_;
+  std::uint64_t told_mismatches_ = 0;
 };
 
 }  // namespace
+
+std::optional<Lowering> recorded_lowering(const Process& process) {
+  if (process.runtime.empty()) return std::nullopt;
+  try {
+    return RuleChoice("").choose(process).lowering;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 bool ReplayResult::is_complete() const {
   return !was_cut && std::all_of(processes.begin(), processes.end(),
@@ -213,7 +321,8 @@ ReplayResult replay(TraceReader& trace, const RuleChoice& rules, const ReplayOpt
       trace.rewind();
     }
   }
-  return Run(trace, rules, options, Search::exact).all();
+  const Search search = options.listeners.empty() ? Search::exact : options.listeners_search;
+  return Run(trace, rules, options, search).all();
 }
 
 }  // namespace tofrom

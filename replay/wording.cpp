@@ -123,6 +123,11 @@ std::string counts_of(Counts counts) {
   return counts.hold == 0 ? total : fmt::format("{} ({} structured)", total, grouped(counts.hold));
 }
 
+std::string describe_untranslated(std::string_view variable, std::string_view cause) {
+  if (variable.empty()) return fmt::format("not translated: {}", cause);
+  return fmt::format("not translated: '{}': {}", printable(variable), cause);
+}
+
 std::string describe(const Event& event) {
   std::string text = name_of(event);
   const bool is_region = has(event.traits, Trait::region);

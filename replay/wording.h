@@ -27,6 +27,8 @@ std::string place_of(const Symbol& site);
 std::string variable_of(std::string_view name);
 std::string counts_of(Counts counts);
 
+/// For a place where another compiler's calls could not be known.
+std::string describe_untranslated(std::string_view variable, std::string_view cause);
 /// `enter data on device 0`
 std::string describe(const Event& event);
 std::string describe(const Effect& effect, const Symbols& symbols);

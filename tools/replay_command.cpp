@@ -13,6 +13,7 @@ namespace {
 struct ReplayCommandOptions {
   std::string trace;
   std::string runtime;
+  bool translate = false;
   bool json = false;
   std::size_t top = 20;
   /// `all`, `N` or `FIRST-LAST`; empty for none.
@@ -52,6 +53,7 @@ int run_replay(const ReplayCommandOptions& options) {
   TraceReader trace(options.trace);
   const Symbols& symbols = trace.symbols();
   ReplayOptions watchers;
+  watchers.translates = options.translate;
   std::optional<EventListing> listing;
   if (!options.events.empty()) {
     const auto [first, last] = parse_events(options.events);
@@ -89,6 +91,8 @@ void add_replay(CLI::App& app, Invocation& invocation) {
                   "A rule set such as llvm-22, or an INI file that overrides one; by default the "
                   "runtime that was recorded")
       ->type_name("RULES");
+  command.add_flag("--translate", options.translate,
+                   "Turn the calls into those of that runtime's own compiler, and do not verify");
   command.add_option("--device", "Where to replay: in simulation")
       ->type_name("TEXT")
       ->check(CLI::IsMember({"sim"}));

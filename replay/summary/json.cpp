@@ -1,40 +1,13 @@
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
+#include "replay/summary/json_parts.h"
 #include "replay/summary/summary.h"
 #include "replay/wording.h"
 
 namespace tofrom {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using namespace json_parts;
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json json_of(Transfers transfers) {
-  return {{"count", transfers.count}, {"bytes", transfers.bytes}};
-}
-
-Json json_of(const Totals& totals) {
-  return {{"allocs", totals.allocated.count},
-          {"frees", totals.frees},
-          {"to_device", json_of(totals.to_device)},
-          {"from_device", json_of(totals.from_device)},
-          {"allocated_bytes", totals.allocated.bytes}};
-}
-
-// Many readers round integers above 2^53.
-std::string hex(std::uint64_t address) { return fmt::format("{:#x}", address); }
-
-/// `rest`, after the fields that say where.
-Json at(const Symbol& site, const Json& rest) {
-  Json place{{"file", site.offset == 0 ? or_null(site.file) : Json()},
-             {"line", site.line != 0 ? Json(site.line) : Json()}};
-  if (site.offset != 0) place.update({{"module", site.file}, {"offset", hex(site.offset)}});
-  place.update(rest);
-  return place;
-}
+using json_parts::json_of;
 
 Json json_of(const Verification& checked, const Symbols& symbols) {
   Json json{{"compared", checked.compared()},   {"mismatches", checked.mismatches},
@@ -73,11 +46,11 @@ Json json_of(const Mapping& mapping, const Symbols& symbols) {
           {"attached_pointers", mapping.attached_pointers}};
 }
 
-template <class Elements, class Convert>
-Json array_of(const Elements& elements, Convert convert) {
-  Json array = Json::array();
-  for (const auto& element : elements) array.push_back(convert(element));
-  return array;
+Json json_of(const std::optional<Abort>& first, const Symbols& symbols) {
+  if (!first) return nullptr;
+  return at(symbols[first->site], {{"event", first->event_number},
+                                   {"variable", or_null(symbols[first->effect.name].text)},
+                                   {"message", explanation(first->effect.reason)}});
 }
 
 }  // namespace
@@ -96,23 +69,25 @@ std::string summary_json(const ReplayResult& result, const Symbols& symbols,
       {"peak_bytes", result.peak_bytes},
       {"still_mapped", json_of(result.still_mapped)},
       {"conditional", result.conditional},
-      {"abort", nullptr},
+      {"abort", json_of(result.first_abort, symbols)},
+      {"undefined", json_of(result.first_undefined, symbols)},
+      {"translated", result.was_translated},
+      {"untranslated", array_of(result.untranslated,
+                                [&](const Untranslated& doubt) {
+                                  return json_of_untranslated(
+                                      symbols[doubt.site], symbols[doubt.name].text, doubt.cause);
+                                })},
       {"notes", array_of(result.notes, [](const std::string& note) { return note; })},
       {"processes", array_of(result.processes, [](const auto& each) { return json_of(each); })},
       {"lines", array_of(result.breakdown.rows(symbols), [](const Breakdown::Row& row) {
          return at(row.site,
                    {{"variable", or_null(row.variable)}, {"totals", json_of(row.totals)}});
        })}};
-  if (const auto& abort = result.first_abort) {
-    json["abort"] =
-        at(symbols[abort->site], {{"event", abort->event_number},
-                                  {"variable", or_null(symbols[abort->effect.name].text)},
-                                  {"message", explanation(abort->effect.reason)}});
-  }
+  if (result.first_undefined) json["undefined"]["count"] = result.undefined;
   if (table != nullptr) {
     json["table"] = array_of(*table, [&](const Mapping& each) { return json_of(each, symbols); });
   }
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return dump(json);
 }
 
 }  // namespace tofrom

@@ -1,5 +1,6 @@
 #include <fmt/color.h>
 
+#include "replay/summary/labelled.h"
 #include "replay/summary/summary.h"
 #include "replay/text_table.h"
 #include "replay/wording.h"
@@ -46,9 +47,7 @@ class TextSummary {
 
  private:
   void line(fmt::terminal_color colour, std::string_view label, const std::string& text) {
-    out_ += style_.colour ? fmt::format(fmt::emphasis::bold | fmt::fg(colour), "{}:", label)
-                          : fmt::format("{}:", label);
-    out_ += ' ' + text + '\n';
+    out_ += labelled(label, text, style_.colour ? std::optional(colour) : std::nullopt);
   }
   void note(const std::string& text) { line(fmt::terminal_color::cyan, "note", text); }
 
@@ -107,6 +106,10 @@ class TextSummary {
 
   void notes() {
     for (const std::string& text : result_.notes) note(printable(text));
+    for (const Untranslated& doubt : result_.untranslated) {
+      line(fmt::terminal_color::yellow, place_of(symbols_[doubt.site]),
+           describe_untranslated(symbols_[doubt.name].text, doubt.cause));
+    }
     if (result_.mapping_calls == 0 && result_.is_complete())
       note("the trace holds no mapping call");
     if (lacks_names_) note("compile with -g to see variables and source lines");
@@ -122,14 +125,16 @@ class TextSummary {
     note(text);
   }
 
+  void first_of(const Abort& first, std::uint64_t count) {
+    const std::string more = count > 1 ? fmt::format("; {} more follow", grouped(count - 1)) : "";
+    line(
+        fmt::terminal_color::red, place_of(symbols_[first.site]),
+        fmt::format("{} (event {}{})", describe(first.effect, symbols_), first.event_number, more));
+  }
+
   void endings() {
-    if (const auto& abort = result_.first_abort) {
-      const std::string more =
-          result_.aborts > 1 ? fmt::format("; {} more follow", grouped(result_.aborts - 1)) : "";
-      line(fmt::terminal_color::red, place_of(symbols_[abort->site]),
-           fmt::format("{} (event {}{})", describe(abort->effect, symbols_), abort->event_number,
-                       more));
-    }
+    if (result_.first_undefined) first_of(*result_.first_undefined, result_.undefined);
+    if (result_.first_abort) first_of(*result_.first_abort, result_.aborts);
     constexpr std::size_t most_named = 5;
     std::size_t incomplete = 0;
     bool said_cut = false;
@@ -157,7 +162,9 @@ class TextSummary {
     if (!result_.verification) {
       if (result_.mapping_calls == 0) return;
       line(fmt::terminal_color::yellow, "not verified",
-           "the trace holds no operations of the real runtime to compare with");
+           result_.was_translated
+               ? "no real runtime received these calls, which were lowered for " + result_.runtime
+               : "the trace holds no operations of the real runtime to compare with");
       return;
     }
     const Verification& checked = *result_.verification;
