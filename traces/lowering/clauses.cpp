@@ -32,6 +32,7 @@ Spelling Spellings::spell(std::string text) {
   std::erase(text, ' ');
   Spelling spelling{.is_label = text.find('#') != std::string::npos};
   if (text.empty() || spelling.is_label) return spelling;
+  if (text.starts_with('*')) text = text.substr(1) + "[0]";
   const bool is_fortran = text.find('[') == std::string::npos && !text.starts_with('(') &&
                           text.find_first_of("%(") != std::string::npos;
   const std::optional<names::Designator> designator = names::parse_designator(text, is_fortran);
@@ -51,7 +52,8 @@ Spelling Spellings::spell(std::string text) {
       spelling.has_member = true;
       spelling.is_in_element |= follows_element;
       spelling.is_behind_pointer |= is_arrow && (i != 0 || !spelling.is_this);
-      if (is_arrow && i != 0) {
+      // An element of a member may lie behind a pointer too.
+      if ((is_arrow && i != 0) || (follows_element && i > 1)) {
         spelling.holder = number_of(path);
         ++spelling.depth;
       }
@@ -126,6 +128,19 @@ void Directive::find_holder(Clause& clause) {
   if (holder == nullptr) return;
   clause.via = Via::member;
   join(clause, *holder);
+}
+
+void Directive::nest(Clause& clause) {
+  const Clause* outer = recent([&](const Clause& other) {
+    return &other != &clause && other.via == Via::member && other.variable == clause.variable &&
+           other.spelling.holder == clause.spelling.holder &&
+           other.range.holds(clause.pointer_storage.begin);
+  });
+  if (outer == nullptr) return;
+  clause.spelling.holder = ~outer->place;
+  clause.spelling.depth = outer->spelling.depth + 1;
+  clause.spelling.is_behind_pointer = true;
+  clause.structure = {};
 }
 
 void Directive::group() {

@@ -152,6 +152,9 @@ class Directive {
   static void join(Clause& clause, const Clause& other);
   /// With no name to go by, a pointer is a member if it lies in something larger that is mapped.
   void find_holder(Clause& clause);
+  /// A member pointer that lies in another's target is in a structure of its own, though a name
+  /// does not show it where a reference leads there.
+  void nest(Clause& clause);
   /// Sorts the clauses by variable, and then by structure from the outside in.
   void group();
 

@@ -26,7 +26,12 @@ class GccReader {
         add_data(item);
       }
     }
-    if (has_pointers_) drop_mapped_pointers();
+    if (directive_.is_openacc() || directive_.is_fortran) mark_mapped_pointers();
+    std::erase_if(clauses_, [](const Clause& clause) {
+      const bool is_absent_argument = clause.is_data() && clause.via == Via::none &&
+                                      clause.range.begin == Address::null;
+      return clause.item == nullptr || is_absent_argument;
+    });
   }
 
  private:
@@ -88,10 +93,12 @@ class GccReader {
   void add_descriptor(Clause& data, Range storage) {
     constexpr std::uint64_t extra_bytes = 16;
     
+    if (storage.begin == Address::null || storage.bytes < pointer_bytes) return;
+    if (data.range.begin == Address::null) data.range.bytes = 0;
     if (storage.bytes > extra_bytes + pointer_bytes) storage.bytes -= extra_bytes;
     data.set_pointer(Via::descriptor, storage, {});
     data.is_member = false;
-    directive_.is_fortran = has_pointers_ = true;
+    directive_.is_fortran = true;
   }
 
   void add_pointer(const Item& item) {
@@ -121,12 +128,12 @@ class GccReader {
       target = &directive_.add(item);
       target->range.bytes = 0;
     }
-    has_pointers_ = true;
+    
     target->is_member = false;
     target->base = item.pointer;
     target->set_pointer(target->spelling.has_member ? Via::member : Via::variable, item.storage(),
                         item.pointer);
-    if (target->via == Via::variable) directive_.find_holder(*target);
+    target->via == Via::variable ? directive_.find_holder(*target) : directive_.nest(*target);
   }
 
   // Any other such pointer is the compiler's own, for a reference or a dummy argument.
@@ -135,14 +142,16 @@ class GccReader {
     target.is_member = false;
     const Clause* field = directive_.recent(
         [&](const Clause& other) { return other.is_member && other.range.begin == pointer.base; });
-    if (field == nullptr || field->range.bytes <= pointer_bytes )
-      return;
-    add_descriptor(target, field->range);
+    if (field != nullptr && field->range.bytes > pointer_bytes) {
+      add_descriptor(target, field->range);
+    } else {
+      target.set_pointer(Via::member, pointer.storage(), {});
+    }
     target.base = target.pointer = pointer.pointer;
   }
 
   /// GCC lists some pointers and descriptors as members, where LLVM's compilers take them as meant.
-  void drop_mapped_pointers() {
+  void mark_mapped_pointers() {
     for (std::size_t i = clauses_.size(); i-- != 0;) {
       Clause& field = clauses_[i];
       if (!field.is_member || (has(field.type, motion) && !directive_.is_fortran)) continue;
@@ -156,13 +165,13 @@ class GccReader {
         field.item = nullptr;
       }
     }
-    std::erase_if(clauses_, [](const Clause& clause) { return clause.item == nullptr; });
+    
   }
 
   Directive& directive_;
   std::vector<Clause>& clauses_;
   std::span<const Item> items_;
-  bool has_pointers_ = false;
+  
 };
 
 }  // namespace

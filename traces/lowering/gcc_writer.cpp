@@ -114,7 +114,9 @@ class GccWriter {
     }
     if (has(clause.type, if_present)) return if_present;
     if (!is_kernel_ && !directive_.is_region) type = without(type, from);
-    if (clause.range.bytes == 0) return none;
+    if (clause.range.bytes == 0) {
+      return clause.via == Via::descriptor ? only(type, motion) | empty_object : none;
+    }
     if (has(type, always) && has(type, motion)) return only(type, motion | always | present);
     if (has(type, present)) return present;
     return only(type, motion | zero | flag_if(is_kernel_ && !is_openacc_, implicit));
@@ -368,7 +370,8 @@ class GccWriter {
 
   void write_device_use(const Clause& clause) {
     const MapType type = only(clause.type, MapType::returns_address | MapType::if_present);
-    const Address address = clause.is_member ? clause.range.begin : clause.base;
+    const bool is_pointer = clause.range.bytes == 0 || clause.spelling.ends_in_subscripts;
+    const Address address = is_pointer && !clause.is_member ? clause.base : clause.range.begin;
     Item& item = add(clause, {address, 0}, type);
     item.alignment_bits = 0;
     item.device_address = clause.item->device_address;

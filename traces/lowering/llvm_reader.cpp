@@ -76,6 +76,9 @@ class LlvmReader {
     if (is_whole) {
       clause.range = parent->range();
       clause.base = parent->base;
+    } else if (const Spelling* inner = deeper_member_after(item)) {
+      clause.spelling.holder = inner->holder;
+      clause.spelling.depth = inner->depth;
     } else if (is_pointed_at) {
       clause.type = without(clause.type, MapType::pointer_and_object);
       point(clause, item, parent != nullptr);
@@ -85,6 +88,19 @@ class LlvmReader {
       if (clause.is_member) clause.structure = item.base;
       if (directive_.from == Lowering::clang_14) find_mapped_pointer(clause);
     }
+  }
+
+  /// For `*s.p` beside `s.p->x`, which is all of the structure that the next member is in.
+  const Spelling* deeper_member_after(const Item& item) {
+    if (item.member_of == 0 || has(item.type, MapType::pointer_and_object) ||
+        &item == &items_.back()) {
+      return nullptr;
+    }
+    const Item& next = *(&item + 1);
+    if (next.member_of != item.member_of || !item.range().holds(next.begin)) return nullptr;
+    const std::uint16_t depth = directive_.spellings[item.name].depth;
+    const Spelling& spelling = directive_.spellings[next.name];
+    return spelling.depth > depth ? &spelling : nullptr;
   }
 
   /// The older Clang gives a local pointer's address only if it is listed too: `map(p, p[0:n])`.
@@ -121,6 +137,7 @@ class LlvmReader {
     } else if (spelling.has_member || is_in_parent) {
       clause.via = Via::member;
       if (std::exchange(clause.is_member, false)) clause.structure = {};  // It is a reference.
+      directive_.nest(clause);
     } else if (spelling.root == 0) {
       directive_.find_holder(clause);
       if (clause.via == Via::member) return;
@@ -189,7 +206,8 @@ class LlvmReader {
     if (first + parts >= items_.size()) return 0;
     constexpr std::uint64_t least_bytes = 24;
     const Item& data = items_[first + parts];
-    const bool fits = has(data.type, MapType::pointer_and_object) && data.base == head.begin &&
+    // The data of a declared allocatable is not marked.
+    const bool fits = (parts == 3 || has(data.type, MapType::pointer_and_object)) && data.base == head.begin &&
                       data.member_of == head.member_of &&
                       items_[first + parts - 1].range() == Range{head.begin, pointer_bytes} &&
                       items_[first + parts - 2].range().end() - head.begin >= least_bytes &&
