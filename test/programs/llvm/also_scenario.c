@@ -38,7 +38,7 @@ struct chain {
 #pragma omp declare mapper(struct chain c) map(c, c.link -> q[0 : 2])
 
 double declared[N], linked[N], plain[7];
-#pragma omp declare target enter(declared)
+#pragma omp declare target to(declared)
 #pragma omp declare target link(linked)
 
 int main(void) {
