@@ -400,7 +400,7 @@ class Emitter {
       case Space::words:
         return c_sum(fmt::format("words{}", number_), given.value);
       case Space::bases:
-        return "bases";
+        return c_sum("bases", given.value / pointer_bytes);
       case Space::begins:
         return "begins";
       case Space::sizes:

@@ -16,6 +16,28 @@ std::size_t members_of(std::span<const Item> items, std::size_t head) {
   return end - head - 1;
 }
 
+/// An `attach` item after a private one sets a pointer in an earlier private copy. It names that copy
+/// by its place in the call's own list, where libgomp leaves the copy's address.
+std::optional<Operand> slot_of_private(std::span<const Item> items, std::size_t attach) {
+  for (std::size_t i = attach - 1; i-- != 0;) {
+    if (has(items[i].type, MapType::private_) && items[i].begin == items[attach].pointer) {
+      return Operand{Space::bases, no_slot, i * pointer_bytes};
+    }
+  }
+  return std::nullopt;
+}
+
+/// A kernel that stays on the host has its private copies on the stack.
+void expect_room_on_stack(const Event& event) {
+  constexpr std::uint64_t limit_bytes = 4 << 20;
+  std::uint64_t bytes = 0;
+  for (const Item& item : event.items) {
+    if (!has(item.type, MapType::private_)) continue;
+    bytes += item.bytes + (std::uint64_t{1} << item.alignment_bits);
+    if (bytes > limit_bytes) throw Error("a kernel on the host has more than 4 MiB of private data");
+  }
+}
+
 /// Turns the items that came from one iterator back into one. They follow their first.
 void join_iterated(Step& step, std::span<const Item> items) {
   std::vector<ListItem> joined;
@@ -39,9 +61,9 @@ void append_list(Step& step, Space kinds = Space::kinds) {
 }
 
 /// In a clause, the default queue's number stands for all.
-void append_waits(Step& step, const Event& event) {
-  if (event.waits.size() > wait_limit) throw Error("it waits for more than {} queues", wait_limit);
-  for (const Queue queue : event.waits) {
+void append_waits(Step& step, std::span<const Queue> waits) {
+  if (waits.size() > wait_limit) throw Error("it waits for more than {} queues", wait_limit);
+  for (const Queue queue : waits) {
     append(step, {operand(queue == Queue::all ? gomp::default_queue : number(queue))});
   }
 }
@@ -57,8 +79,12 @@ void append_launch_tags(Step& step, const Record& record) {
   if (event.queue != Queue::none) {
     append(step, {operand(async_tag | operand_follows), operand(number(event.queue))});
   }
-  if (!event.waits.empty()) append(step, {operand(wait_tag | event.waits.size())});
-  append_waits(step, event);
+  // libgomp reads no queue after `all`, and would take the next for a tag.
+  const auto all = std::ranges::find_if(
+      event.waits, [](Queue queue) { return queue == Queue::all || queue == Queue::default_; });
+  const std::span waits(event.waits.begin(), all == event.waits.end() ? all : all + 1);
+  if (!waits.empty()) append(step, {operand(wait_tag | waits.size())});
+  append_waits(step, waits);
   append(step, {{}});
 }
 
@@ -168,7 +194,7 @@ void Planner::openacc_directive(const Record& record) {
   append_list(step);
   if (form != Trait::none) return;
   append(step, {operand(number(event.queue)), operand(event.waits.size())});
-  append_waits(step, event);
+  append_waits(step, event.waits);
 }
 
 bool Planner::openacc_clause_routine(const Record& record) {
@@ -199,41 +225,43 @@ bool Planner::openacc_clause_routine(const Record& record) {
 }
 
 void Planner::add_gomp_items(Step& step, const Event& event) {
-  // A kernel that stays on the host has its private copies on the stack.
-  constexpr std::uint64_t stack_limit_bytes = 4 << 20;
-  std::uint64_t stack_bytes = 0;
   const std::int32_t device = device_for(event.device);
+  if (!is_device(device)) expect_room_on_stack(event);
   for (std::size_t i = 0; i < event.items.size(); ++i) {
     const Item& item = event.items[i];
     auto [kind, is_exact] = gomp_kind_of(item, event);
-    ListItem& listed = step.items.emplace_back(ListItem{host(item.begin), {}, item.bytes});
+    ListItem listed{host(item.begin), {}, item.bytes};
+    const bool follows_private = i != 0 && has(event.items[i - 1].type, MapType::private_) &&
+                                 kind == gomp::Kind::attach && setup_.library.release >= 13;
     if (const std::size_t members = members_of(event.items, i);
         members != 0 || has(item.type, MapType::unordered)) {
       kind = has(item.type, MapType::unordered) ? gomp::Kind::unordered_structure
                                                 : gomp::Kind::structure;
       listed = {host(item.base), {}, members};
       is_exact = true;
+    } else if (follows_private && !is_device(device)) {
+      // On the host libgomp would itself write to wherever the item says.
+      kind = gomp::Kind::by_value;
+      listed = {};
     } else if (gomp::is_about_pointer(kind)) {
-      const Operand section = listed.base;
-      const Operand target = host(item.pointer);
-      const bool has_moved = section.space == Space::host && target.space == Space::host;
-      listed = {host(item.base),
-                {},
-                has_moved ? section.value - target.value : item.begin - item.pointer};
-      if (item.native_bits == static_cast<std::uint64_t>(gomp::Kind::pointer)) listed.size = 0;
+      listed = {host(item.base), {}, bias_of(item)};
       set_pointer(step, item);
+      if (follows_private) listed.base = slot_of_private(event.items, i).value_or(listed.base);
     } else if (has(item.type, MapType::returns_address)) {
       listed.result = expect_result(device, item.device_address);
-    } else if (kind == gomp::Kind::firstprivate && !is_device(device)) {
-      stack_bytes += item.bytes + (std::uint64_t{1} << item.alignment_bits);
-      if (stack_bytes > stack_limit_bytes) {
-        throw Error("a kernel on the host has more than 4 MiB of firstprivate data");
-      }
     }
     listed.type = static_cast<std::uint64_t>(kind) | std::uint64_t{item.alignment_bits} << 8;
-    if (!is_exact)
+    step.items.push_back(listed);
+    if (!is_exact) {
       setup_.notes.add("libgomp lacks the map types of some items, which get the nearest");
+    }
   }
+}
+
+// The pointer that gfortran passes for `deviceptr` is recorded as its own section.
+std::uint64_t Planner::bias_of(const Item& item) const {
+  if (item.native_bits == static_cast<std::uint64_t>(gomp::Kind::pointer)) return 0;
+  return distance(item.pointer, item.begin);
 }
 
 void Planner::wait(const Record& record) {
@@ -248,7 +276,7 @@ void Planner::wait(const Record& record) {
     Step& step =
         add_call(event, entry_point_named("GOACC_wait"),
                  {operand(number(event.queue)), operand(is_for_all ? 0 : event.waits.size())});
-    if (!is_for_all) append_waits(step, event);
+    if (!is_for_all) append_waits(step, event.waits);
     return;
   }
   const bool fits = recorded.starts_with("acc_") && recorded.ends_with("_async") == is_async &&
@@ -282,12 +310,21 @@ void Planner::select_device(const Record& record) {
   thread_->device = default_device_ = device;
 }
 
-// One call shuts every device down, and is recorded for each, the caller's own last.
+// One call shuts down the device of every thread, and is recorded for each, the caller's own last.
 void Planner::shut_down(const Event& event) {
   const std::int32_t device = device_for(event.device);
   const bool is_bound_elsewhere = std::ranges::any_of(
       threads_, [&](const auto& other) { return other.second.device == device; });
+  shutting_down_.insert(device);
   if (device != thread_->device.value_or(default_device_) && is_bound_elsewhere) return;
+  // A thread whose device was spared had ended, which ours never do.
+  Thread* const caller = thread_;
+  for (auto& [number, thread] : threads_) {
+    thread_ = &thread;
+    if (thread.device && !shutting_down_.contains(*thread.device)) bind_thread(event, device);
+  }
+  thread_ = caller;
+  shutting_down_.clear();
   bind_thread(event, device);
   add_call(event, entry_point_named("acc_shutdown"),
            {operand(device == host_device ? gomp::host_type : gomp::nvidia_type)});

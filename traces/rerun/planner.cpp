@@ -110,10 +110,10 @@ void Planner::plan_directive(const Record& record) {
     if (event.kind == EventKind::kernel && has(event.phases, Phase::unmap)) resume_kernel(event);
     return;
   }
-  constexpr std::uint64_t private_limit_bytes = std::uint64_t{1} << 40;
+  // The runtimes add these up, and copy into a buffer of that size.
   for (const Item& item : event.items) {
-    if (has(item.type, MapType::private_) && item.bytes > private_limit_bytes) {
-      throw Error("a private item is larger than 1 TiB");
+    if (has(item.type, MapType::private_) && (item.bytes >> 40 != 0 || item.alignment_bits >= 40)) {
+      throw Error("a private item has a size or an alignment of 1 TiB or more");
     }
   }
   setup_.library.is_gcc ? gomp_directive(record) : llvm_directive(record);
@@ -252,6 +252,12 @@ Operand Planner::host(Address address) const {
   constexpr std::uint64_t first_page_bytes = 4096;
   if (number(address) < (setup_.is_recorded ? first_page_bytes : 1)) return operand(address);
   return {Space::host, no_slot, setup_.needs.host.offset_of(address)};
+}
+
+std::uint64_t Planner::distance(Address from, Address to) const {
+  const Operand first = host(from);
+  const Operand second = host(to);
+  return first.space == second.space ? second.value - first.value : to - from;
 }
 
 // Of an entry, the program was given one address but not how far it reaches.

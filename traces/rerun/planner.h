@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -90,6 +91,8 @@ class Planner {
   /// As OpenMP's routines take it.
   Operand device_argument(std::int32_t device) const;
   Operand host(Address address) const;
+  /// Between the new places of two host addresses.
+  std::uint64_t distance(Address from, Address to) const;
   Operand on_device(std::int32_t device, Address address) const;
   /// The slot for the address that a call will hand back in place of the recorded one.
   std::uint32_t expect_result(std::int32_t device, Address recorded,
@@ -107,6 +110,7 @@ class Planner {
   void openacc_directive(const Record& record);
   bool openacc_clause_routine(const Record& record);
   void add_gomp_items(Step& step, const Event& event);
+  std::uint64_t bias_of(const Item& item) const;
   void wait(const Record& record);
   void select_device(const Record& record);
   void shut_down(const Event& event);
@@ -144,6 +148,8 @@ class Planner {
   std::int32_t default_device_ = 0;
   std::int32_t default_number_ = 0;
   bool has_started_device_ = false;
+  /// The devices that the coming `acc_shutdown` was recorded for.
+  std::set<std::int32_t> shutting_down_;
 };
 
 /// A number, with the sign that the function will see.

@@ -152,10 +152,7 @@ void Planner::copy(const Record& record) {
                   column(destination, extents), column(source, extents)});
   } else {
     for (const auto& [device, side] : {std::pair(to, &destination), std::pair(from, &source)}) {
-      const Operand base = host(side->base);
-      const bool has_moved = device == host_device && base.space == Space::host;
-      append(step, {operand(has_moved ? host(side->begin).value - base.value
-                                      : side->begin - side->base)});
+      append(step, {operand(device == host_device ? distance(side->base, side->begin) : side->begin - side->base)});
     }
   }
   append(step, {device_argument(to), device_argument(from)});

@@ -102,6 +102,7 @@ void keep_result(uint32_t slot, uint64_t address) {
 }
 
 Call::Call(Step& its_step) : step(its_step) {
+  bases_.reserve(step.items.size());  // An item may point into it.
   for (const ListItem& item : step.items) {
     bases_.push_back(item.base.space == Space::iterator ? add_iterator() : resolve(item.base));
     sizes_.push_back(item.size);
@@ -150,7 +151,7 @@ uint64_t Call::resolve(const Operand& operand) const {
     case Space::words:
       return address_of(step.words.data() + operand.value);
     case Space::bases:
-      return address_of(bases_.data());
+      return address_of(bases_.data()) + operand.value;
     case Space::begins:
       return address_of(begins_.data());
     case Space::sizes:
