@@ -63,6 +63,11 @@ void Step::allocate_for_program(const Item& item) {
 }
 
 void Step::free_for_program(const Item& item) {
+  // A runtime that knows of an invalid device looks at the number first.
+  if (rules_.invalid_device_aborts && event_.device != host_device &&
+      !has(event_.traits, Trait::openacc) && !use_device(event_.device)) {
+    return;
+  }
   if (item.device_address == Address::null || event_.device == host_device) {
     emit(EffectKind::skip,
          event_.device == host_device ? Reason::device_is_host : Reason::invalid_arguments);

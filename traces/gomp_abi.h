@@ -98,6 +98,8 @@ inline constexpr std::uint64_t iterated_bit = 1U << 16;
 // In place of a device number. OpenACC's flags have the same two values.
 inline constexpr int default_device = -1;
 inline constexpr int host_fallback = -2;
+/// From GCC 13.
+inline constexpr int invalid_device = -4;
 
 // The flags of OpenMP directives.
 inline constexpr unsigned nowait = 1;

@@ -140,6 +140,7 @@ void drop_device_array(std::span<const raw::Item> given, std::size_t array, std:
   Item& pointer = items[array + 1];
   pointer.type = MapType::to | MapType::hold;
   pointer.begin = pointer.base;
+  pointer.alignment_bits = items[array].alignment_bits;
   pointer.native_bits = static_cast<std::uint64_t>(Kind::pointer);
 }
 

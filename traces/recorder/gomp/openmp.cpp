@@ -33,6 +33,12 @@ bool reaches_a_plugin(const Directive& directive) {
          directive.device < runtime.device_count;
 }
 
+/// Other calls that reach no plugin end in the log before the host runs their kernel or other
+/// tasks.
+bool is_refused(const Directive& directive) {
+  return directive.device == abi::invalid_device && library.release >= 13;
+}
+
 // Each word names a value for all devices or for one kind, and holds it or is followed by it.
 void read_launch_sizes(void* const* words, Directive& kernel) {
   constexpr std::intptr_t value_follows = 0x80;
@@ -52,7 +58,8 @@ void read_launch_sizes(void* const* words, Directive& kernel) {
 template <class Forward>
 void launch(Directive kernel, int device, bool may_wait, Forward forward) {
   if (!reaches_a_plugin(kernel)) {
-    DirectiveCall(kernel).end();
+    DirectiveCall call(kernel);
+    if (!is_refused(kernel)) call.end();
     forward(device);
     return;
   }
@@ -71,7 +78,8 @@ void move_data(const Directive& directive, int device, const Items& items, void*
                Forward forward) {
   const bool waits = dependences != nullptr && directive.site.return_address != nullptr;
   if (waits && !reaches_a_plugin(directive)) {
-    DirectiveCall(directive).end();
+    DirectiveCall call(directive);
+    if (!is_refused(directive)) call.end();
     forward(device, items, dependences);
   } else if (waits && has(directive.traits, Trait::nowait) && library.in_final_task() == 0) {
     forward(directive.device, Items{}, nullptr);  // Starts the device.
@@ -152,7 +160,7 @@ TOFROM_HOOK void GOMP_target(int device, Kernel* code, OLD_LIST_PARAMETERS) {
       directive_of(hooked, TOFROM_ENTRY("GOMP_target"), TOFROM_CALLER, device, {OLD_LIST});
   kernel.kernel = reinterpret_cast<const void*>(code);
   DirectiveCall call(kernel);
-  if (!reaches_a_plugin(kernel)) call.end();
+  if (!reaches_a_plugin(kernel) && !is_refused(kernel)) call.end();
   hooked.real()(device, code, unused, TOFROM_LIST);
 }
 
