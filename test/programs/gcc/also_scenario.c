@@ -14,7 +14,7 @@ int main(void) {
 
 #pragma acc data copyin(a) copyout(b[0 : n / 2])
   for (int step = 0; step < 3; step++) {
-#pragma acc parallel loop present(a)
+#pragma acc parallel loop present(a, b[0 : n / 2])
     for (int i = 0; i < 500; i++) b[i] = a[i];
 #pragma acc update self(b[step : 10]) async(1)
 #pragma acc wait
