@@ -55,6 +55,10 @@ void Step::associate(const Item& item) {
                              adopts ? Origin::adopted : Origin::associated, item.name);
     entry.counts.dynamic = Counts::infinite;
     if (adopts) {
+      const auto next = device().adopted.lower_bound(item.device_address);
+      device().adopted_may_overlap |=
+          entry_using({item.device_address, 1}) != nullptr ||
+          (next != device().adopted.end() && next->first - item.device_address < item.bytes);
       device().adopted[item.device_address] = table().id_of(entry);
       device().adopted_at[table().id_of(entry)] = item.device_address;
     }
@@ -106,8 +110,16 @@ void Step::disassociate(const Item& item) {
 // The runtime asks whether the range lies in the block of any entry, and gives the first that it
 // comes to. The blocks of declared variables and of OpenMP's associations have no extent.
 Entry* Step::entry_using(Range real) {
-  if (const auto after = device().adopted.upper_bound(real.begin);
-      after != device().adopted.begin()) {
+  if (device().adopted_may_overlap) {
+    need_tree();
+    const std::optional<EntryId> first = device().tree.first_where([&](EntryId id) {
+      const auto at = device().adopted_at.find(id);
+      return at != device().adopted_at.end() && at->second <= real.begin &&
+             real.end() - at->second <= table()[id].host.bytes;
+    });
+    if (first) return &table()[*first];
+  } else if (const auto after = device().adopted.upper_bound(real.begin);
+             after != device().adopted.begin()) {
     const auto& [start, id] = *std::prev(after);
     if (real.end() - start <= table()[id].host.bytes) return &table()[id];
   }
@@ -150,8 +162,10 @@ void Step::find_host_address(const Item& item) {
       answer({}, Reason::not_present, false);
       return;
     }
-    host = entry->host.begin + address.offset +
-           (is_exact || entry->origin == Origin::adopted ? 0 - entry->offset : entry->offset);
+    host =
+        entry->origin == Origin::adopted
+            ? entry->host.begin + (host - device().adopted_at[table().id_of(*entry)])
+            : entry->host.begin + address.offset + (is_exact ? 0 - entry->offset : entry->offset);
   }
   emit(EffectKind::answer, Reason::already_present, {}, item.name, DeviceAddress::absolute(host))
       .flags = host != Address::null ? EffectFlag::gives_address : EffectFlag::refused;

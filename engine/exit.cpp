@@ -83,6 +83,9 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
     }
   }
   Entry& entry = *match.entry;
+  if (entry.origin == Origin::link) [[unlikely]] {
+    if (!apart().leave_placeholder(item, entry)) return false;
+  }
   Entry& counter = table().counter_of(entry);
   bool is_owner = true;
   Released released;
@@ -111,6 +114,20 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   ++counter.leaving;
   state_.unsettled.departures.push_back({table().id_of(counter), item.name, is_owner,
                                          has(item.type, MapType::from), from_mapper, range});
+  return true;
+}
+
+// The count of an unmapped `link` variable is a marker, which libgomp's OpenMP lowers like any
+// other. The next marker down is that of an infinite count.
+bool Step::leave_placeholder(const Item& item, Entry& placeholder) {
+  if (model_.counting >= Counting::dynamic_share)
+    return abort(Reason::runtime_fault, item.storage(), item.name);
+  if (placeholder.counts.dynamic != Counts::infinite) return true;
+  if (has(item.type, MapType::delete_)) {
+    placeholder.counts = {.dynamic = 1};
+  } else {
+    placeholder.origin = Origin::declared;
+  }
   return true;
 }
 

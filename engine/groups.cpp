@@ -131,12 +131,7 @@ bool Step::enter_by_first_item(Group group) {
     }
     if (range.bytes == 0 && has(event_.traits, Trait::routine))
       return abort(Reason::bad_range, range, head.name);
-    if (range.begin == Address::null) {
-      apart().overlapping_empty(range.begin);
-      explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
-      return true;
     }
-  }
   const bool is_structure = !is_alone && has_members(items_, group.first);
   Match match;
   Entry* found = nullptr;
@@ -154,11 +149,16 @@ bool Step::enter_by_first_item(Group group) {
                           : apart().count_present_group(group, *found);
     // Only the end is checked.
     if (range.end() > found->host.end()) return abort(Reason::extension, range, head.name);
+    if (found->origin == Origin::link) return abort(Reason::runtime_fault, range, head.name);
     add_entered(*found, head, 1, Reason::already_present);
     explain(EffectKind::skip_to_device,
             has(head.type, MapType::to) ? Reason::already_present : Reason::not_asked_for, range,
             head.name, *found);
     reveal(*found, range.begin, head.device_address);
+    return true;
+  }
+  if (range.begin == Address::null) [[unlikely]] {
+    explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
     return true;
   }
   if (is_simple(group)) {

@@ -11,10 +11,17 @@ void Step::need_tree() const {
 Match Step::search_tree(Range range) {
   const std::optional<EntryId> id = device().tree.find(range);
   // Ranges that wrap or overlap can put the tree out of order, so that it hides an entry.
-  if (!id || *id == SearchTree::code) return range.bytes != 0 ? table().find(range) : Match{};
+  if (!id || *id == SearchTree::code)
+    return range.begin < range.end() ? table().find(range) : Match{};
   Entry& entry = table()[*id];
   if (range.begin < entry.host.begin) return {Overlap::extends_before, &entry};
   return {range.end() > entry.host.end() ? Overlap::extends_after : Overlap::contained, &entry};
+}
+
+// A negative size puts the end before the start, and so inside any entry that holds the start.
+Match Step::lookup_wrapped(Range range) {
+  need_tree();
+  return table().find({range.begin, 1});
 }
 
 // If all the entries lie in one block as they do on the host, it may not matter which is found.

@@ -9,11 +9,10 @@ bool Step::order_queues() {
       const std::vector<Queue> busy(device().busy_queues.begin(), device().busy_queues.end());
       if (busy.empty()) explain(EffectKind::skip, Reason::queue_is_idle);
       for (const Queue each : busy) wait_for(each);
-    } else if (queue < Queue::none) {
-      return abort(Reason::bad_queue);
-    } else if (queue != Queue::none) {
-      wait_for(queue);
+      break;
     }
+    if (queue < Queue::none) return abort(Reason::bad_queue);
+    if (queue != Queue::none) wait_for(queue);
   }
   if (event_.queue < Queue::none) return abort(Reason::bad_queue);
   if (event_.queue != Queue::none) device().busy_queues.insert(event_.queue);

@@ -79,28 +79,30 @@ void Step::free_for_program(const Item& item) {
     abort(Reason::still_mapped, {}, item.name);
     return;
   }
-  const DeviceAddress address = device().known.resolve(item.device_address);
+  free_block_at(item.device_address, item.name);
+}
+
+Effect& Step::free_block_at(Address real, NameId name) {
+  const DeviceAddress address = device().known.resolve(real);
   const KnownAddresses::Block* block = device().known.find(address.block);
-  if (block == nullptr || !block->program_owns || address.offset != 0) {
-    emit(EffectKind::free, Reason::requested, {}, item.name,
-         DeviceAddress::absolute(item.device_address));
-    return;
-  }
+  if (block == nullptr || !block->program_owns || address.offset != 0)
+    return emit(EffectKind::free, Reason::requested, {}, name, DeviceAddress::absolute(real));
   const std::uint64_t bytes = block->real.bytes;
-  emit(EffectKind::free, Reason::requested, {{}, bytes}, item.name, address);
   device().known.forget(address.block);
   if (has(event_.traits, Trait::unpooled)) {
     device().allocator.free_unpooled(address.block, bytes);
   } else {
     device().allocator.free(address.block, bytes);
   }
+  return emit(EffectKind::free, Reason::requested, {{}, bytes}, name, address);
 }
 
 // A rectangle is one copy for each innermost row.
 void Step::copy_for_program(const Item& destination, const Item& source) {
   const int nulls =
       (destination.base == Address::null ? 1 : 0) + (source.base == Address::null ? 1 : 0);
-  if (nulls > (rules_.copies_are_unchecked ? 1 : 0)) {
+  // A rectangle between two null pointers asks how many dimensions there may be.
+  if (rules_.copies_are_unchecked ? nulls == 2 && !destination.words.empty() : nulls != 0) {
     emit(EffectKind::skip, Reason::invalid_arguments);
     return;
   }

@@ -95,6 +95,8 @@ struct DeviceState {
   /// What `acc_map_data` has mapped, by real device address.
   absl::btree_map<Address, EntryId> adopted;
   absl::flat_hash_map<EntryId, Address> adopted_at;
+  /// The runtime refuses device memory only if it lies wholly within what is mapped already.
+  bool adopted_may_overlap = false;
   /// For rules that flag what is undefined: where each attached pointer pointed on the host.
   absl::flat_hash_map<Address, Attached> attached;
   /// With `shadows_outlive_entry`, by the pointer's host address.

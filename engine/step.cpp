@@ -145,6 +145,11 @@ bool Step::reach_other_device() {
     return false;
   }
   if (event_.device == host_device) {
+    // `acc_copyin` checks its range before it looks at the device.
+    if (event_.kind == EventKind::enter && has(event_.traits, Trait::routine) && shares_blocks() &&
+        items_.size() == 1 && items_[0].bytes == 0) {
+      return abort(Reason::bad_range, items_[0].range(), items_[0].name);
+    }
     explain(EffectKind::skip, Reason::device_is_host);
     return false;
   }
@@ -156,7 +161,10 @@ bool Step::prepare_device(std::int32_t number) {
   const EventKind kind = event_.kind;
   const bool is_routine = kind >= EventKind::allocate && kind <= EventKind::mapped_address;
   if (number < 0 || number >= state_.device_count) [[unlikely]] {
-    const bool aborts = rules_.missing_device_aborts || rules_.offload_mandatory ||
+    // Where no negative number has a meaning, routines refuse them all before they look for a
+    // device.
+    const bool is_sought = !is_routine || number >= 0 || rules_.invalid_device_aborts;
+    const bool aborts = rules_.missing_device_aborts || (rules_.offload_mandatory && is_sought) ||
                         (number == invalid_device && rules_.invalid_device_aborts);
     if (aborts && !(is_routine && rules_.routines_refuse_missing_device))
       return abort(Reason::no_such_device);

@@ -106,6 +106,7 @@ class Step {
   // lookups.cpp
   void need_tree() const;
   [[gnu::noinline]] Match search_tree(Range range);
+  [[gnu::noinline]] Match lookup_wrapped(Range range);
   [[gnu::noinline]] void check_choice(Range range, const Entry& first, bool any_in_step_will_do);
   [[gnu::noinline]] Entry* overlapping_structure(const Item& structure, bool any_in_step_will_do);
   [[gnu::noinline]] Entry* overlapping_empty(Address address);
@@ -186,6 +187,7 @@ class Step {
   [[gnu::noinline, gnu::flatten]] bool exit_components(const Item& item);
   [[gnu::noinline]] void put_mappers_first();
   bool exit_item(const Item& item, bool from_mapper, bool is_head);
+  [[gnu::noinline]] bool leave_placeholder(const Item& item, Entry& placeholder);
   Reason why_no_download(MapType type, const Entry& counter, bool is_last) const;
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
   bool drop_references();
@@ -218,6 +220,7 @@ class Step {
   void routine();
   void allocate_for_program(const Item& item);
   void free_for_program(const Item& item);
+  Effect& free_block_at(Address real, NameId name);
   void copy_for_program(const Item& destination, const Item& source);
   bool copy_once(Address destination, Address source, std::uint64_t bytes, EffectFlag flags);
   std::int32_t side_of(std::int32_t number, Address address);
@@ -310,6 +313,8 @@ class Step {
     const Match match = table().find(range);
     if (match.overlap == Overlap::contained) [[likely]]
       return match;
+    if (range.end() < range.begin) [[unlikely]]
+      return apart().lookup_wrapped(range);
     if (match.overlap != Overlap::none) apart().check_choice(range, *match.entry, false);
     if (match.overlap != Overlap::none || range.bytes != 0) return match;
     const bool may_match =

@@ -19,11 +19,11 @@ struct LibraryChoice {
 
   rerun::Library choose(const Process& process) const {
     if (!path.empty()) return rerun::library_at(path);
-    if (!process.runtime.empty()) return rerun::installed_library(process.runtime);
+    if (!process.runtime.empty()) return rerun::installed_library(process.runtime, own_folder);
     const ChosenRules chosen = RuleChoice(rules).choose(process);
     if (!rules.empty() && !chosen.set->is_specification())
-      return rerun::installed_library(chosen.name);
-    return rerun::installed_library(chosen.lowering == Lowering::gcc ? "gcc" : "llvm");
+      return rerun::installed_library(chosen.name, own_folder);
+    return rerun::installed_library(chosen.lowering == Lowering::gcc ? "gcc" : "llvm", own_folder);
   }
 };
 

@@ -131,7 +131,8 @@ std::optional<Operation> decode_count_message(std::int32_t device, std::string_v
                        (line.starts_with("Mapping exists") &&
                         line.find("(update suppressed)") == std::string_view::npos);
   const auto begin = number_after(line, "HstPtrBegin=");
-  const auto bytes = number_after(line, "Size=");
+  const std::optional<std::uint64_t> negated = number_after(line, "Size=-");
+  const auto bytes = negated ? 0 - *negated : number_after(line, "Size=");
   const auto dynamic = number_after(line, "DynRefCount=");
   const auto hold = number_after(line, "HoldRefCount=");
   if (!changes || !begin || !bytes || !dynamic || !hold) return std::nullopt;

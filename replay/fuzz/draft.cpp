@@ -123,12 +123,17 @@ std::optional<MemoryTrace> Draft::end_in_abort() {
   return end();
 }
 
+std::vector<Mapping> Draft::entries() const {
+  std::vector<Mapping> all = forecast_->table();
+  std::erase_if(all,
+                [&](const Mapping& entry) { return entry.host == variables.function_pointer; });
+  return all;
+}
+
 Range Draft::any_entry() {
-  std::vector<Range> entries;
-  for (const Mapping& entry : forecast_->table()) {
-    if (entry.device == device) entries.push_back(entry.host);
-  }
-  return entries.empty() ? any_array().data : random.any_of(entries);
+  std::vector<Mapping> own = entries();
+  std::erase_if(own, [&](const Mapping& entry) { return entry.device != device; });
+  return own.empty() ? any_array().data : random.any_of(own).host;
 }
 
 Range Draft::part_of(Range whole) {

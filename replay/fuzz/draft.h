@@ -52,6 +52,8 @@ class Draft {
   bool is_wild() { return random.percent(wildness_); }
   const Array& any_array() { return random.any_of(variables.arrays); }
   const Structure& any_structure() { return random.any_of(variables.structures); }
+  /// The entries that hold data.
+  std::vector<Mapping> entries() const;
   /// An entry of `device`, or else some variable.
   Range any_entry();
   Range part_of(Range whole);

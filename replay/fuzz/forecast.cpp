@@ -41,6 +41,8 @@ Forecast::Outcome Forecast::apply(const Event& event) {
     note(Hazard::unset_field);
   for (const Creation& made : creations_) note(check_list(event, made, 0));
 
+  if (keeps_lists) note(check_links(event));
+
   effects_.clear();
   engine_.apply(event, [&](std::span<const Effect> effects) {
     effects_.insert(effects_.end(), effects.begin(), effects.end());
@@ -80,8 +82,11 @@ const Mapping* Forecast::entry_in(std::int32_t device, Range range) const {
 Hazard Forecast::follow(const Event& event, const Effect& effect) {
   const BlockId id = effect.device_address.block;
   switch (effect.kind) {
-    case EffectKind::allocate:
     case EffectKind::declare:
+      if (absl::c_linear_search(link_variables_, effect.host))
+        placeholders_.push_back({effect.device, effect.host, effect.device_address, {}});
+      [[fallthrough]];
+    case EffectKind::allocate:
       if (id != BlockId::absolute) {
         const std::uint64_t padding = (std::uint64_t{1} << effect.alignment_bits) - 1;
         blocks_.push_back({effect.device, id, effect.host.bytes - padding, ++blocks_so_far_});
@@ -207,6 +212,18 @@ Hazard Forecast::check_counters(const Event& event, const std::vector<Mapping>& 
     }
   }
   return Hazard::none;
+}
+
+// Unloading an image takes whatever stands for its `link` variables to be their placeholders.
+Hazard Forecast::check_links(const Event& event) {
+  for (const Item& variable : event.items) {
+    if (has(variable.type, MapType::link)) link_variables_.push_back(variable.range());
+  }
+  if (event.kind != EventKind::unregister_image && event.kind != EventKind::shut_down)
+    return Hazard::none;
+  const auto is_there = [&](const Mapping& placeholder) { return is_mapped(placeholder); };
+  return absl::c_all_of(std::exchange(placeholders_, {}), is_there) ? Hazard::none
+                                                                    : Hazard::dangling_entry;
 }
 
 // A construct keeps pointers to its entries, and each entry lives as long as its block.

@@ -71,6 +71,7 @@ class Forecast {
   static Hazard check_list(const Event& event, const Creation& made, std::size_t first_item);
   Hazard check_counters(const Event& event, const std::vector<Mapping>& before) const;
   Hazard check_constructs(const Event& event);
+  Hazard check_links(const Event& event);
 
   Engine engine_;
   const Rules* rules_;
@@ -79,6 +80,9 @@ class Forecast {
   std::vector<Block> blocks_;
   std::uint32_t blocks_so_far_ = 0;
   std::vector<Creation> creations_;
+  std::vector<Range> link_variables_;
+  /// What stood for those on each device when it loaded them.
+  std::vector<Mapping> placeholders_;
   /// The entries that each open construct refers to, innermost last.
   std::vector<std::vector<Mapping>> constructs_;
 };

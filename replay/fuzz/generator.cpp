@@ -41,7 +41,7 @@ void probe(Draft& draft, std::size_t most) {
       if (event.device == 0 || event.device == 1) named.emplace(event.device, item.storage().begin);
     }
   }
-  for (const Mapping& entry : draft.forecast().table()) {
+  for (const Mapping& entry : draft.entries()) {
     for (const Address edge : {entry.host.begin, entry.host.end() - 1, entry.host.end()})
       named.emplace(entry.device, edge);
   }
@@ -55,7 +55,7 @@ void probe(Draft& draft, std::size_t most) {
 /// A runtime that hides its counts shows them by the release that frees an entry.
 void drain(Draft& draft, Caller& caller) {
   constexpr std::uint64_t most_releases = 4;
-  for (const Mapping& entry : std::vector(draft.forecast().table())) {
+  for (const Mapping& entry : draft.entries()) {
     draft.device = entry.device;
     for (std::uint64_t i = 0; i < std::min(entry.counts.total(), most_releases); ++i)
       caller.release(entry.host);

@@ -114,11 +114,12 @@ class GompCaller final : public Caller {
     return absl::c_any_of(regions_, [](const Region& region) { return region.is_openacc; });
   }
 
-  // libgomp forgets a thread's regions when it changes device.
+  // libgomp forgets a thread's regions when it changes device, and the host has only a number 0.
   void select_device(std::int32_t device) {
-    if (has_openacc_region()) return;
+    const bool changes_type = device == host_device || openacc_device_ == host_device;
+    if (has_openacc_region() || (changes_type && std::max(device, openacc_device_) > 0)) return;
     draft_.device = device;
-    if (offer(draft_.call("acc_set_device_num"))) openacc_device_ = device;
+    if (offer(draft_.call(changes_type ? "acc_set_device_type" : "acc_set_device_num"))) openacc_device_ = device;
   }
 
   void shut_down() {
@@ -131,11 +132,13 @@ class GompCaller final : public Caller {
     return queue_numbered(random_.one_in(100) ? bad_queue : random_.pick({-1, 0, 1, 2}));
   }
 
-  // In a `wait` clause the default queue stands for all.
+  // In a `wait` clause the default queue stands for all. A kernel would take any queue after that
+  // for another argument.
   void add_waits(Event& event) {
     for (int left = random_.pick({1, 1, 2}); left != 0; --left) {
       const Queue queue = any_queue();
       event.waits.push_back(queue == Queue::default_ ? Queue::all : queue);
+      if (queue == Queue::default_ && event.kind == EventKind::kernel) break;
     }
   }
 

@@ -79,8 +79,9 @@ Variables::Variables(Random& random) {
   next = next + margin_bytes;
   for (Range& variable : declared) variable = place(Shape::declared, 8 + small_size(random));
   linked = place(Shape::linked, 40);
-  function_pointer = place(Shape::declared, pointer_bytes);
   virtual_table = place(Shape::declared, 3 * pointer_bytes);
+  next = next + margin_bytes;
+  function_pointer = place(Shape::declared, pointer_bytes);
   scratch = {Address{(number(next) / margin_bytes + 2) * margin_bytes}, scratch_bytes};
 }
 

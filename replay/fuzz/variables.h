@@ -37,6 +37,7 @@ class Variables {
   /// For images to declare.
   std::array<Range, 2> declared;
   Range linked;
+  /// Stands for code, which no call maps.
   Range function_pointer;
   Range virtual_table;
   /// The small variables, and the gaps between them.

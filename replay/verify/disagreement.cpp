@@ -45,6 +45,16 @@ bool dies_in(const MemoryTrace& real, std::size_t call) {
           std::all_of(rest.begin(), rest.end(), is_background));
 }
 
+/// Leaves what the runtime does before it. A call that aborts gives the program no answers.
+std::optional<Effect> take_abort(std::vector<Effect>& effects) {
+  const auto found = std::ranges::find(effects, EffectKind::abort, &Effect::kind);
+  if (found == effects.end()) return std::nullopt;
+  const Effect abort = *found;
+  effects.erase(found, effects.end());
+  std::erase_if(effects, [](const Effect& effect) { return effect.kind == EffectKind::answer; });
+  return abort;
+}
+
 std::vector<Effect> work_of(Engine& engine, const Event& event) {
   std::vector<Effect> work;
   engine.apply(event, [&](std::span<const Effect> effects) {
@@ -62,22 +72,21 @@ Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& ru
   Judgement result;
   Engine engine(rules);
   Verifier verifier(real.process.truth);
+  std::vector<Effect> effects;
   for (std::size_t call = 0; call < real.records.size(); ++call) {
     // The verifier forgives a call that did not return for whatever it left undone.
     std::optional<Record> whole;
     if (!real.records[call].returned) whole.emplace(real.records[call]).returned = true;
     const Record& record = whole ? *whole : real.records[call];
-    std::optional<Effect> abort;
-    verifier.begin(call, record, result.verification);
-    engine.apply(record.event, [&](std::span<const Effect> effects) {
-      for (const Effect& effect : effects)
-        result.reasons.set(static_cast<std::size_t>(effect.reason));
-      const auto end = std::find_if(effects.begin(), effects.end(), [](const Effect& effect) {
-        return effect.kind == EffectKind::abort;
-      });
-      if (!abort) verifier.compare({effects.begin(), end});
-      if (!abort && end != effects.end()) abort = *end;
+    effects.clear();
+    engine.apply(record.event, [&](std::span<const Effect> more) {
+      effects.insert(effects.end(), more.begin(), more.end());
     });
+    for (const Effect& effect : effects)
+      result.reasons.set(static_cast<std::size_t>(effect.reason));
+    const std::optional<Effect> abort = take_abort(effects);
+    verifier.begin(call, record, result.verification);
+    if (real.process.truth != Truth::none) verifier.compare(effects);
     verifier.end();
 
     const bool dies = abort ? dies_in(real, call) : whole.has_value();

@@ -68,7 +68,7 @@ class CopyCall : public Call {
   }
 };
 
-// The runtime refuses a malformed rectangle, which is logged as a copy of nothing.
+// The runtime refuses a malformed rectangle, which is logged as one with no rows.
 void log_rectangle(Call& call, const CallSite& site, Side destination, Side source,
                    size_t element_bytes, int dimensions, const size_t* volume) {
   const auto is_whole = [](const Side& side) {
@@ -76,8 +76,10 @@ void log_rectangle(Call& call, const CallSite& site, Side destination, Side sour
   };
   const bool valid = is_whole(destination) && is_whole(source) && volume != nullptr &&
                      dimensions > 0 && dimensions <= dimension_limit;
-  log_copy(call, site, destination, source, valid ? element_bytes : 0, valid ? dimensions : 0,
-           volume);
+  if (valid) return log_copy(call, site, destination, source, element_bytes, dimensions, volume);
+  constexpr size_t zeros[2] = {};
+  for (Side* side : {&destination, &source}) side->offsets = side->extents = zeros;
+  log_copy(call, site, destination, source, 0, 2, zeros);
 }
 
 }  // namespace

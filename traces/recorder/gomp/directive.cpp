@@ -5,6 +5,7 @@
 #include "traces/recorder/gomp/plugins.h"
 #include "traces/recorder/gomp/runtime.h"
 #include "traces/recorder/names.h"
+#include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::gomp {
 namespace {
@@ -104,7 +105,7 @@ void enter_region(Call& call, const Directive& start) {
     regions[region_depth] = {call ? start.site.return_address : nullptr, start.device};
   }
   ++region_depth;
-  if (start.device == host_device) return;
+  if (start.device < 0 || start.device >= runtime.device_count) return;
   // With an iterator the runtime works on a copy of the list, and hands nothing back.
   for (std::size_t i = 0; i < start.items.count; ++i) {
     if (iterator_of(start, i)) return;
