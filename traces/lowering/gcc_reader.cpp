@@ -26,10 +26,12 @@ class GccReader {
         add_data(item);
       }
     }
+    for (Clause& clause : clauses_) {
+      if (clause.via == Via::member) directive_.nest(clause);
+    }
     if (directive_.is_openacc() || directive_.is_fortran) mark_mapped_pointers();
     std::erase_if(clauses_, [](const Clause& clause) {
-      const bool is_absent_argument = clause.is_data() && clause.via == Via::none &&
-                                      clause.range.begin == Address::null;
+      const bool is_absent_argument = !has(clause.type, MapType::literal) && clause.via == Via::none && clause.range.begin == Address::null;
       return clause.item == nullptr || is_absent_argument;
     });
   }
@@ -133,7 +135,7 @@ class GccReader {
     target->base = item.pointer;
     target->set_pointer(target->spelling.has_member ? Via::member : Via::variable, item.storage(),
                         item.pointer);
-    target->via == Via::variable ? directive_.find_holder(*target) : directive_.nest(*target);
+    if (target->via == Via::variable) directive_.find_holder(*target);
   }
 
   // Any other such pointer is the compiler's own, for a reference or a dummy argument.
