@@ -354,6 +354,12 @@ class GccWriter {
   void write_allocatable(const Clause& clause) {
     const bool only_attaches = has(clause.type, MapType::attach);
     if (!only_attaches) add(clause, clause.range, type_of(clause));
+    constexpr std::uint64_t least_for_an_array = 48;
+    if (!is_openacc_ && clause.pointer_storage.bytes < least_for_an_array) {
+      // gfortran has a plain pointer for a scalar.
+      if (maps_) add_pointer(clause, MapType::pointer);
+      return;
+    }
     if (maps_ && !is_openacc_ && directive_.is_compiled) {
       directive_.report_general(
           clause,
