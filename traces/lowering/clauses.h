@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
 
 #include <cstdint>
 #include <map>
@@ -80,6 +81,13 @@ struct Clause {
 };
 
 using Clauses = std::span<const Clause>;
+
+/// What a clause adds to GCC's list of a structure's members.
+struct Member {
+  const Clause* clause = nullptr;
+  Range range{};
+  MapType type{};
+};
 
 /// What earlier calls of a process have shown.
 struct Knowledge {
@@ -170,6 +178,7 @@ class Directive {
   }
 
   bool is(EventKind kind) const { return event->kind == kind; }
+  bool maps() const { return is(EventKind::enter) || is(EventKind::kernel); }
   bool is_openacc() const { return has(event->traits, Trait::openacc); }
   void report(const Clause& clause, const char* cause) {
     gaps.add(event->site, clause.item->name, cause);
@@ -191,6 +200,8 @@ class Directive {
   bool is_region = false;
   bool is_fortran = false;
   std::vector<Clause> clauses;
+  /// Of the structure being written.
+  std::vector<Member> members;
 
  private:
   struct Sighting {
@@ -227,6 +238,11 @@ inline bool is_parent(std::span<const Item> items, std::size_t i) {
   return i + 1 < items.size() && items[i + 1].member_of == i + 1 &&
          !has(items[i + 1].type, MapType::literal);
 }
+
+/// Visits the variables that GCC passes, in its order.
+void for_each_gcc_variable(Directive& directive, absl::FunctionRef<void(Clauses)> visit);
+/// The nearest type that one of GCC's kinds stands for.
+MapType gcc_type_of(Directive& directive, const Clause& clause);
 
 /// Takes the items of any Clang, of Flang, and of a scenario.
 void read_llvm(Directive& directive);

@@ -1,6 +1,4 @@
 // From clauses to the items of GCC 12.
-#include <absl/container/inlined_vector.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -16,111 +14,20 @@ class GccWriter {
         out_(out),
         is_openacc_(directive.is_openacc()),
         is_kernel_(directive.is(EventKind::kernel)),
-        maps_(is_kernel_ || directive.is(EventKind::enter)),
+        maps_(directive.maps()),
         hold_(flag_if(is_openacc_ && (is_kernel_ || directive.is_region), MapType::hold)) {}
 
-  // The C front ends reverse the clauses. Then OpenMP's implicit ones go first, and those that
-  // move nothing last, but for `use_device_ptr`.
   void write() {
-    merge_repeats();
-    const Clauses clauses = directive_.clauses;
-    for (const Rank rank : {Rank::implicit, Rank::moves, Rank::stays}) {
-      for (Clauses rest = clauses; !rest.empty();) {
-        const Clauses variable =
-            directive_.is_fortran ? first_group(rest, false) : last_group(rest);
-        rest = directive_.is_fortran ? rest.subspan(variable.size())
-                                     : rest.first(rest.size() - variable.size());
-        if (rank_of(variable) != rank || is_dropped(variable)) continue;
-        for_each_group(variable, true, [&](Clauses structure) { write_structure(structure); });
-      }
-    }
-    for (const Clause& clause : clauses) {
+    for_each_gcc_variable(directive_, [&](Clauses variable) {
+      for_each_group(variable, true, [&](Clauses structure) { write_structure(structure); });
+    });
+    for (const Clause& clause : directive_.clauses) {
       if (has(clause.type, MapType::returns_address)) write_device_use(clause);
     }
   }
 
  private:
-  enum class Rank { implicit, moves, stays };
-
-  struct Member {
-    const Clause* clause;
-    Range range;
-    MapType type;
-  };
-
-  static Clauses last_group(Clauses clauses) {
-    std::size_t size = 1;
-    while (size < clauses.size() &&
-           clauses[clauses.size() - size - 1].variable == clauses.back().variable) {
-      ++size;
-    }
-    return clauses.last(size);
-  }
-
-  Rank rank_of(Clauses variable) const {
-    if (is_openacc_) return Rank::moves;
-    Rank rank = Rank::implicit;
-    for (const Clause& clause : variable) {
-      if (has(clause.type, MapType::implicit) || !clause.is_data()) continue;
-      if (has(clause.type, motion)) return Rank::moves;
-      rank = Rank::stays;
-    }
-    return rank;
-  }
-
-  /// GCC leaves out a variable that the kernel does not use, unless it is mapped by a section or
-  /// with `always`. Clang maps it, and does not pass it.
-  bool is_dropped(Clauses variable) const {
-    return is_kernel_ && directive_.is_compiled && std::ranges::all_of(variable, [](auto& clause) {
-             return !clause.is_used && clause.via == Via::none && clause.spelling.root != 0 &&
-                    !has(clause.type, MapType::always) &&
-                    (clause.is_member || !clause.spelling.ends_in_subscripts);
-           });
-  }
-
-  void merge_repeats() {
-    std::vector<Clause>& clauses = directive_.clauses;
-    if (directive_.is(EventKind::update)) return;
-    std::size_t kept = 0;
-    for (const Clause& clause : clauses) {
-      Clause* last = kept != 0 ? &clauses[kept - 1] : nullptr;
-      if (last != nullptr && last->variable == clause.variable && last->range == clause.range &&
-          last->pointer_storage == clause.pointer_storage && clause.is_data() &&
-          without(last->type, motion) == without(clause.type, motion)) {
-        last->type |= clause.type;
-        last->is_used |= clause.is_used;
-      } else if (&clauses[kept++] != &clause) {
-        clauses[kept - 1] = clause;
-      }
-    }
-    clauses.resize(kept);
-  }
-
-  /// The nearest type that one of GCC's kinds stands for.
-  MapType type_of(const Clause& clause) {
-    using enum MapType;
-    MapType type = only(clause.type, motion | always | delete_ | present | implicit | zero);
-    if (!is_openacc_ && has(clause.type, hold)) {
-      directive_.report(clause, "GCC has no ompx_hold, so the modifier is dropped");
-    }
-    if (!is_openacc_ && has(type, present)) {
-      directive_.report(clause, "the present modifier needs GCC 14, and is passed as that does");
-    }
-    if (directive_.is(EventKind::update)) return only(type, motion | present);
-    if (!maps_) {
-      if (is_openacc_) return only(type, from | delete_);
-      if (clause.range.bytes == 0 || !has(type, from)) return only(type, delete_);
-      return only(type, from | always);
-    }
-    if (has(clause.type, if_present)) return if_present;
-    if (!is_kernel_ && !directive_.is_region) type = without(type, from);
-    if (clause.range.bytes == 0) {
-      return clause.via == Via::descriptor ? only(type, motion) | empty_object : none;
-    }
-    if (has(type, always) && has(type, motion)) return only(type, motion | always | present);
-    if (has(type, present)) return present;
-    return only(type, motion | zero | flag_if(is_kernel_ && !is_openacc_, implicit));
-  }
+  MapType type_of(const Clause& clause) { return gcc_type_of(directive_, clause); }
 
   Item& add(const Clause& clause, Range range, MapType type) {
     // LLVM's compilers do not pass the alignment. Few types need more than a pointer's.
@@ -201,7 +108,8 @@ class GccWriter {
   // OpenACC maps the pointer of a section as a member too, and Fortran the descriptor.
   void write_members(Clauses structure, bool has_whole) {
     const bool updates = directive_.is(EventKind::update);
-    absl::InlinedVector<Member, 32> members;
+    std::vector<Member>& members = directive_.members;
+    members.clear();
     Address base{};
     NameId name{};
     for (const Clause& clause : structure) {

@@ -151,6 +151,7 @@ class LlvmWriter {
     item.pointer = {};
     if (directive_.from == Lowering::gcc || directive_.is_openacc()) item.native_bits = 0;
     item.alignment_bits = 0;
+    if (!has(item.type, MapType::mapper)) item.components.clear();
     if (has(item.type, MapType::strided) && directive_.to == Lowering::clang_14) drop_stride(item);
     return item;
   }
@@ -185,7 +186,7 @@ class LlvmWriter {
 
   // Nothing is ever detached. OpenACC's `attach` clause takes effect though nothing is new.
   void attach(const Clause& clause) {
-    if (!is_kernel_ && !directive_.is(EventKind::enter)) return;
+    if (!directive_.maps()) return;
     out_.add({.base = clause.pointer_storage.begin,
               .begin = clause.range.begin,
               .bytes = pointer_bytes,
@@ -215,7 +216,7 @@ class LlvmWriter {
   void write_descriptor(const Clause& clause, std::uint32_t parent) {
     const Range storage = clause.pointer_storage;
     const MapType own = only(clause.type, motion | MapType::delete_ | MapType::implicit);
-    const MapType bounds = is_kernel_ || directive_.is(EventKind::enter) || directive_.is_region
+    const MapType bounds = directive_.maps()
                                ? MapType::to | MapType::always | only(own, MapType::implicit)
                                : own;
     if (parent != 0 || directive_.is(EventKind::update)) {
