@@ -107,6 +107,15 @@ foreach(source ${sources} gcc_random_calls.c scenarios/gcc_errors.c scenarios/gc
   string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
   tofrom_gcc_program(${name} ${source})
 endforeach()
+# The programs of LLVM's folders that GCC also accepts and runs, to compare the two compilers.
+foreach(source
+    cases/adjacent_pieces_fixed.c cases/dead_stack_entry_fixed.c cases/descriptor_each_launch.f90
+    cases/freed_while_mapped_fixed.c cases/refcount_hides_copy_back_fixed.c
+    cases/swap_leaves_attachment_fixed.cpp llvm/arrays.f90 llvm/descriptors.f90
+    llvm/nowait_chains.c llvm/pointer_attach.c llvm/recreate_large_pointee.c llvm/refcounts.c)
+  string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
+  tofrom_gcc_program(by_gcc/${name} ${source})
+endforeach()
 tofrom_gcc_program(scenarios/gcc_library.so scenarios/gcc_library.c -shared -fPIC)
 tofrom_program(scenarios/loader_with_runpath scenarios/loader.c "${TOFROM_GCC}" ${c_options}
   "-Wl,--enable-new-dtags,-rpath,$ORIGIN")

@@ -1,5 +1,4 @@
-// Each pair of lists is what Clang 14, Clang 22, Flang 22 or GCC 12 passed for the same directive,
-// with shorter addresses.
+// The lists follow recordings of Clang 14, Clang 22, Flang 22 and GCC 12, with shorter addresses.
 #include "traces/lowering/translator.h"
 
 #include "test/support/unit_random_trace.h"
