@@ -32,12 +32,16 @@ enum class Aspect : std::uint8_t {
   undefined,
   to_device,
   from_device,
+  /// Of the two directions within one call.
   copy_order,
+  /// A copy has moved to the other side of a kernel.
+  kernel_order,
   host_pointer,
   overwritten_pointer,
   attachment,
   answer,
   cost,
+  leak,
   /// The real runtime did what the model does not, and no other aspect shows it.
   departure,
   detachment,
@@ -78,7 +82,6 @@ struct Difference {
   std::array<std::optional<Symbol>, 2> sites;
   /// Without subscripts or sections. Empty if it has no name, or the line as a whole differs.
   std::string variable;
-  /// A predicate for the variable, or without one a whole clause.
   std::string message;
   /// Why either side acted as it did, a sentence each.
   std::vector<std::string> reasons;
@@ -104,6 +107,8 @@ struct Difference {
 struct SideOutcome {
   /// What messages call the side: a rule set's name or a trace's.
   std::string name;
+  /// `under llvm-22`, `in A`
+  std::string where;
   std::string trace;
   std::string runtime;
   bool is_complete = true;
@@ -117,6 +122,8 @@ struct Doubt {
   Symbol site;
   std::string variable;
   std::string message;
+
+  bool operator==(const Doubt&) const = default;
 };
 
 struct Comparison {

@@ -1,7 +1,9 @@
 // Compares two recordings, or one trace under two rule sets.
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -38,6 +40,10 @@ struct DiffOptions {
   bool same_calls = false;
   /// Finds the rules responsible, which takes many more replays of the trace's beginning.
   bool finds_causes = true;
+  /// What messages call the two sides; by default their rule sets, or for recordings A and B.
+  std::array<std::string, 2> names{};
+  /// Called now and then, with the fraction of a trace that has been read.
+  std::function<void(double)> on_progress{};
 };
 
 /// `trace` under `rules` is side A, and under `against` side B. Both are the model's.

@@ -1,0 +1,206 @@
+#include "replay/diff/causes.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace tofrom::diff {
+namespace {
+
+/// Which of B's rules are taken, and last of all whether its compiler's lowering is.
+using Mix = std::vector<bool>;
+
+class Experiments {
+ public:
+  /// `base` is A, or a part of it.
+  Experiments(Side base, const ChosenRules& theirs, bool changes_lowering,
+              const std::vector<const RuleDescription*>& changed)
+      : base_(std::move(base)),
+        theirs_(theirs),
+        changes_lowering_(changes_lowering),
+        changed_(changed) {
+    base_.follows_truth = false;
+    base_.on_progress = {};
+    profile_ = profile_of(base_);
+  }
+
+  /// Nothing if all of B's rules together do not make this difference here.
+  std::optional<Mix> explain(const Finding& wanted) {
+    Mix mix(changed_.size() + 1, true);
+    mix.back() = changes_lowering_;
+    const Key key = key_of(wanted);
+    const Results& all = results_of(mix);
+    const auto found = all.find(key);
+    if (found == all.end()) return std::nullopt;
+    const auto shows = [&](const Mix& tried) {
+      const Results& results = results_of(tried);
+      const auto same = results.find(key);
+      return same != results.end() && same->second == found->second;
+    };
+    // Most differences have a cause that is known already.
+    if (const auto known = std::find_if(known_.begin(), known_.end(), shows); known != known_.end())
+      mix = *known;
+    spare(mix, 0, changed_.size(), shows);
+    if (mix.back()) {
+      spare(mix, changed_.size(), mix.size(), shows);
+      if (!mix.back()) spare(mix, 0, changed_.size(), shows);
+    }
+    if (std::find(known_.begin(), known_.end(), mix) == known_.end()) known_.push_back(mix);
+    return mix;
+  }
+
+ private:
+  using Key = std::tuple<std::optional<Place>, Step, std::string, Aspect, std::size_t>;
+  /// With their fingerprints.
+  using Results = std::map<Key, std::uint64_t>;
+
+  static Key key_of(const Finding& finding) {
+    const Difference& difference = finding.difference;
+    return {finding.place, finding.step, finding.key, difference.aspect,
+            difference.aspect == Aspect::cost ? 0 : difference.acting_side};
+  }
+
+  /// Takes out what it can of `[first, end)`, halving so that few trials find few rules among many.
+  template <class Shows>
+  static void spare(Mix& mix, std::size_t first, std::size_t end, const Shows& shows) {
+    Mix without = mix;
+    for (std::size_t i = first; i < end; ++i) without[i] = false;
+    if (without == mix) return;
+    if (shows(without)) {
+      mix = std::move(without);
+    } else if (end - first > 1) {
+      spare(mix, (first + end) / 2, end, shows);
+      spare(mix, first, (first + end) / 2, shows);
+    }
+  }
+
+  const Results& results_of(const Mix& mix) {
+    const auto [known, is_new] = results_.try_emplace(mix);
+    if (!is_new) return known->second;
+    Side side = base_;
+    side.translates |= mix.back();
+    side.adjust_rules = [&](const Process& process, ChosenRules& chosen) {
+      if (base_.adjust_rules) base_.adjust_rules(process, chosen);
+      for (std::size_t i = 0; i < changed_.size(); ++i) {
+        if (mix[i]) changed_[i]->set(chosen.rules, changed_[i]->get(theirs_.rules));
+      }
+      if (!mix.back()) return;
+      chosen.lowering = theirs_.lowering;
+      chosen.set = theirs_.set;
+    };
+    const Profile profile = profile_of(side);
+    for (const Finding& finding :
+         contrast({&base_, &side}, {&profile_, &profile}, {.is_one_trace = true, .where = {}})
+             .findings) {
+      known->second.emplace(key_of(finding), finding.fingerprint);
+    }
+    return known->second;
+  }
+
+  Side base_;
+  const ChosenRules& theirs_;
+  bool changes_lowering_;
+  const std::vector<const RuleDescription*>& changed_;
+  Profile profile_;
+  std::map<Mix, Results> results_;
+  std::vector<Mix> known_;
+};
+
+class CauseSearch {
+ public:
+  CauseSearch(std::vector<Finding>& findings, const std::array<const Profile*, 2>& profiles,
+              const Terms& terms)
+      : profiles_(profiles), ours_(profiles[0]->rules), theirs_(profiles[1]->rules), terms_(terms) {
+    for (const RuleDescription& rule : rule_descriptions()) {
+      if (rule.get(ours_.rules) != rule.get(theirs_.rules)) changed_.push_back(&rule);
+    }
+    for (Finding& finding : findings) open_.push_back(&finding);
+  }
+
+  void all(const Side& a, const Sample& sample) && {
+    if (!changed_.empty() || changes_lowering()) {
+      const TraceInput part(sample.trace, sample.reader->symbols());
+      Side side = a;
+      side.trace = &part;
+      try_on(side);
+      side.trace = a.trace;
+      side.last_event = last_unsampled_event();
+      if (!sample.is_whole && side.last_event != 0) try_on(side);
+      if (!sample.is_whole && terms_.is_one_trace && side.last_event < profiles_[0]->events)
+        try_on(a);
+    }
+    for (Finding* finding : open_) blame_the_rest(*finding);
+  }
+
+ private:
+  bool changes_lowering() const {
+    return profiles_[0]->lowering != profiles_[1]->lowering ||
+           (terms_.is_one_trace &&
+            ours_.set->is_specification() != theirs_.set->is_specification());
+  }
+
+  /// The latest that an open finding begins at, beyond the sample's leading events; or 0.
+  std::uint64_t last_unsampled_event() const {
+    double last = 0;
+    for (const Finding* finding : open_) {
+      if (finding->place && finding->difference.aspect != Aspect::ending && !finding->is_edited)
+        last = std::max(last, finding->position);
+    }
+    const auto event = static_cast<std::uint64_t>(last);
+    return event > Sample::leading_events ? event + Sample::leading_events : 0;
+  }
+
+  void try_on(const Side& side) {
+    if (open_.empty()) return;
+    Experiments experiments(side, theirs_, changes_lowering(), changed_);
+    std::erase_if(open_, [&](Finding* finding) {
+      const std::optional<Mix> mix = experiments.explain(*finding);
+      if (!mix) return false;
+      Cause& cause = finding->difference.cause;
+      for (std::size_t i = 0; i < changed_.size(); ++i) {
+        if (!(*mix)[i]) continue;
+        const RuleDescription& rule = *changed_[i];
+        cause.rules.push_back({std::string(rule.key),
+                               std::string(rule.meaning),
+                               {value_of(rule, ours_.rules), value_of(rule, theirs_.rules)}});
+      }
+      cause.lowering = mix->back();
+      cause.calls = finding->is_edited && finding->difference.aspect == Aspect::cost;
+      return true;
+    });
+  }
+
+  void blame_the_rest(Finding& finding) const {
+    Difference& difference = finding.difference;
+    Cause& cause = difference.cause;
+    if (difference.aspect == Aspect::ending) {
+      cause.departs[difference.acting_side] = finding.has_departure;
+      return;
+    }
+    for (std::size_t side = 0; side < 2; ++side) {
+      cause.departs[side] =
+          profiles_[side]->mismatches != 0 && (finding.has_departure || !finding.is_edited);
+    }
+    if (terms_.is_one_trace || cause.departs[0] || cause.departs[1]) return;
+    const bool is_on_both = difference.sites[0] && difference.sites[1];
+    (changes_lowering() && is_on_both && !finding.is_edited ? cause.lowering : cause.calls) = true;
+    if (cause.calls && finding.edit_only_costs) difference.severity = Severity::cost;
+  }
+
+  const std::array<const Profile*, 2>& profiles_;
+  const ChosenRules& ours_;
+  const ChosenRules& theirs_;
+  const Terms& terms_;
+  std::vector<const RuleDescription*> changed_;
+  std::vector<Finding*> open_;
+};
+
+}  // namespace
+
+void find_causes(std::vector<Finding>& findings, const std::array<const Side*, 2>& sides,
+                 const std::array<const Profile*, 2>& profiles, const Sample& sample,
+                 const Terms& terms) {
+  CauseSearch(findings, profiles, terms).all(*sides[0], sample);
+}
+
+}  // namespace tofrom::diff

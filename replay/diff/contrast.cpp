@@ -1,0 +1,225 @@
+#include "replay/diff/contrast.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "replay/wording.h"
+
+namespace tofrom::diff {
+namespace {
+
+bool is_aborted(const EarlyEnd& end) { return end.call && end.call->reason; }
+
+std::string manner_of(const FatalCall& call) {
+  return call.status == 0 ? "aborts" : fmt::format("exits with status {}", call.status);
+}
+
+/// Matches the early ends of one side with what the other did at that moment.
+class EarlyEnds {
+ public:
+  EarlyEnds(const std::array<const Profile*, 2>& profiles, const std::vector<LinePair>& lines,
+            const Terms& terms, Contrast& result)
+      : profiles_(profiles), terms_(terms), result_(result) {
+    if (profiles[0]->early_ends.empty() && profiles[1]->early_ends.empty()) return;
+    for (const LinePair& pair : lines) {
+      for (std::size_t side = 0; side < 2; ++side) {
+        if (pair[side] != nullptr) pairs_[side].emplace(pair[side]->first, pair);
+      }
+    }
+  }
+
+  /// Adds the findings, and returns how far each side is to be followed.
+  std::array<Limits, 2> all() && {
+    std::array<Limits, 2> limits;
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const auto& [key, end] : profiles_[side]->early_ends) {
+        const auto& others = profiles_[1 - side]->early_ends;
+        const auto found = others.find(key);
+        const EarlyEnd* other = found != others.end() ? &found->second : nullptr;
+        if (other != nullptr && are_at_one_call(side, end, *other)) {
+          if (side == 0) compare_at_one_call({&end, other});
+        } else if (other == nullptr || end.visits <= other->visits) {
+          add(side, end, phrase_for_other(side, end));
+          limits[1 - side][key] = last_shared_moment(side, end);
+        }
+      }
+    }
+    return limits;
+  }
+
+ private:
+  LinePair pair_of(std::size_t side, const Place& place) const { return pairs_[side].at(place); }
+
+  bool are_at_one_call(std::size_t side, const EarlyEnd& end, const EarlyEnd& other) const {
+    if (!end.call || !other.call) {
+      return !is_aborted(end) && !is_aborted(other) && end.visits == other.visits;
+    }
+    const PlacedLine* partner = pair_of(side, end.call->place)[1 - side];
+    if (partner == nullptr || partner->first != other.call->place) return false;
+    const auto visits = [](const EarlyEnd& each) {
+      const auto found =
+          std::find_if(each.moments.begin(), each.moments.end(), [&](const auto& at) {
+            return at.place == each.call->place && at.step == each.call->step;
+          });
+      return found != each.moments.end() ? found->visit : 0;
+    };
+    const bool is_shuffled =
+        !terms_.is_one_trace && (profiles_[0]->is_concurrent || profiles_[1]->is_concurrent);
+    return is_shuffled || visits(end) == visits(other);
+  }
+
+  void compare_at_one_call(const std::array<const EarlyEnd*, 2>& ends) {
+    const auto& [a, b] = ends;
+    if (is_aborted(*a) != is_aborted(*b) && terms_.is_one_trace) {
+      const std::size_t side = is_aborted(*a) ? 0 : 1;
+      add(side, *ends[side], "goes on");
+      result_.notes.add("the recording ends in that call, so nothing after it could be compared");
+    } else if (is_aborted(*a) && is_aborted(*b) && a->call->status != b->call->status) {
+      add(1, *b, manner_of(*a->call));
+    } else if (is_aborted(*a) && is_aborted(*b)) {
+      result_.notes.add(fmt::format("both sides abort at {}: {}",
+                                    place_of(pair_of(1, b->call->place)[1]->second.site),
+                                    explanation(*b->call->reason)));
+    }
+  }
+
+  std::string phrase_for_other(std::size_t side, const EarlyEnd& end) const {
+    const PlacedLine* partner = end.call ? pair_of(side, end.call->place)[1 - side] : nullptr;
+    if (partner == nullptr) return "not";
+    for (const auto& [step, call] : partner->second.calls) {
+      for (const auto& [key, cell] : call.cells) {
+        const auto is_undefined = [](const Outcome& each) {
+          return has(each.facts, Fact::undefined);
+        };
+        if (std::any_of(cell.outcomes.begin(), cell.outcomes.end(), is_undefined))
+          return "has undefined behaviour";
+      }
+    }
+    return "goes on";
+  }
+
+  std::optional<Moment> last_shared_moment(std::size_t side, const EarlyEnd& end) const {
+    for (const Moment& moment : end.moments) {
+      const PlacedLine* partner = pair_of(side, moment.place)[1 - side];
+      if (partner != nullptr && partner->second.calls.contains(moment.step))
+        return Moment{partner->first, moment.step, moment.visit};
+    }
+    return std::nullopt;
+  }
+
+  void add(std::size_t side, const EarlyEnd& end, const std::string& other_does) {
+    Finding finding;
+    Difference& difference = finding.difference;
+    difference.aspect = is_aborted(end) ? Aspect::abort : Aspect::ending;
+    difference.event = end.call ? end.call->event : end.last_event;
+    difference.event_side = difference.acting_side = side;
+    difference.sites[side] = Symbol{};
+    if (end.call || !end.moments.empty()) {
+      const LinePair pair = pair_of(side, end.call ? end.call->place : end.moments.front().place);
+      for (std::size_t each = 0; each < 2; ++each) {
+        if (pair[each] != nullptr) difference.sites[each] = pair[each]->second.site;
+      }
+      if (pair[0] != nullptr) finding.place = pair[0]->first;
+    }
+    const auto& where = terms_.where;
+    if (end.call && end.call->reason) {
+      difference.variable = end.call->variable;
+      difference.message = fmt::format(
+          "the program {}{} {}, but {} {}", manner_of(*end.call),
+          difference.variable.empty() ? "" : " on " + quoted_variable(difference.variable),
+          where[side], other_does, where[1 - side]);
+      difference.reasons.push_back(
+          fmt::format("{}: {}", where[side], explanation(*end.call->reason)));
+      finding.fingerprint = side + 2 * end.call->status;
+    } else {
+      difference.message = fmt::format("{}, {} {} {} this call", where[side], end.process,
+                                       describe(end.ending), end.call ? "in" : "after");
+      finding.has_departure = end.call && (end.ending.how == Ending::How::stopped ||
+                                           end.ending == Ending{Ending::How::killed, SIGABRT});
+    }
+    // Every rank may end alike.
+    for (Finding& earlier : result_.findings) {
+      if (!earlier.difference.is_same_as(difference)) continue;
+      ++earlier.difference.calls;
+      return;
+    }
+    result_.findings.push_back(std::move(finding));
+  }
+
+  const std::array<const Profile*, 2>& profiles_;
+  const Terms& terms_;
+  Contrast& result_;
+  std::array<std::map<Place, LinePair>, 2> pairs_;
+};
+
+/// Mismatches that no other difference shows, such as in where a copy went.
+std::optional<Finding> first_departure(const std::vector<LinePair>& lines, const Terms& terms) {
+  std::optional<Finding> first;
+  for (const LinePair& pair : lines) {
+    std::array<std::uint64_t, 2> mismatches{};
+    Finding finding;
+    Difference& difference = finding.difference;
+    for (std::size_t side = 0; side < 2; ++side) {
+      if (pair[side] == nullptr) continue;
+      difference.sites[side] = pair[side]->second.site;
+      for (const auto& [step, call] : pair[side]->second.calls) mismatches[side] += call.mismatches;
+    }
+    if (mismatches[0] == mismatches[1]) continue;
+    const std::size_t side = mismatches[0] > mismatches[1] ? 0 : 1;
+    difference.severity = Severity::result;
+    difference.aspect = Aspect::departure;
+    difference.event = pair[side]->second.first_event;
+    difference.event_side = difference.acting_side = side;
+    difference.message =
+        fmt::format("the real runtime has {} with its rules {}, and {} {}; replay shows the first",
+                    counted(mismatches[side], "mismatch", "mismatches"), terms.where[side],
+                    grouped(mismatches[1 - side]), terms.where[1 - side]);
+    finding.has_departure = true;
+    if (!first || difference.event < first->difference.event) first = std::move(finding);
+  }
+  return first;
+}
+
+}  // namespace
+
+Contrast contrast(const std::array<const Side*, 2>& sides, std::array<const Profile*, 2> profiles,
+                  Terms terms) {
+  const auto align = [&] {
+    return (terms.is_one_trace ? align_by_place : align_by_content)(*profiles[0], *profiles[1]);
+  };
+  Contrast result;
+  std::vector<LinePair> lines = align();
+  const std::array<Limits, 2> limits = EarlyEnds(profiles, lines, terms, result).all();
+  std::array<Profile, 2> shortened;
+  for (std::size_t side = 0; side < 2; ++side) {
+    if (limits[side].empty()) continue;
+    shortened[side] = profile_of(*sides[side], limits[side], profiles[side]->processes);
+    profiles[side] = &shortened[side];
+    terms.is_cut_short = true;
+  }
+  if (terms.is_cut_short) lines = align();
+
+  std::vector<Finding> endings =
+      std::exchange(result.findings, compare_lines(profiles, lines, terms));
+  if (result.findings.empty() && endings.empty()) {
+    if (auto departure = first_departure(lines, terms)) endings.push_back(std::move(*departure));
+  }
+  for (Finding& ending : endings) {
+    ending.position = static_cast<double>(ending.difference.event);
+    result.findings.push_back(std::move(ending));
+  }
+  for (std::size_t side = 0; side < 2; ++side) {
+    result.peak_bytes[side] = profiles[side]->peak_bytes;
+    for (const auto& [place, line] : profiles[side]->lines) {
+      for (const auto& [step, call] : line.calls) {
+        for (const auto& [key, cell] : call.cells) result.totals[side].add(totals_of(cell));
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace tofrom::diff

@@ -1,0 +1,225 @@
+// All that a diff keeps of one replay. It holds no address, thread or process, and its size does
+// not follow the length of the trace.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/diff/comparison.h"
+#include "replay/rule_choice.h"
+
+namespace tofrom::diff {
+
+/// What one call did for one variable.
+enum class Fact : std::uint32_t {
+  none = 0,
+  uploads = 1U << 0,
+  downloads = 1U << 1,
+  /// The device sets the bytes by itself.
+  fills = 1U << 2,
+  downloads_first = 1U << 3,
+  /// A kernel has run since the variable was last copied.
+  after_kernel = 1U << 4,
+  // Its entry.
+  is_new = 1U << 5,
+  is_gone = 1U << 6,
+  leaks_block = 1U << 7,
+  has_count = 1U << 8,
+  // What its pointer holds on the device afterwards.
+  attached = 1U << 9,
+  attached_to_null = 1U << 10,
+  attached_to_old_target = 1U << 11,
+  unattached = 1U << 12,
+  detached = 1U << 13,
+  // The attached pointers within it.
+  overwrites_pointer = 1U << 14,
+  restores_others = 1U << 15,
+  // What the program or its kernel is told.
+  yes = 1U << 16,
+  no = 1U << 17,
+  device_address = 1U << 18,
+  host_address = 1U << 19,
+  null_address = 1U << 20,
+  undefined = 1U << 21,
+};
+
+}  // namespace tofrom::diff
+
+template <>
+inline constexpr bool tofrom::is_flags<tofrom::diff::Fact> = true;
+
+namespace tofrom::diff {
+
+/// The indexes of arrays that have something for each direction.
+inline constexpr std::size_t up = 0;
+inline constexpr std::size_t down = 1;
+
+/// The engine's reasons, as far as it gave any.
+struct Reasons {
+  static constexpr Reason unknown{UINT8_MAX};
+
+  std::array<Reason, 2> copy{unknown, unknown};
+  Reason pointer = unknown;
+  Reason count = unknown;
+  Reason answer = unknown;
+  Reason undefined = unknown;
+};
+
+/// The calls of one line that did the same for one variable. Its sums do not depend on their order.
+struct Outcome {
+  /// Higher counts share an Outcome.
+  static constexpr std::uint64_t highest_count = 15;
+
+  Fact facts{};
+  std::uint16_t count = 0;
+  /// What a routine that fails returns, where the engine says.
+  std::uint16_t status = 0;
+
+  std::uint64_t calls = 0;
+  /// A hash of which of the line's calls they were.
+  std::uint64_t timing = 0;
+  std::uint64_t count_sum = 0;
+  /// Of the program's data. A byte that one call copies twice counts once.
+  std::array<std::uint64_t, 2> bytes{};
+  /// A hash of where those lie in their entries.
+  std::array<std::uint64_t, 2> layout{};
+  /// How far the sections lie from the starts of their arrays.
+  std::uint64_t section_offsets = 0;
+
+  // Of the first.
+  std::uint64_t event = 0;
+  std::uint64_t visit = 0;
+  Reasons reasons{};
+};
+
+/// One variable at one line.
+struct Cell {
+  /// As the compiler spells it, less its subscripts.
+  std::string name;
+  /// Among the line's variables.
+  std::size_t order = 0;
+  bool is_listed = false;
+  MapType asked{};
+  /// Several threads or tasks used its entry, so their order may decide what each one finds.
+  bool is_contended = false;
+  /// By kind of effect.
+  std::array<Transfers, 4> work{};
+  /// Pointer writes that hang on the device allocator. They are part of `work`.
+  Transfers conditional;
+  std::vector<Outcome> outcomes;
+  /// Copies back that left a device address in a host pointer, and the first one's event.
+  std::uint64_t spoilt_pointers = 0;
+  std::uint64_t spoilt_event = 0;
+};
+
+/// A kind of call. A kernel's start and end are two.
+struct Step {
+  EventKind kind{};
+  bool is_end = false;
+
+  auto operator<=>(const Step&) const = default;
+};
+
+struct Call {
+  std::uint64_t visits = 0;
+  std::uint64_t first_event = 0;
+  std::uint64_t asked_bytes = 0;
+  /// Where the real runtime departed from the model.
+  std::uint64_t mismatches = 0;
+  /// By `variable_key`. What serves several variables, or an unnamed one, is under the empty key.
+  std::map<std::string, Cell> cells;
+};
+
+/// A source line, or what stands in for one.
+struct Place {
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint64_t offset = 0;
+  /// Sets apart the first calls that have no location. The runtime's own start-up is at 0.
+  std::uint64_t ordinal = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Line {
+  Symbol site;
+  std::uint64_t first_event = 0;
+  std::map<Step, Call> calls;
+};
+
+/// The end of one visit to a line, counted within its process.
+struct Moment {
+  Place place;
+  Step step;
+  std::uint64_t visit = 0;
+
+  bool operator==(const Moment&) const = default;
+};
+
+/// The call that a process did not survive.
+struct FatalCall {
+  Place place;
+  Step step;
+  std::uint64_t event = 0;
+  /// Nothing if the model saw no cause.
+  std::optional<Reason> reason;
+  std::string variable;
+  /// The status that the runtime exits with, or 0 if it aborts.
+  std::uint64_t status = 0;
+};
+
+struct EarlyEnd {
+  std::string process;
+  Ending ending;
+  std::optional<FatalCall> call;
+  /// The last visits to the latest lines, latest first.
+  std::vector<Moment> moments;
+  std::uint64_t last_event = 0;
+  /// To all lines.
+  std::uint64_t visits = 0;
+};
+
+/// A process's rank, and how many of that rank came before it.
+using ProcessKey = std::pair<std::string, std::size_t>;
+
+/// For some processes, the last moment that counts; or nothing, if none does.
+using Limits = std::map<ProcessKey, std::optional<Moment>>;
+
+struct Variable {
+  /// The size of its largest entry.
+  std::uint64_t bytes = 0;
+};
+
+/// The processes of a trace share one.
+struct Profile {
+  std::map<Place, Line> lines;
+  std::map<std::string, Variable> variables;
+  std::map<ProcessKey, EarlyEnd> early_ends;
+  /// How each process that ran to its end exited.
+  std::map<ProcessKey, std::uint64_t> statuses;
+  std::uint64_t processes = 0;
+  /// A hash of their ranks.
+  std::uint64_t ranks = 0;
+  std::uint64_t events = 0;
+  bool is_concurrent = false;
+  bool was_cut = false;
+  bool is_complete = true;
+  std::uint64_t mismatches = 0;
+  std::uint64_t peak_bytes = 0;
+  /// Those of the first process that made a call.
+  ChosenRules rules;
+  Lowering lowering{};
+  std::vector<Doubt> untranslated;
+  Notes notes;
+};
+
+inline Totals totals_of(const Cell& cell) {
+  return {cell.work[0], cell.work[1].count, cell.work[2], cell.work[3]};
+}
+
+}  // namespace tofrom::diff
