@@ -62,6 +62,7 @@ const Type* Parser::array_of(const Type* element, std::int64_t lower, std::int64
 Type& Parser::structure_named(const Token& name) {
   Type*& structure = structures_[lower_case(name.text)];
   if (structure == nullptr) structure = &program_.types.emplace_back(Type{Type::Kind::structure});
+  structure->name = name.text;
   type_names_.try_emplace(lower_case(name.text), structure);
   return *structure;
 }
@@ -75,6 +76,9 @@ void Parser::add_field(Type& structure, const Token& name, const Type* type) {
                                                            structure.fields.back().type->bytes;
   structure.fields.push_back({name.text, type, round_up(end, type->alignment)});
   structure.alignment = std::max(structure.alignment, type->alignment);
+  structure.holds_allocatable |= type->innermost().holds_allocatable;
+  structure.member_count += 1 + type->innermost().member_count;
+  if (structure.member_count > member_limit) fail(name.at, "a structure can have at most 4,096 members, those of its members included");
   structure.depth = std::max(structure.depth, type->depth + 1);
 }
 

@@ -65,6 +65,7 @@ void Parser::fortran_declaration(Type* structure) {
   const Type* base = fortran_type();
   std::optional<std::size_t> common_shape;
   bool is_indirect = false;
+  bool is_allocatable = false;
   bool is_constant = false;
   while (tokens_.take(",")) {
     if (!tokens_.peek().is_one_of("allocatable pointer dimension parameter target save contiguous "
@@ -73,6 +74,7 @@ void Parser::fortran_declaration(Type* structure) {
     }
     const Token& attribute = tokens_.next();
     is_indirect |= attribute.is_one_of("allocatable pointer");
+    is_allocatable |= attribute.is("allocatable");
     is_constant |= attribute.is("parameter");
     if (!attribute.is("dimension")) continue;
     common_shape = tokens_.mark();
@@ -96,6 +98,7 @@ void Parser::fortran_declaration(Type* structure) {
       type = &program_.types.emplace_back(Type{Type::Kind::descriptor,
                                                offset_of_dimension(type->rank()) + addendum,
                                                pointer_bytes, type});
+      program_.types.back().holds_allocatable = is_allocatable;
       if (tokens_.take("=>")) tokens_.expect("null ( )");
     }
     if (structure != nullptr) {

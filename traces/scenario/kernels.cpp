@@ -33,8 +33,12 @@ std::optional<std::size_t> last_pointer_of(const ListItem& item) {
 void Parser::kernel(Kernel& parsed, std::string_view name) {
   Directive& directive = parsed.directive;
   // Flang passes all that the clauses name; Clang only what the body uses.
-  for (const ListItem& item : directive.items) {
-    if (item.object.variable->is_fortran) add_once(directive.captured, item.object.variable);
+  for (const bool takes_components : {false, true}) {
+    for (const ListItem& item : directive.items) {
+      if (item.object.variable->is_fortran && is_fortran_component(item) == takes_components) {
+        add_once(directive.captured, item.object.variable);
+      }
+    }
   }
   const bool has_empty_body = tokens_.at(";");
   if (!name.empty()) tokens_.skip_stops();

@@ -21,6 +21,24 @@ struct Located {
   Place place;
 };
 
+/// Items move as parents are added, so until all are in place one with a mapper has the number of
+/// its list item in `native_bits`.
+Item item_of(const Directive& directive, const Located& each);
+/// The part of its variable that it takes: for a Fortran allocatable or pointer, the descriptor.
+Range own_storage(const Located& each);
+/// If others of `group` name members of `whole`, adds the rest of it.
+bool add_gaps(const Located& whole, std::span<const Located> group, std::vector<Item>& items);
+/// Puts a parent at `index`, and makes the items from there on its members.
+void add_parent(std::vector<Item>& items, std::size_t index, Address base, Range span, NameId name);
+
+/// `maps` are all of one variable.
+void lower_fortran(const Directive& directive, std::span<const Located> maps,
+                   std::vector<Item>& items);
+/// Adds a descriptor, its address word and its `data`. With `splits` the descriptor goes in two
+/// parts.
+void add_described(const Hop& descriptor, Address base, Item data, bool enters, bool splits,
+                   std::vector<Item>& items);
+
 /// Clang's parent item, which spans the members of one structure that a directive names.
 class MemberSpan {
  public:
@@ -29,7 +47,6 @@ class MemberSpan {
   bool is_needed(std::size_t items) const {
     return first_ != nullptr && (items > 1 || has_section_);
   }
-  /// Puts the parent at `index`, before the items that are its members.
   void insert(std::vector<Item>& items, std::size_t index, Range structure, NameId name) const;
 
  private:

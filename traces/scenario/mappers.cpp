@@ -56,6 +56,12 @@ class Expansion {
     bool has_pointer = false;
     for (const auto& [given, place] : maps) {
       Item item = place.item(given->type, given->object.name);
+      if (mapper.variable->is_fortran && place.hops.size() == 1) {
+        add_described(place.hops[0], machine_.moved[mapper.variable], item, true, false, items);
+        item = items.back();
+        items.pop_back();
+        mappers.resize(items.size());
+      }
       for (const Hop& hop : place.hops) {
         item.base = hop.pointer.begin;
         item.pointer = hop.target;

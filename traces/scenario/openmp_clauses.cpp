@@ -246,54 +246,6 @@ void Parser::map_clause(std::vector<ListItem>& items, EventKind kind) {
   choose_mappers(items, first, mapper);
 }
 
-const Mapper* Parser::find_mapper(const Type& type, std::string_view name) const {
-  const Type& element = (type.kind == Type::Kind::descriptor ? *type.element : type).innermost();
-  for (const Mapper& mapper : program_.mappers) {
-    if (mapper.variable->type == &element && same_word(mapper.name, name)) return &mapper;
-  }
-  return nullptr;
-}
-
-void Parser::choose_mappers(std::vector<ListItem>& items, std::size_t first, const Token* name) {
-  for (const std::size_t end = items.size(); first < end; ++first) {
-    ListItem& item = items[first];
-    item.mapper = find_mapper(*item.object.type, name != nullptr ? name->text : "default");
-    if (item.mapper != nullptr) continue;
-    if (name != nullptr && !name->is("default")) {
-      fail(name->at,
-           fmt::format("expected a mapper that has been declared for '{}'", item.object.text));
-    }
-    if (!program_.mappers.empty()) add_mapped_members(items, ListItem(item));
-  }
-}
-
-bool Parser::holds_mapped_type(const Type& type) const {
-  return find_mapper(type, "default") != nullptr ||
-         std::any_of(type.innermost().fields.begin(), type.innermost().fields.end(),
-                     [&](const Field& field) {
-                       return field.type->kind != Type::Kind::descriptor &&
-                              holds_mapped_type(*field.type);
-                     });
-}
-
-// A structure with no mapper of its own still maps its members with theirs.
-void Parser::add_mapped_members(std::vector<ListItem>& items, const ListItem& parent) {
-  if (!holds_mapped_type(*parent.object.type)) return;
-  const std::vector<Selector>& selectors = parent.object.selectors;
-  if (parent.object.type->kind != Type::Kind::structure ||
-      (!selectors.empty() && selectors.back().is_section())) {
-    fail(parent.object.at, "expected a mapper for the elements, since their members have one");
-  }
-  for (const Field& field : parent.object.type->fields) {
-    Expression member = parent.object;
-    select_member(member, field);
-    ListItem item = list_item(std::move(member), parent);
-    item.type |= MapType::implicit;
-    item.mapper = find_mapper(*field.type, "default");
-    item.mapper != nullptr ? items.push_back(std::move(item)) : add_mapped_members(items, item);
-  }
-}
-
 void Parser::defaultmap_clause(Defaults& defaults) {
   std::optional<ListItem> like = ListItem{};
   if (tokens_.peek().is_one_of("to from tofrom alloc storage present")) {
@@ -331,31 +283,6 @@ void Parser::declare_target() {
     list(items, {});
     for (const ListItem& item : items) make_resident(item, is_link);
   }
-}
-
-void Parser::declare_mapper() {
-  Mapper mapper{"default"};
-  if (tokens_.at(":", 1) && !tokens_.at(":", 2)) {
-    mapper.name = tokens_.word("the mapper's name").text;
-    tokens_.next();
-  }
-  const Position at = tokens_.peek().at;
-  const Type* type = at_fortran_type() ? fortran_type() : c_type();
-  if (type->kind != Type::Kind::structure) fail(at, "expected a structure");
-  if (program_.mappers.size() == nesting_limit) fail(at, "a scenario can have at most 100 mappers");
-  const bool is_fortran = tokens_.take(": :");
-  scopes_.emplace_back();
-  const bool was_declaring = std::exchange(in_declare_target_, false);
-  mapper.variable = &declare(tokens_.word("a name for the structure"), type);
-  mapper.variable->is_fortran = is_fortran;
-  in_declare_target_ = was_declaring;
-  tokens_.expect(")");
-  do {
-    if (!tokens_.at("map")) tokens_.expected("a map clause");
-    map_clause(mapper.items, EventKind::kernel);
-  } while (more_clauses());
-  close_scope();
-  program_.mappers.push_back(std::move(mapper));
 }
 
 }  // namespace tofrom::scenario

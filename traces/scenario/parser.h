@@ -157,13 +157,16 @@ class Parser {
   void classic_flang_call(Position at);
   void openmp_clauses(Directive& directive, Defaults& defaults);
   void map_clause(std::vector<ListItem>& items, EventKind kind);
+  void defaultmap_clause(Defaults& defaults);
+  void declare_target();
+
+  // mapper_choice.cpp
+  void declare_mapper();
   void choose_mappers(std::vector<ListItem>& items, std::size_t first, const Token* name);
   const Mapper* find_mapper(const Type& type, std::string_view name) const;
   bool holds_mapped_type(const Type& type) const;
   void add_mapped_members(std::vector<ListItem>& items, const ListItem& parent);
-  void defaultmap_clause(Defaults& defaults);
-  void declare_target();
-  void declare_mapper();
+  const Mapper* implicit_mapper(const Type& type, Position at);
 
   // openacc_clauses.cpp
   void openacc_directive(Position at, bool is_pragma);
@@ -194,6 +197,7 @@ class Parser {
   /// By name in lower case.
   absl::flat_hash_map<std::string, const Type*> type_names_;
   absl::flat_hash_map<std::string, Type*> structures_;
+  absl::flat_hash_map<const Type*, const Mapper*> implicit_mappers_;
   absl::flat_hash_map<std::string, bool> has_end_directive_;
   /// The data constructs around this point, outermost first.
   std::vector<const Directive*> regions_;

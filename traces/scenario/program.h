@@ -1,6 +1,7 @@
 // A scenario once it is parsed: names are resolved, types laid out, and loops have become jumps.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -17,6 +18,7 @@ inline constexpr std::uint64_t file_limit_bytes = std::uint64_t{1} << 20;
 inline constexpr std::uint64_t object_limit_bytes = std::uint64_t{1} << 40;
 inline constexpr std::uint64_t memory_limit_bytes = std::uint64_t{1} << 44;
 inline constexpr std::size_t nesting_limit = 100;
+inline constexpr std::size_t member_limit = 4096;
 inline constexpr std::uint64_t turn_limit = 1'000'000'000;
 inline constexpr std::size_t item_limit = std::size_t{1} << 18;
 inline constexpr std::size_t value_limit = std::size_t{1} << 22;
@@ -64,6 +66,11 @@ struct Type {
   /// How many types lie one within another here.
   std::size_t depth = 0;
   std::vector<Field> fields{};
+  /// Its fields, and theirs, and so on.
+  std::size_t member_count = 0;
+  std::string name{};
+  /// It is one, or has one among its components or theirs.
+  bool holds_allocatable = false;
 
   bool is_scalar() const { return kind == Kind::integer || kind == Kind::opaque; }
   bool has_value() const { return kind == Kind::integer || kind == Kind::pointer; }
@@ -245,10 +252,22 @@ struct ListItem {
 };
 
 struct Mapper {
-  std::string name;
+  std::string name{};
   Variable* variable = nullptr;
   std::vector<ListItem> items{};
+  /// Flang makes one for a derived type that has none.
+  bool is_implicit = false;
 };
+
+inline bool names_member(const Expression& object) {
+  return std::any_of(object.selectors.begin(), object.selectors.end(),
+                     [](const Selector& each) { return each.field != nullptr; });
+}
+
+/// Flang passes these after the other items.
+inline bool is_fortran_component(const ListItem& item) {
+  return item.object.variable->is_fortran && names_member(item.object);
+}
 
 struct Directive {
   EntryPoint entry{};

@@ -36,12 +36,6 @@ bool calls_routine(const Expression& expression) {
          std::any_of(expression.operands.begin(), expression.operands.end(), calls_routine);
 }
 
-bool holds_descriptor(const Type& type) {
-  return type.kind == Type::Kind::descriptor ||
-         std::any_of(type.fields.begin(), type.fields.end(),
-                     [](const Field& field) { return field.type->kind == Type::Kind::descriptor; });
-}
-
 }  // namespace
 
 Parser::Nested::Nested(Parser& parser) : parser_(parser) {
@@ -216,7 +210,7 @@ void Parser::assign(Expression target, Expression value) {
   }
   const Type& type =
       target.type->kind == Type::Kind::descriptor ? *target.type->element : *target.type;
-  if (holds_descriptor(type.innermost())) {
+  if (type.innermost().holds_allocatable) {
     fail(target.at, "expected the components of this type to be assigned one by one");
   }
   variable.initial.reset();

@@ -32,6 +32,10 @@ program also_scenario
   !$omp target exit data map(release: s%v, s)
   !$omp target enter data map(to: s%n, s%x, grids)
   !$omp target exit data map(release: s%n, s%x, grids)
+  allocate(grids(2)%v(3))
+  !$omp target data map(to: s, grids(2)%v)
+  !$omp target update to(s)
+  !$omp end target data
   !$omp target data map(a)
   do i = 1, 2
     !$omp target map(from: a)
