@@ -27,8 +27,9 @@ void add_family(const Directive& directive, std::span<const Located> maps,
   std::vector<Address> described;
   for (const Located* each : undivided) {
     Item item = item_of(directive, *each);
-    // A type's own mapper gives way to the components that are named.
-    if (maps.size() > 1 && each->given->mapper != nullptr && each->given->mapper->is_implicit) {
+    // A type's own mapper gives way to the components that are named, and is not used to update.
+    if ((maps.size() > 1 || is_update) && each->given->mapper != nullptr &&
+        each->given->mapper->is_implicit) {
       item.type = without(item.type, MapType::mapper);
       item.native_bits = 0;
     }
