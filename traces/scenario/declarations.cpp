@@ -78,7 +78,8 @@ void Parser::add_field(Type& structure, const Token& name, const Type* type) {
   structure.alignment = std::max(structure.alignment, type->alignment);
   structure.holds_allocatable |= type->innermost().holds_allocatable;
   structure.member_count += 1 + type->innermost().member_count;
-  if (structure.member_count > member_limit) fail(name.at, "a structure can have at most 4,096 members, those of its members included");
+  if (structure.member_count > member_limit)
+    fail(name.at, "a structure can have at most 4,096 members, those of its members included");
   structure.depth = std::max(structure.depth, type->depth + 1);
 }
 
@@ -228,6 +229,7 @@ const Type* Parser::c_structure() {
       const Type* type = c_declarator(base, name);
       if (name == nullptr) tokens_.expected("the member's name");
       add_field(structure, *name, type);
+      if (tokens_.take("=")) expression();  // The member counts as unset.
     } while (tokens_.take(","));
     end_statement();
   }
@@ -247,11 +249,28 @@ const Type* Parser::c_declarator(const Type* type, const Token*& name) {
   const Position at = tokens_.peek().at;
   std::vector<std::int64_t> extents;
   while (tokens_.take("[")) {
-    extents.push_back(constant_expression());
+    extents.push_back(tokens_.at("]") ? count_initial_values() : constant_expression());
     tokens_.expect("]");
   }
   for (; !extents.empty(); extents.pop_back()) type = array_of(type, 0, extents.back(), at);
   return points_at_array ? pointer_to(type) : type;
+}
+
+/// For an array whose extent is left to its initialiser.
+std::int64_t Parser::count_initial_values() {
+  const std::size_t here = tokens_.mark();
+  while (!tokens_.peek().is_stop() && !tokens_.at("=")) tokens_.next();
+  if (!tokens_.take("= {")) {
+    tokens_.seek(here);
+    tokens_.expected("the array's extent");
+  }
+  std::int64_t count = 0;
+  for (tokens_.skip_stops(); !tokens_.at("}") && !tokens_.at_end(); tokens_.skip_stops()) {
+    if (tokens_.previous().is_one_of(", {") || count == 0) ++count;
+    tokens_.peek().is_one_of("( [ {") ? tokens_.skip_brackets() : void(tokens_.next());
+  }
+  tokens_.seek(here);
+  return count;
 }
 
 void Parser::c_declaration() {

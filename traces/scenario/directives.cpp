@@ -20,7 +20,9 @@ Parser::Model Parser::model_here(std::size_t& length) {
   }
   if (is_marked || !first.is_word()) return Model::none;
   length = first.is("call") ? 1 : 0;
-  if (tokens_.peek(length).text.starts_with("__")) return Model::classic_flang;
+  if (tokens_.peek(length).text.starts_with("__tgt") ||
+      tokens_.peek(length).text.starts_with("__TGT"))
+    return Model::classic_flang;
   length = 0;
   // A variable may well be called `data`, but no word follows it then.
   if (!second.is_word() && find_variable(first) != nullptr) return Model::none;
@@ -84,7 +86,7 @@ void Parser::data_region(Directive& directive, std::string_view name, bool is_pr
   directive.is_region = true;
   run(directive);
   regions_.push_back(&directive);
-  tokens_.skip_stops();
+  tokens_.skip_line_breaks();
   // In C the region is the next statement, unless the scenario ends its regions in so many words.
   const std::string end = fmt::format("end {}", name);
   const auto [known, is_new] = has_end_directive_.try_emplace(end, false);

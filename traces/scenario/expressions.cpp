@@ -126,6 +126,10 @@ Expression Parser::operand() {
     }
     return cast;
   }
+  if (tokens_.at("[") || tokens_.at("( /")) {
+    tokens_.skip_brackets();
+    return {Expression::Kind::unknown, first.at, real_};
+  }
   if (tokens_.at("( *") && tokens_.peek(3).is(")")) return designator();
   if (tokens_.at("(")) return in_parentheses();
   if (tokens_.at("*") || find_variable(first) != nullptr) return designator();

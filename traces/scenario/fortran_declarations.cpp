@@ -103,7 +103,7 @@ void Parser::fortran_declaration(Type* structure) {
     }
     if (structure != nullptr) {
       add_field(*structure, name, type);
-      if (tokens_.at("=")) tokens_.expected("no default value here; assign the member instead");
+      if (tokens_.take("=")) expression();  // The component counts as unset.
     } else if (is_constant) {
       tokens_.expect("=");
       const std::optional<std::int64_t> value = fold(expression());

@@ -40,19 +40,17 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
       }
     }
   }
-  const bool has_empty_body = tokens_.at(";");
-  if (!name.empty()) tokens_.skip_stops();
+  if (tokens_.at(";")) name = {};
+  if (!name.empty()) tokens_.skip_line_breaks();
   std::size_t length = 0;
   const bool ends_in_words = !name.empty() && has_end_ahead(name, directive.at);
-  const bool has_body = !name.empty() && !has_empty_body && !at_closing() &&
+  const bool has_body = !name.empty() && !at_closing() &&
                         (model_here(length) == Model::none || at_inner_directive());
   if (parsed.is_loop && directive.is_openacc()) {
     scan_loop(parsed, parsed.loop, 0, {}, has_body);
   } else if (has_body) {
-    // The counter of the construct's own loop is private.
-    if (parsed.is_loop && tokens_.at("=", tokens_.at("do") ? 2 : 3)) {
-      parsed.locals.push_back(tokens_.peek(tokens_.at("do") ? 1 : 2).text);
-    }
+    // The counter of the construct's own loop is private, though Flang passes it.
+    if (parsed.is_loop && tokens_.at("for (") && tokens_.at("=", 3)) parsed.locals.push_back(tokens_.peek(2).text);
     scan_statement(parsed, {});
   }
   if (ends_in_words) {
@@ -122,7 +120,7 @@ void Parser::scan_until_end(Kernel& parsed, AccFlag levels) {
 
 void Parser::scan_statement(Kernel& parsed, AccFlag levels) {
   const Nested nested(*this);
-  while (tokens_.peek().text.empty() && !tokens_.at_end()) tokens_.next();
+  tokens_.skip_line_breaks();
   const Token& first = tokens_.peek();
   const std::size_t start = tokens_.mark();
   if (first.starts_directive() || first.is_one_of("omp acc") || at_inner_directive())

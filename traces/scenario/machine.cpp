@@ -159,7 +159,7 @@ void Machine::assign(const Expression& target, const Expression& value) {
   const Value scalar = evaluate(value);
   const Place place = locate(target);
   if (place.base == Address::null)
-    fail(target.at, fmt::format("expected '{}' not to be behind a null pointer", target.text));
+    fail(target.at, fmt::format("expected '{}' to have been allocated", target.text));
   if (place.dimensions.empty() && place.type->has_value())
     return store(place.begin, scalar, target.at);
   std::vector<std::pair<Address, std::int64_t>> parts;

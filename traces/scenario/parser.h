@@ -67,6 +67,7 @@ class Parser {
   };
 
   // statements.cpp
+  bool at_runtime_call() const;
   void statement();
   bool passive_statement();
   void simple_statement();
@@ -94,6 +95,7 @@ class Parser {
   const Type* c_type();
   const Type* c_structure();
   const Type* c_declarator(const Type* type, const Token*& name);
+  std::int64_t count_initial_values();
   void c_declaration();
   void c_initialiser(const Expression& target);
   void named_constant(const Token& name, std::optional<std::int64_t> value);

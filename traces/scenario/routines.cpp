@@ -72,6 +72,11 @@ Value free_host(Machine& machine, Call call) {
   return {};
 }
 
+Value overwrite_host(Machine& machine, Call call) {
+  machine.forget(item_at(machine, call.operands[0], machine.require_size(call.operands[2])).range());
+  return {};
+}
+
 const Expression& variable_in(const Expression& argument) {
   if (argument.kind != Expression::Kind::designator) fail(argument.at, "expected a variable");
   return argument;
@@ -95,6 +100,10 @@ Value size_of_array(Machine& machine, Call call) {
   if (dimension == 0 || dimension > place.dimensions.size())
     fail(call.operands[1].at, "expected one of the array's dimensions");
   return static_cast<std::int64_t>(place.dimensions[place.dimensions.size() - dimension].count);
+}
+
+Value is_allocated(Machine& machine, Call call) {
+  return machine.pointer_of(variable_in(call.operands[0])).target != Address::null ? 1 : 0;
 }
 
 Value unknown_result(Machine& machine, Call call) {
@@ -234,15 +243,17 @@ constexpr auto routines = std::to_array<Routine>({
     {"malloc", {1, 1}, true, allocate_host},
     {"calloc", {2, 2}, true, allocate_host},
     {"free", {1, 1}, false, free_host},
-    {"swap", {2, 2}, false, swap_values},
+    {"memset", {3, 3}, false, overwrite_host},
+{"swap", {2, 2}, false, swap_values},
     {"size", {1, 2}, false, size_of_array},
+    {"allocated associated", {1, 1}, false, is_allocated},
     {"c_loc",
      {1, 1},
      true,
      [](Machine& machine, Call call) -> Value {
        return as_value(item_at(machine, call.operands[0]).begin);
      }},
-    {"assert abs fabs sqrt exp log sin cos pow real dble sum omp_get_wtime",
+    {"assert abs fabs sqrt exp log sin cos pow real dble sum any all omp_get_wtime",
      {0, 2},
      false,
      unknown_result},

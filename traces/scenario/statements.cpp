@@ -57,15 +57,18 @@ Parser::Parser(Tokens& tokens, std::string file, Symbols& symbols, Program& prog
   scopes_.emplace_back();
 }
 
+bool Parser::at_runtime_call() const {
+  const std::string word = lower_case(tokens_.peek().text);
+  return (word.starts_with("omp_") || word.starts_with("acc_")) && tokens_.at("(", 1);
+}
+
 bool Parser::has_calls() {
   bool found = false;
   for (; !found && !tokens_.at_end(); tokens_.next()) {
     std::size_t length = 0;
     const bool is_first =
         tokens_.mark() == 0 || tokens_.previous().is_stop() || tokens_.previous().is("{");
-    const std::string word = lower_case(tokens_.peek().text);
-    found = (is_first && model_here(length) != Model::none) ||
-            ((word.starts_with("omp_") || word.starts_with("acc_")) && tokens_.at("(", 1));
+    found = (is_first && model_here(length) != Model::none) || at_runtime_call();
   }
   tokens_.seek(0);
   return found;
@@ -101,7 +104,7 @@ void Parser::close_scope() {
 
 void Parser::statement() {
   const Nested nested(*this);
-  while (tokens_.peek().text.empty() && !tokens_.at_end()) tokens_.next();
+  tokens_.skip_line_breaks();
   std::size_t length = 0;
   if (tokens_.take(";")) return;
   if (tokens_.at("{")) return block();
@@ -121,9 +124,12 @@ bool Parser::passive_statement() {
   const Token& first = tokens_.peek();
   if (first.kind == Token::Kind::preprocessor) {
     definition();
-  } else if (first.kind == Token::Kind::pragma ||
-             first.is_one_of("use using implicit print write printf fprintf puts continue")) {
+  } else if (first.kind == Token::Kind::pragma || first.is_one_of("use using implicit")) {
     tokens_.skip_to_stop();
+  } else if (first.is_one_of("print write printf fprintf puts")) {
+    while (!tokens_.peek().is_stop() && !tokens_.at("}")) {
+      at_runtime_call() ? void(add(Instruction::Kind::evaluate, {call()})) : void(tokens_.next());
+    }
   } else if (first.is_one_of("return stop abort") || tokens_.at("error stop") ||
              tokens_.at("exit (")) {
     add(Instruction::Kind::halt);
@@ -143,8 +149,12 @@ bool Parser::passive_statement() {
 void Parser::simple_statement() {
   if (at_c_type()) return c_declaration();
   const Token& first = tokens_.peek();
-  if (find_variable(first) != nullptr || first.is_one_of("* ++ --") || tokens_.at("( *"))
-    return assignment();
+  if (find_variable(first) != nullptr || first.is_one_of("* ++ --") || tokens_.at("( *")) {
+    do {
+      assignment();
+    } while (tokens_.take(","));
+    return;
+  }
   if (tokens_.take("allocate (")) return allocation(true);
   if (tokens_.take("deallocate (")) return allocation(false);
   if (tokens_.take("nullify (")) {
@@ -193,7 +203,13 @@ void Parser::assignment() {
     if (!tokens_.peek().is_one_of("= += -= *= /= ++ --")) tokens_.expected("'='");
     operation = &tokens_.next();
   }
+  const std::size_t second = tokens_.mark();
   Expression value = operation->is_one_of("++ --") ? constant(1, target.at) : expression();
+  if (tokens_.at("=")) {
+    const Nested nested(*this);
+    tokens_.seek(second);
+    assignment();
+  }
   if (!operation->is("=")) {
     const auto order = std::string_view("+-*/").find(operation->text[0]);
     value = binary(static_cast<Operator>(order), target, std::move(value));
@@ -214,7 +230,7 @@ void Parser::assign(Expression target, Expression value) {
     fail(target.at, "expected the components of this type to be assigned one by one");
   }
   variable.initial.reset();
-  if (type.innermost().kind != Type::Kind::opaque) {
+  if (type.innermost().kind != Type::Kind::opaque || target.type->kind == Type::Kind::descriptor) {
     add(Instruction::Kind::assign, {std::move(target), std::move(value)});
   } else if (calls_routine(value)) {
     add(Instruction::Kind::evaluate, {std::move(value)});

@@ -273,6 +273,10 @@ void Tokens::skip_stops() {
   while (peek().kind == Token::Kind::stop) ++next_;
 }
 
+void Tokens::skip_line_breaks() {
+  while (peek().kind == Token::Kind::stop && !at(";")) ++next_;
+}
+
 void Tokens::skip_to_stop() {
   while (!peek().is_stop() && !at("}")) peek().is_one_of("( [ {") ? skip_brackets() : void(++next_);
 }

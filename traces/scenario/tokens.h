@@ -68,6 +68,8 @@ class Tokens {
   [[noreturn]] void expected(std::string_view what) const;
 
   void skip_stops();
+  /// Leaves a `;`, which may be an empty statement.
+  void skip_line_breaks();
   void skip_to_stop();
   /// Passes over an opening bracket of any kind, and all up to its partner.
   void skip_brackets();
