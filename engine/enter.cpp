@@ -186,6 +186,10 @@ Step::Acquired Step::create(const Item& item, Range range, Address base, std::ui
   const Range block_range{range.begin, padding + range.bytes};
   if (is_impossible(range)) [[unlikely]] {
     emit(EffectKind::allocate, Reason::allocation_failed, block_range, item.name);
+    // The runtime makes the entry before it sees that there is no memory.
+    const std::uint32_t holds = has(item.type, MapType::hold) ? 1 : 0;
+    if (explains_)
+      emit(EffectKind::create, Reason::allocation_failed, range, item.name, {}, {1 - holds, holds});
     return {.aborted = !abort(Reason::allocation_failed, range, item.name)};
   }
   const BlockId block = device().allocator.allocate(block_range.bytes);

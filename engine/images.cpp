@@ -92,14 +92,15 @@ void Step::declare(const Item& variable) {
     if (keeps_tree_) device().tree.insert(variable.range(), SearchTree::code);
     return;
   }
+  // Several images may define one weak symbol.
+  const Match match = table().find(variable.range());
+  if (match.overlap != Overlap::none) return;
   if (has(variable.type, MapType::indirect) && !rules_.ignores_indirect) {
     emit(EffectKind::from_device, Reason::indirect_function, {variable.begin, pointer_bytes},
          variable.name, {device().allocator.new_block(), 0})
         .flags = EffectFlag::staged;
   }
-  // Several images may define one weak symbol.
-  const Match match = table().find(variable.range());
-  if (match.overlap != Overlap::none) return;
+
   const bool is_link = has(variable.type, MapType::link) && rules_.link_has_placeholder;
   Entry& entry = add_entry(variable.range(), match, {device().allocator.new_block(), 0},
                            is_link ? Origin::link : Origin::declared, variable.name);
@@ -140,7 +141,8 @@ void Step::shut_down() {
     if (entry.origin == Origin::shared_block) block_of(entry.block).is_queued = true;
     explain(EffectKind::release, Reason::shut_down, entry.host, entry.name, entry);
     // The runtime takes the program's memory for its own.
-    if (entry.origin == Origin::adopted) free_block_at(device().adopted_at[id], entry.name).flags = EffectFlag::unordered;
+    if (entry.origin == Origin::adopted)
+      free_block_at(device().adopted_at[id], entry.name).flags = EffectFlag::unordered;
     remove(table().counter_of(entry), entry.name, Queue::none);
   }
   device().tree = {};

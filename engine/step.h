@@ -328,7 +328,10 @@ class Step {
     if (!has(item.type, MapType::empty_object) || range.bytes != 0 || !shares_blocks()) [[likely]]
       return lookup(range);
     Entry* entry = apart().overlapping_empty(range.begin);
-    return {entry != nullptr ? Overlap::contained : Overlap::none, entry};
+    if (entry == nullptr) return {};
+    // Any two empty ranges match, wherever they are.
+    const bool is_elsewhere = entry->host.bytes == 0 && entry->host.begin != range.begin;
+    return {is_elsewhere ? Overlap::extends_before : Overlap::contained, entry};
   }
 
   Entry* containing(Range range) {
@@ -473,8 +476,8 @@ class Step {
   bool in_mapper_ = false;
   /// Where the removals of the list that is leaving begin.
   std::size_t list_start_ = 0;
-  /// Where the last item of an update was uploaded to, if it was.
-  const Entry* uploaded_ = nullptr;
+  /// The last data item of an update was uploaded.
+  bool uploaded_ = false;
 };
 
 }  // namespace tofrom

@@ -11,7 +11,7 @@ bool Step::update_list(Items items) {
       if (!update_pointer(item)) return false;
       continue;
     }
-    uploaded_ = nullptr;
+    uploaded_ = false;
     bool went_on = false;
     if (has(item.type, MapType::mapper)) {
       went_on = update_list(item.components);
@@ -27,8 +27,10 @@ bool Step::update_list(Items items) {
 
 // After the data of a pointer member, the pointer goes too, and never by way of a queue.
 bool Step::update_pointer(const Item& item) {
-  if (!has(item.type, MapType::always) || uploaded_ == nullptr) return true;
-  const DeviceAddress value = std::exchange(uploaded_, nullptr)->device_address((&item - 1)->begin);
+  if (!has(item.type, MapType::always) || !std::exchange(uploaded_, false)) return true;
+  const Address data = (&item - 1)->storage().begin;
+  const Entry* target = overlapping({data, 1});
+  const DeviceAddress value = target != nullptr ? target->device_address(data) : DeviceAddress{};
   Entry* holder = overlapping(item.storage());
   if (holder == nullptr) return abort(Reason::pointer_absent, item.storage(), item.name);
   Effect& write =
@@ -94,7 +96,10 @@ bool Step::update_range(const Item& item, Range range) {
   const bool must_be_present = has(item.type, MapType::present) &&
                                !(state_.unified_memory && rules_.unified_update_is_present);
   if (range.bytes == 0 && rules_.update_skips_empty) {
-    if (range.begin == Address::null) return skip(Reason::absent_argument);
+    if (range.begin == Address::null) {
+      uploaded_ = must_be_present && has(item.type, MapType::to);
+      return skip(Reason::absent_argument);
+    }
     if (!must_be_present || !has(event_.traits, Trait::openacc)) return skip(Reason::zero_length);
   }
   const Match match = lookup(item, range);
@@ -119,7 +124,7 @@ bool Step::update_range(const Item& item, Range range) {
   if (rules_.update_downloads_first) update_host(item, range, entry);
   if (has(item.type, MapType::to)) {
     emit(EffectKind::to_device, Reason::requested, range, item.name, entry);
-    uploaded_ = &entry;
+    uploaded_ = true;
     if (entry.has_shadows && rules_.update_resends_attached) {
       // An entry's own shadows may lie outside it.
       const bool sends_all = !rules_.shadows_follow_item && !rules_.shadows_outlive_entry;

@@ -57,11 +57,11 @@ Forecast::Outcome Forecast::apply(const Event& event) {
   if (keeps_lists) {
     note(note_creations(event, before));
     note(check_counters(event, before));
+    note(check_empty_entries(event, before));
     note(check_constructs(event));
   }
   for (const Mapping& entry : table_) {
-    const BlockId id = entry.device_address.block;
-    if (id != BlockId::absolute && block(entry.device, id) == nullptr) note(Hazard::dangling_entry);
+    if (block(entry.device, entry.device_address.block) == nullptr) note(Hazard::dangling_entry);
   }
   return outcome;
 }
@@ -214,6 +214,20 @@ Hazard Forecast::check_counters(const Event& event, const std::vector<Mapping>& 
   return Hazard::none;
 }
 
+// Any two compare equal in the search tree, so that removing one may unlink the other.
+Hazard Forecast::check_empty_entries(const Event& event, const std::vector<Mapping>& before) const {
+  const auto is_empty = [&](const Mapping& entry) {
+    return entry.device == event.device && entry.host.bytes == 0;
+  };
+  const auto creates_empty = [](const Effect& effect) {
+    return effect.kind == EffectKind::create && effect.host.bytes == 0;
+  };
+  return absl::c_count_if(before, is_empty) + absl::c_count_if(effects_, creates_empty) > 1 ||
+                 absl::c_count_if(table_, is_empty) > 1
+             ? Hazard::dangling_entry
+             : Hazard::none;
+}
+
 // Unloading an image takes whatever stands for its `link` variables to be their placeholders.
 Hazard Forecast::check_links(const Event& event) {
   for (const Item& variable : event.items) {
@@ -237,8 +251,9 @@ Hazard Forecast::check_constructs(const Event& event) {
   }
   for (const std::vector<Mapping>& entries : constructs_) {
     for (const Mapping& entry : entries) {
-      if (is_infinite(entry) ? !is_mapped(entry)
-                             : block(entry.device, entry.device_address.block) == nullptr) {
+      if (is_infinite(entry) || event.kind == EventKind::shut_down
+              ? !is_mapped(entry)
+              : block(entry.device, entry.device_address.block) == nullptr) {
         return Hazard::dangling_entry;
       }
     }

@@ -71,6 +71,7 @@ class Forecast {
   static Hazard check_list(const Event& event, const Creation& made, std::size_t first_item);
   Hazard check_counters(const Event& event, const std::vector<Mapping>& before) const;
   Hazard check_constructs(const Event& event);
+  Hazard check_empty_entries(const Event& event, const std::vector<Mapping>& before) const;
   Hazard check_links(const Event& event);
 
   Engine engine_;

@@ -245,7 +245,7 @@ void GompItems::add_update_clause() {
                        : random_.pick({always_present_to, always_present_from});
   }
   add(range, kind);
-  if (!is_openacc_ || range.begin == Address::null || !random_.one_in(3)) return;
+  if (!is_openacc_ || !random_.one_in(3)) return;
   if (random_.one_in(4)) add(draft_.any_array().descriptor, descriptor);
   add_pointer_to(draft_.pointer_to(range), range,
                  random_.pick({always_pointer, always_pointer, pointer}));

@@ -71,7 +71,9 @@ class LlvmCaller final : public Caller {
     };
     for (const Range variable : variables.declared) declare(variable, {});
     declare({variables.linked.begin, pointer_bytes}, MapType::link);
-    if (draft_.library.release >= 19) declare(variables.function_pointer, MapType::indirect);
+    // Only once: the runtime knows a duplicate by the address that it fetched, and no bytes move.
+    if (draft_.library.release >= 19 && images_so_far_ == 1)
+      declare(variables.function_pointer, MapType::indirect);
     if (draft_.library.release >= 22) declare(variables.virtual_table, MapType::vtable);
     const Address handle = event.handle;
     if (draft_.offer(std::move(*record))) images_.push_back(handle);

@@ -33,7 +33,8 @@ Disagreement disagreement_in(const Mismatch& mismatch, const Symbols& symbols) {
           .name = predicted != nullptr ? predicted->name : NameId::none};
 }
 
-/// A task can meet its error after the call that made it has returned.
+/// A task can meet its error after its call has returned, and a kernel that has no device is
+/// recorded before it is made.
 bool dies_in(const MemoryTrace& real, std::size_t call) {
   const auto is_background = [](const Record& later) {
     return later.event.kind == EventKind::background;
@@ -41,8 +42,8 @@ bool dies_in(const MemoryTrace& real, std::size_t call) {
   const auto rest = std::span(real.records).subspan(call + 1);
   const Record& record = real.records[call];
   return !record.returned ||
-         (has(record.event.traits, Trait::nowait) && !real.ending.is_complete() &&
-          std::all_of(rest.begin(), rest.end(), is_background));
+         ((has(record.event.traits, Trait::nowait) || record.event.kind == EventKind::kernel) &&
+          !real.ending.is_complete() && std::all_of(rest.begin(), rest.end(), is_background));
 }
 
 /// Leaves what the runtime does before it. A call that aborts gives the program no answers.
@@ -124,6 +125,7 @@ std::optional<Disagreement> check_shortcuts(const MemoryTrace& trace, const Symb
   try {
     for (std::size_t call = 0; call < trace.records.size(); ++call) {
       const Event& event = trace.records[call].event;
+      if (event.kind == EventKind::shut_down) break;  // It frees blocks in no particular order.
       const std::vector<Effect> wanted = work_of(verified, event);
       const std::vector<Effect> got = work_of(plain, event);
       const auto [want, get] =
