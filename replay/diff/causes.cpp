@@ -61,6 +61,7 @@ class Experiments {
   }
 
   /// Takes out what it can of `[first, end)`, halving so that few trials find few rules among many.
+  /// The strategies come first, and so a narrow rule is blamed before a broad one.
   template <class Shows>
   static void spare(Mix& mix, std::size_t first, std::size_t end, const Shows& shows) {
     Mix without = mix;
@@ -69,8 +70,8 @@ class Experiments {
     if (shows(without)) {
       mix = std::move(without);
     } else if (end - first > 1) {
-      spare(mix, (first + end) / 2, end, shows);
       spare(mix, first, (first + end) / 2, shows);
+      spare(mix, (first + end) / 2, end, shows);
     }
   }
 
@@ -133,6 +134,20 @@ class CauseSearch {
   }
 
  private:
+  static std::string value_in(const ChosenRules& chosen, const RuleDescription& rule) {
+    return rule.applies_to(chosen.rules) ? value_of(rule, chosen.rules) : "unused";
+  }
+
+  /// Then a copy that only one of them makes is likely to have mattered.
+  bool programs_exit_apart() const {
+    const auto& others = profiles_[1]->statuses;
+    return std::any_of(profiles_[0]->statuses.begin(), profiles_[0]->statuses.end(),
+                       [&](const auto& own) {
+                         const auto other = others.find(own.first);
+                         return other != others.end() && other->second != own.second;
+                       });
+  }
+
   bool changes_lowering() const {
     return profiles_[0]->lowering != profiles_[1]->lowering ||
            (terms_.is_one_trace &&
@@ -162,7 +177,7 @@ class CauseSearch {
         const RuleDescription& rule = *changed_[i];
         cause.rules.push_back({std::string(rule.key),
                                std::string(rule.meaning),
-                               {value_of(rule, ours_.rules), value_of(rule, theirs_.rules)}});
+                               {value_in(ours_, rule), value_in(theirs_, rule)}});
       }
       cause.lowering = mix->back();
       cause.calls = finding->is_edited && finding->difference.aspect == Aspect::cost;
@@ -184,7 +199,8 @@ class CauseSearch {
     if (terms_.is_one_trace || cause.departs[0] || cause.departs[1]) return;
     const bool is_on_both = difference.sites[0] && difference.sites[1];
     (changes_lowering() && is_on_both && !finding.is_edited ? cause.lowering : cause.calls) = true;
-    if (cause.calls && finding.edit_only_costs) difference.severity = Severity::cost;
+    if (cause.calls && finding.edit_only_costs && !programs_exit_apart())
+      difference.severity = Severity::cost;
   }
 
   const std::array<const Profile*, 2>& profiles_;

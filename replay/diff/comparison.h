@@ -88,6 +88,8 @@ struct Difference {
   Cause cause;
   /// How many calls differ.
   std::uint64_t calls = 1;
+  /// For a cost: by how much the bytes that are copied and allocated differ.
+  std::uint64_t bytes = 0;
   /// The first of them as far as is known, by its number in `event_side`'s trace.
   std::uint64_t event = 0;
   std::size_t event_side = 0;

@@ -41,6 +41,8 @@ class EarlyEnds {
         const EarlyEnd* other = found != others.end() ? &found->second : nullptr;
         if (other != nullptr && are_at_one_call(side, end, *other)) {
           if (side == 0) compare_at_one_call({&end, other});
+          if (is_aborted(end) && !is_aborted(*other))
+            limits[1 - side][key] = last_shared_moment(side, end);
         } else if (other == nullptr || end.visits <= other->visits) {
           add(side, end, phrase_for_other(side, end));
           limits[1 - side][key] = last_shared_moment(side, end);
@@ -59,23 +61,16 @@ class EarlyEnds {
     }
     const PlacedLine* partner = pair_of(side, end.call->place)[1 - side];
     if (partner == nullptr || partner->first != other.call->place) return false;
-    const auto visits = [](const EarlyEnd& each) {
-      const auto found =
-          std::find_if(each.moments.begin(), each.moments.end(), [&](const auto& at) {
-            return at.place == each.call->place && at.step == each.call->step;
-          });
-      return found != each.moments.end() ? found->visit : 0;
-    };
     const bool is_shuffled =
         !terms_.is_one_trace && (profiles_[0]->is_concurrent || profiles_[1]->is_concurrent);
-    return is_shuffled || visits(end) == visits(other);
+    return is_shuffled || end.call->visit == other.call->visit;
   }
 
   void compare_at_one_call(const std::array<const EarlyEnd*, 2>& ends) {
     const auto& [a, b] = ends;
     if (is_aborted(*a) != is_aborted(*b) && terms_.is_one_trace) {
       const std::size_t side = is_aborted(*a) ? 0 : 1;
-      add(side, *ends[side], "goes on");
+      add(side, *ends[side], phrase_for_other(side, *ends[side]));
       result_.notes.add("the recording ends in that call, so nothing after it could be compared");
     } else if (is_aborted(*a) && is_aborted(*b) && a->call->status != b->call->status) {
       add(1, *b, manner_of(*a->call));

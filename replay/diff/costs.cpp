@@ -103,6 +103,10 @@ std::optional<Finding> compare_costs(const PairedLines& line, CostFilter filter,
   difference.acting_side =
       std::pair(numbers_of(costs[0]), visits[0]) > std::pair(numbers_of(costs[1]), visits[1]) ? 0
                                                                                               : 1;
+  for (const auto part : {&Totals::to_device, &Totals::from_device, &Totals::allocated}) {
+    const auto [less, more] = std::minmax((costs[0].*part).bytes, (costs[1].*part).bytes);
+    difference.bytes += more - less;
+  }
   if (!names.empty()) difference.variable = names.front();
   found.fingerprint = absl::Hash<decltype(numbers_of({}))>{}(numbers_of(costs[1]));
   const std::string runs =

@@ -13,6 +13,10 @@
 namespace tofrom::diff {
 namespace {
 
+bool is_worse(const Difference* a, const Difference* b) {
+  return std::pair(a->severity, b->bytes) < std::pair(b->severity, a->bytes);
+}
+
 template <class KeyOf>
 std::vector<Differences> gathered(const Comparison& comparison, KeyOf key_of) {
   std::map<std::invoke_result_t<KeyOf, const Difference&>, std::size_t> indexes;
@@ -35,9 +39,7 @@ auto variable_and_cause(const Difference& difference) {
 }  // namespace
 
 const Difference& worst_of(const Differences& differences) {
-  return **std::min_element(
-      differences.begin(), differences.end(),
-      [](const Difference* a, const Difference* b) { return a->severity < b->severity; });
+  return **std::min_element(differences.begin(), differences.end(), is_worse);
 }
 
 std::vector<Differences> by_line(const Comparison& comparison) {
@@ -57,20 +59,21 @@ std::vector<Differences> by_cause(const Comparison& comparison) {
     auto key = variable_and_cause(difference);
     const bool is_general = difference.severity == Severity::cost && !difference.cause.calls &&
                             !with_more_than_cost.contains(key);
-    if (is_general) std::get<0>(key) = {};
+    // The last rule is the narrowest.
+    const std::vector<ChangedRule>& rules = difference.cause.rules;
+    if (is_general)
+      key = {{}, rules.empty() ? "" : rules.back().key, rules.empty(), difference.cause.departs};
     return std::pair(key, is_general);
   });
   std::stable_sort(groups.begin(), groups.end(), [](const Differences& a, const Differences& b) {
-    return worst_of(a).severity < worst_of(b).severity;
+    return is_worse(&worst_of(a), &worst_of(b));
   });
   return groups;
 }
 
 std::string message_of(const Differences& at_one_line) {
   Differences ranked = at_one_line;
-  std::stable_sort(ranked.begin(), ranked.end(), [](const Difference* a, const Difference* b) {
-    return a->severity < b->severity;
-  });
+  std::stable_sort(ranked.begin(), ranked.end(), is_worse);
   std::string message;
   for (const Difference* each : ranked) message += (message.empty() ? "" : "; ") + each->message;
   return message;

@@ -12,7 +12,7 @@ namespace tofrom::diff {
 /// Earliest first, and never empty.
 using Differences = std::vector<const Difference*>;
 
-/// The earliest of the worst.
+/// The earliest of the worst, or of costs the largest.
 const Difference& worst_of(const Differences& differences);
 
 /// One for each line and variable, earliest first.

@@ -152,14 +152,15 @@ class LineComparison {
         return same_rules_ && !terms_.is_one_trace && !is_shuffled_ && !has_other_kernels_ &&
                both_show(Fact::uploads | Fact::downloads);
       case Aspect::attachment:
-        return same_lowering_ || both_show(question.facts | Fact::unattached);
+        return same_lowering_ || both_show(question.facts | Fact::unattached) ||
+               (is_on_both && !pair.cells[0]->brings_pointer && !pair.cells[1]->brings_pointer);
       case Aspect::answer:
         return is_called_by_both && (same_lowering_ || is_on_both);
       case Aspect::restored_pointers:
         return !is_shuffled_ && both_show(Fact::downloads) &&
                profiles_[0]->rules.rules.attachment == profiles_[1]->rules.rules.attachment;
       case Aspect::detachment:
-        return is_called_by_both;
+        return is_called_by_both && call.step.kind != EventKind::kernel;
       case Aspect::lifetime:
         return is_called_by_both && (same_rules_ || both_show(Fact::has_count));
       case Aspect::count:

@@ -105,6 +105,8 @@ struct Cell {
   std::size_t order = 0;
   bool is_listed = false;
   MapType asked{};
+  /// The compiler maps a pointer or descriptor for it, which another may do without.
+  bool brings_pointer = false;
   /// Several threads or tasks used its entry, so their order may decide what each one finds.
   bool is_contended = false;
   /// By kind of effect.
@@ -165,6 +167,7 @@ struct Moment {
 struct FatalCall {
   Place place;
   Step step;
+  std::uint64_t visit = 0;
   std::uint64_t event = 0;
   /// Nothing if the model saw no cause.
   std::optional<Reason> reason;

@@ -215,17 +215,17 @@ class Profiler final : public Listener {
     return true;
   }
 
-  // A call that did not return counts for nothing, as no one knows how far it got.
+  // A call that aborts counts for nothing, as runtimes get more or less far in it.
   bool is_fatal(std::span<const Effect> effects) {
     const bool aborts = !effects.empty() && effects.back().kind == EffectKind::abort;
     if (!aborts && record_->returned) [[likely]]
       return false;
     if (record_->returned && side_.follows_truth && process_.pid != 0) return false;
-    fatal_ = {*point_->place, point_->step, number_, {}, {}, 0};
+    if (!fatal_ || fatal_->event != number_)
+      fatal_ = {*point_->place, point_->step, point_->visit + 1, number_, {}, {}, 0};
+    if (!aborts) return false;
     visits_.list(*point_, record_->event);
-    is_ignored_ = true;
-    if (!aborts) return true;
-    is_over_ = true;
+    is_over_ = is_ignored_ = true;
     fatal_->reason = effects.back().reason;
     fatal_->variable = plain_name(trace_.symbols()[effects.back().name].text);
     fatal_->status = effects.back().value.offset;

@@ -85,7 +85,7 @@ class TextReport {
   void heading(const Comparison& comparison) {
     const auto& [a, b] = comparison.sides;
     if (a.where.starts_with("under")) {
-      out_ += fmt::format("{} {} and {}\n\n", printable(a.trace), a.where, b.where);
+      out_ += fmt::format("{} under {} and {}\n\n", printable(a.trace), a.name, b.name);
       return;
     }
     for (const SideOutcome& side : comparison.sides)

@@ -110,8 +110,9 @@ Visits::Slot& Visits::new_slot(Point& point, NameId name) {
 // Items
 
 [[gnu::always_inline]] inline void Visits::add_items(std::span<const Item> items) {
+  // The `base` of these is not the start of an array.
   constexpr MapType other = sets_pointer | MapType::mapper | MapType::strided | MapType::literal |
-                            MapType::private_ | MapType::descriptor;
+                            MapType::private_ | MapType::descriptor | MapType::returns_address;
   for (std::size_t i = 0; i < items.size(); ++i) {
     const Item& item = items[i];
     Slot& slot = slot_of(item.name);
@@ -145,6 +146,9 @@ void Visits::add_other_item(std::span<const Item> items, std::size_t i) {
       slot.holder = before.range();
   }
   if (has(item.type, MapType::pointer) && slot.holder.bytes == 0) slot.holder = item.storage();
+  slot.cell->brings_pointer |= slot.holder.bytes > pointer_bytes ||
+                               has(item.type, MapType::pointer) ||
+                               (has(item.type, MapType::pointer_and_object) && item.member_of == 0);
 }
 
 void Visits::start(Point& point, const Event& event, std::uint64_t number, bool is_visit) {
@@ -262,8 +266,13 @@ void Visits::list(Point& point, const Event& event) {
     history.variable->bytes = std::max(history.variable->bytes, effect.host.bytes);
   }
   if (is_member) return;
-  const std::uint64_t count =
+  std::uint64_t count =
       effect.counts.dynamic == Counts::infinite ? Counts::infinite : effect.counts.total();
+  // A runtime may put off the last decrement.
+  if (effect.reason == Reason::last_reference ||
+      (effect.reason == Reason::delete_modifier && effect.counts.hold == 0)) {
+    count = 0;
+  }
   if (!has(slot.facts, Fact::has_count) || (is_leaving_ ? count < slot.count : count > slot.count))
     slot.count = count;
   slot.facts |= Fact::has_count | flag_if(count == 0, Fact::is_gone);
