@@ -45,6 +45,7 @@ class Rerun {
     NewRecording recording(request_.output);
     absl::Cleanup abandon = [&] { recording.discard(); };
     choose_libraries();
+    if (library_of_.empty()) result_.notes.add("the trace holds no process");
     survey();
     Translator translator(trace_.symbols());
     for_each_process(translator, [&](const Process& process, auto next_record) {
@@ -219,6 +220,9 @@ class Rerun {
     // Calls that stop short for a reason of the program's own still do. If it was the runtime that
     // ended them, and this one has not, the new process is whole as far as anyone knows.
     const bool has_got_further = had_unreturned && !outcome.fatal_call;
+    if (issued.finished && has_got_further) {
+      result_.notes.add("a process of the trace ended inside a call that returns here");
+    }
     outcome.ending = !issued.finished || has_got_further ? issued.ending : trace_.ending();
     outcome.was_ended = !issued.finished;
     outcome.hung = issued.hung;

@@ -96,11 +96,17 @@ void Planner::copy(const Record& record) {
   };
   const std::int32_t to = side_of(event.device, destination);
   const std::int32_t from = side_of(event.source_device, source);
+  // A rectangle that the runtime refused, or that only asked for its limit, is recorded as empty.
+  if (has_in_name(record.entry, "_rect") && destination.words.empty() && destination.bytes == 0) {
+    add_call(event, entry_point_named("omp_target_memcpy_rect"),
+             {{}, {}, {}, {}, {}, {}, {}, {}, {}, device_argument(to), device_argument(from)});
+    return;
+  }
   // The runtime really makes such a copy, with the destination's sizes.
   const auto is_synthetic = [&](Item side) {
     side.bytes = destination.bytes;
     for (std::size_t i = 1; i < side.words.size(); i += 3) side.words[i] = destination.words[i];
-    return host(side.base).space == Space::host &&
+    return host(side.base).space == Space::host && host(side.begin).space == Space::host &&
            setup_.needs.host.covers({side.begin, extent_of(side)});
   };
   if (to == host_device && from == host_device &&
@@ -152,7 +158,8 @@ void Planner::copy(const Record& record) {
                   column(destination, extents), column(source, extents)});
   } else {
     for (const auto& [device, side] : {std::pair(to, &destination), std::pair(from, &source)}) {
-      append(step, {operand(device == host_device ? distance(side->base, side->begin) : side->begin - side->base)});
+      append(step, {operand(device == host_device ? distance(side->base, side->begin)
+                                                  : side->begin - side->base)});
     }
   }
   append(step, {device_argument(to), device_argument(from)});
