@@ -161,10 +161,10 @@ static void observe(int device) {
     int change = change_at(i);
     while (end < sizeof memory && change_at(end) == change) end++;
     if (change == SAME) continue;
-    const Variable* in = variables;
-    while (in->name && i - in->at >= in->bytes) in++;
-    printf("   came back: %zu bytes at %s + %zu, ", end - i, in->name ? in->name : "memory",
-           i - in->at);
+    Variable in = {"memory", 0, sizeof memory};
+    for (const Variable* each = variables; each->name; each++)
+      if (i - each->at < each->bytes && each->bytes < in.bytes) in = *each;
+    printf("   came back: %zu bytes at %s + %zu, ", end - i, in.name, i - in.at);
     if (change > 0) printf("as they were at call %d\n", change);
     else puts(change == ADDRESS ? "over a pointer" : "never set");
   }
