@@ -36,7 +36,7 @@ class Step::Construct {
     for (std::size_t i = group_.first; i < group_.end; ++i) {
       if (!lay_out(i)) return false;
     }
-    if ((absent_ != 0 || table_bytes_ != 0) && !allocate(lasts)) return false;
+    if ((absent_ != 0 || cursor_.bytes() != 0) && !allocate(lasts)) return false;
     cursor_ = BlockCursor(table_bytes_);
     for (std::size_t i = group_.first; i < group_.end && (absent_ != 0 || has_late_work_); ++i) {
       if (!fill(i)) return false;
@@ -51,7 +51,7 @@ class Step::Construct {
   /// The items that are more than a range of data.
   static constexpr MapType special = MapType::literal | MapType::returns_address | MapType::attach |
                                      MapType::private_ | MapType::pointer | MapType::descriptor |
-                                     MapType::if_present;
+                                     MapType::if_present | MapType::unordered;
 
   Reference& reference(std::size_t i) { return references_[i - group_.first]; }
   bool is_structure(std::size_t i) const { return i + 1 < group_.end && has_members(items_, i); }
@@ -167,6 +167,17 @@ class Step::Construct {
       if (absent_ == 0) answered_end_ = i + 1;
       return absent_ != 0 || return_address(item);
     }
+    if (step_.is_unknown_structure(item)) {
+      const auto is_member = [&](const Item& other) { return other.member_of == i + 1; };
+      const auto members = static_cast<std::uint64_t>(std::ranges::count_if(items_, is_member));
+      ++absent_;
+      reserve({.base = item.base,
+               .begin = item.base,
+               .bytes = members,
+               .alignment_bits = item.alignment_bits},
+              false);
+      return true;
+    }
     if (is_structure(i)) return lay_out_structure(i);
     if (has(item.type, MapType::attach | MapType::private_) || is_repointed(item)) {
       if (has(item.type, MapType::private_)) reserve(item, false);
@@ -280,6 +291,8 @@ class Step::Construct {
     const Item& item = items_[i];
     if (has(item.type, MapType::literal)) return true;
     if (has(item.type, MapType::returns_address)) return i < answered_end_ || return_address(item);
+    if (step_.is_unknown_structure(item))
+      return step_.abort(Reason::unknown_clause, item.range(), item.name);
     if (is_structure(i)) return fill_structure(i);
     if (has(item.type, MapType::private_)) return copy_private(i);
     if (has(item.type, MapType::attach)) return attach(i);
@@ -292,8 +305,7 @@ class Step::Construct {
   bool are_in_order(std::size_t head) const {
     const Unordered rule = step_.rules_.unordered_members;
     const Items members = items_.subspan(head + 1, last_member(head) - head);
-    return rule != Unordered::unknown &&
-           std::adjacent_find(members.begin(), members.end(), [&](const Item& a, const Item& b) {
+    return std::adjacent_find(members.begin(), members.end(), [&](const Item& a, const Item& b) {
              return rule == Unordered::ascending ? b.begin < a.begin : b.begin != a.begin;
            }) == members.end();
   }
@@ -433,11 +445,17 @@ class Step::Construct {
     return true;
   }
 
-  // The item points at the call's own list, where the runtime has put the descriptor's new address.
+  // The item points at the call's own list, where the runtime has put the descriptor's new address;
+  // unless it works on a copy of the list, as it does for a task or an iterator.
   void attach_private(std::size_t i, DeviceAddress value) {
     const Item& item = items_[i];
     DeviceAddress where = DeviceAddress::absolute(item.begin);
-    for (std::size_t earlier = group_.first; earlier < i; ++earlier) {
+    const bool is_copy =
+        step_.event_.task != 0 || has(step_.event_.traits, Trait::deferred) ||
+        (step_.rules_.knows_iterators && std::ranges::any_of(items_, [](const Item& any) {
+           return has(any.type, MapType::iterated);
+         }));
+    for (std::size_t earlier = group_.first; earlier + 1 < i && !is_copy; ++earlier) {
       if (has(items_[earlier].type, MapType::private_) && items_[earlier].begin == item.pointer) {
         where = reference(earlier).address + (item.begin - item.pointer);
       }

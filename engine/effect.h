@@ -203,6 +203,7 @@ struct Effect {
   /// For `allocate` and `free`, `bytes` is the size of the block, padding included.
   Range host{};
   DeviceAddress device_address{};
+  /// For `abort` and a refused `answer`, the offset is the exit status or the errno, if any.
   DeviceAddress value{};
 };
 

@@ -50,7 +50,7 @@ std::size_t Step::group_end(std::size_t first) const {
   if (second == items.size()) return second;
   const Item& head = items[first];
   const Item& next = items[second];
-  if (has_members(items, first)) {
+  if (has_members(items, first) && !is_unknown_structure(head)) {
     return end_of_run([&](const Item& item) { return item.member_of == first + 1; });
   }
   if (has(event_.traits, Trait::deferred)) return second;
@@ -131,7 +131,7 @@ bool Step::enter_by_first_item(Group group) {
     }
     if (range.bytes == 0 && has(event_.traits, Trait::routine))
       return abort(Reason::bad_range, range, head.name);
-    }
+  }
   const bool is_structure = !is_alone && has_members(items_, group.first);
   Match match;
   Entry* found = nullptr;

@@ -7,6 +7,8 @@ namespace tofrom {
 bool Step::use_present(const Item& item, Entry& entry, bool uploads) {
   const Range range = item.storage();
   const bool fits = range.begin >= entry.host.begin && range.end() <= entry.host.end();
+  if (is_unknown_presence(item)) [[unlikely]]
+    return abort(Reason::unknown_clause, range, item.name);
   if (!fits || has(item.type, MapType::fresh)) [[unlikely]] {
     if (has(item.type, MapType::fresh)) return abort(Reason::already_mapped, range, item.name);
     const bool encloses = range.begin <= entry.host.begin && range.end() >= entry.host.end();

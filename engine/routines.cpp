@@ -153,6 +153,8 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
   if (between_devices && rules_.copies_stay_on_device && !crosses) {
     if (from == to && destination == source && model_.skips_empty_copies) return true;
     if (from != to) {
+      // A task has no one to return its failure to.
+      if (has(event_.traits, Trait::nowait)) return abort(Reason::between_devices);
       emit(EffectKind::skip, Reason::between_devices);
       return false;
     }
@@ -210,13 +212,18 @@ void Step::query(const Item& item) {
                            DeviceAddress::absolute(item.begin))
                     : emit(EffectKind::answer, Reason::already_present, byte, entry->name, *entry);
   if (!wants_address) return;
-  yes.flags = EffectFlag::gives_address;
+  yes.flags =
+      yes.device_address != DeviceAddress{} ? EffectFlag::gives_address : EffectFlag::refused;
   if (!on_host) reveal(*entry, item.begin, item.device_address);
 }
 
 void Step::answer(Range host, Reason reason, bool yes) {
-  emit(EffectKind::answer, reason, host, items_.front().name).flags =
-      flag_if(!yes, EffectFlag::refused);
+  Effect& effect = emit(EffectKind::answer, reason, host, items_.front().name);
+  if (yes) return;
+  effect.flags = EffectFlag::refused;
+  if (event_.kind == EventKind::associate || event_.kind == EventKind::disassociate) {
+    effect.value.offset = rules_.refusal_errno;
+  }
 }
 
 }  // namespace tofrom

@@ -146,6 +146,8 @@ struct Rules {
   bool zero_copy{};
   bool order_transfers{};
   bool offload_mandatory{};
+  bool offload_disabled{};
+  bool always_present_is_unknown{};
   bool upload_resends_attached{};
   bool pointer_and_object_always_attaches{};
   bool strides_are_exact{};
@@ -191,6 +193,8 @@ struct Rules {
   std::uint64_t device_environment_bytes{};
   std::uint64_t merged_upload_bytes{};
   std::uint64_t merged_gap_bytes{};
+  std::uint64_t error_exit_status{};
+  std::uint64_t refusal_errno{};
   ModelRules openmp{};
   ModelRules openacc{};
 
@@ -205,7 +209,7 @@ struct RuleDescription {
   std::string_view key;
   Scope scope;
   std::string_view meaning;
-  /// The names of the values in order; none for a number of bytes.
+  /// The names of the values in order; none for a number.
   std::span<const std::string_view> words;
   std::uint64_t (*get)(const Rules&);
   void (*set)(Rules&, std::uint64_t);

@@ -139,7 +139,7 @@ void Step::end_construct() {
 }
 
 bool Step::reach_other_device() {
-  if (state_.device_count == 0) {
+  if (state_.device_count == 0 || rules_.offload_disabled) {
     if (rules_.offload_mandatory) return abort(Reason::offload_mandatory);
     explain(EffectKind::skip, Reason::no_devices);
     return false;

@@ -248,6 +248,15 @@ class Step {
     return range.bytes >= std::uint64_t{1} << 57 || range.end() < range.begin;
   }
 
+  /// To a runtime that does not know the kind, it is a range as long as its count of members.
+  bool is_unknown_structure(const Item& item) const {
+    return has(item.type, MapType::unordered) && rules_.unordered_members == Unordered::unknown;
+  }
+  bool is_unknown_presence(const Item& item) const {
+    return rules_.always_present_is_unknown && shares_blocks() &&
+           has_all(item.type, MapType::always | MapType::present);
+  }
+
   bool is_iterated(std::size_t i) const {
     return rules_.knows_iterators && i < items_.size() && has(items_[i].type, MapType::iterated);
   }
@@ -273,7 +282,7 @@ class Step {
 
   /// Whether a directive has a device to work on. Deals with its queues.
   bool reach_device() {
-    if (event_.device != state_.ready_device) [[unlikely]]
+    if (event_.device != state_.ready_device || rules_.offload_disabled) [[unlikely]]
       return apart().reach_other_device() && apart().order_queues();
 
     return (event_.queue == Queue::none && event_.waits.empty()) || apart().order_queues();
@@ -441,7 +450,8 @@ class Step {
   }
   [[gnu::noinline, gnu::cold]] void emit_abort(Reason reason, Range host, NameId name) {
     const bool is_undefined = model_.flags_undefined && !is_promised_error(reason);
-    emit(is_undefined ? EffectKind::undefined : EffectKind::abort, reason, host, name);
+    emit(is_undefined ? EffectKind::undefined : EffectKind::abort, reason, host, name)
+        .value.offset = reason != Reason::runtime_fault ? rules_.error_exit_status : 0;
   }
 
   std::uint16_t own_signal() const {

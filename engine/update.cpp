@@ -6,7 +6,7 @@ namespace tofrom {
 bool Step::update_list(Items items) {
   constexpr MapType ignored = MapType::literal | MapType::private_ | MapType::descriptor;
   for (const Item& item : items) {
-    if (has(item.type, ignored)) continue;
+    if (has(item.type, ignored) || is_unknown_presence(item)) continue;
     if (has(item.type, MapType::pointer)) {
       if (!update_pointer(item)) return false;
       continue;

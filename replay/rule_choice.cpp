@@ -47,6 +47,8 @@ void apply_environment(const Process& process, Rules& rules) {
       if (std::uint64_t bytes = 0; std::istringstream(value) >> bytes) rules.pooled_bytes = bytes;
     } else if (name == "OMP_TARGET_OFFLOAD") {
       rules.offload_mandatory = same_word(value, "mandatory");
+      // The replay of a program that fell back to the host predicts what a device would do.
+      rules.offload_disabled = same_word(value, "disabled") && !process.host_fallback;
     }
   }
 }

@@ -35,6 +35,8 @@ inline constexpr std::array llvm_22_settings{
     read_in("targetDataBegin", "upload_resends_attached", "false"),
     read_in("processDataBefore", "absent_pointer_is_host", "true"),
     read_in("MappingInfoTy::getTargetPointer", "order_transfers", "true"),
+    read_in("handleTargetOutcome", "error_exit_status", "0"),
+    read_in("omp_target_associate_ptr", "refusal_errno", "0"),
     read_in("checkDevice", "offload_mandatory", "false"),
     read_in("loadImagesOntoDevice", "link_has_placeholder", "false"),
     read_in("PluginManager::unregisterLib", "unload_removes_variables", "false"),

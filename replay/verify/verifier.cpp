@@ -85,6 +85,9 @@ inline void Verifier::compare_one(const Effect& effect) {
   } else if (const std::optional<OperationKind> kind = reported_as(effect.kind)) {
     if (is_in_truth(*kind)) compare_with_next(effect);
   } else if (effect.kind == EffectKind::abort && record_->returned) {
+    // An asynchronous routine fails in its task, and the log then ends.
+    const Event& event = record_->event;
+    if (event.kind > EventKind::kernel && has(event.traits, Trait::nowait)) return;
     ++result_->operations;
     report(&effect, nullptr, "");
   } else if (effect.kind == EffectKind::reset) {
