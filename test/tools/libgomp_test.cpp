@@ -80,41 +80,6 @@ const Words errors{"extension",     "partial_update",     "member_apart",    "us
                    "free_mapped",   "bad_queue",          "deferred_detach"};
 INSTANTIATE_TEST_SUITE_P(Errors, GccError, testing::ValuesIn(errors), test_name_of);
 
-class GccRandomCalls : public ProgramTestWith<std::string> {
- protected:
-  /// Whether the program came to its end. If it did not, the model must say why.
-  bool finishes(int seed, const Words& arguments) {
-    SCOPED_TRACE(seed);
-    const Words command{program("gcc_random_calls"), GetParam(), std::to_string(seed)};
-    const Outcome recorded =
-        record_gcc(command + arguments, {}, seed % 2 == 0 ? Words{} : Words{late});
-    const Json replayed = verify();
-    EXPECT_EQ(replayed.at("complete"), recorded.status == 0) << recorded.err;
-    EXPECT_EQ(replayed.at("abort").is_null(), recorded.status == 0) << recorded.err;
-    // A replay with nothing to verify takes faster paths.
-    if (seed % 3 == 0) {
-      record_gcc(command + arguments, {"--calls-only"});
-      EXPECT_EQ(replay().at("totals"), replayed.at("totals"));
-    }
-    return recorded.status == 0;
-  }
-};
-
-// Repeated items can make libgomp's merged uploads overflow, which the program cannot foresee.
-TEST_P(GccRandomCalls, Verify) {
-  int finished = 0;
-  for (int seed = 1; seed <= 12 && !HasFailure(); ++seed) finished += finishes(seed, {"1000"});
-  EXPECT_GE(finished, 8);
-}
-
-TEST_P(GccRandomCalls, EndInTheErrorThatIsPredicted) {
-  for (int seed = 1; seed <= 12 && !HasFailure(); ++seed)
-    EXPECT_FALSE(finishes(seed, {"100", "fatal"}));
-}
-
-INSTANTIATE_TEST_SUITE_P(Models, GccRandomCalls, testing::Values("openmp", "openacc", "mixed"),
-                         test_name_of);
-
 class GccRecorder : public ProgramTest {
  protected:
   Json verify_run(const Words& command) {

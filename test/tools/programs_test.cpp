@@ -86,20 +86,6 @@ TEST_P(Aborting, LeavesTheFatalCall) {
 INSTANTIATE_TEST_SUITE_P(Aborts, Aborting, testing::ValuesIn(programs_in({"aborts"})),
                          test_name_of);
 
-using RandomCalls = ProgramTestWith<int>;
-
-TEST_P(RandomCalls, VerifyWithCounts) {
-  const Outcome recorded =
-      record({program("random_calls"), std::to_string(GetParam()), "2000"}, {"--counts"});
-  ASSERT_EQ(recorded.status, 0) << recorded.err;
-  // Mispredictions are allowed: a pointer may lie outside its target's block, so two targets can
-  // give it the same device value by chance.
-  EXPECT_GT(verify()["verified"]["counts"], 0);
-}
-
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomCalls, testing::Range(1, 41),
-                         testing::PrintToStringParamName());
-
 using DirectiveLoop = ProgramTestWith<std::string>;
 
 TEST_P(DirectiveLoop, VerifiesAcrossManyChunks) {

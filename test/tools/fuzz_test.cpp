@@ -1,0 +1,146 @@
+// `fuzz` and `reduce`, on the installed runtimes.
+#include <fmt/core.h>
+
+#include "test/support/command_fixture.h"
+
+namespace tofrom::command_test {
+namespace {
+
+using testing::IsSupersetOf;
+
+class Fuzz : public ProgramTest {
+ protected:
+  Json fuzz(const Words& options, int status) {
+    const Outcome outcome = run_tofrom(Words{"fuzz", "--json"} + options);
+    EXPECT_EQ(outcome.status, status) << outcome.out << outcome.err;
+    return Json::parse(outcome.out);
+  }
+
+  void expect_agreement(const std::string& runtime, const Words& reached_at_least) {
+    const Json result = fuzz({"--runtime", runtime, "--seed", "0", "--cases", "256"}, 0);
+    EXPECT_GT(result["compared"]["operations"], 4000);
+    EXPECT_GT(result["compared"]["answers"], 2000);
+    EXPECT_GT(result["aborts"], 30);
+    Words reached;
+    for (const Json& rule : result["rules"]) {
+      if (rule["reached"] == true) reached.push_back(rule["key"]);
+    }
+    EXPECT_THAT(reached, IsSupersetOf(reached_at_least));
+    EXPECT_FALSE(fs::exists(folder_ / "fuzz-failures"));
+  }
+};
+
+TEST_F(Fuzz, AgreesWithLibomptarget) {
+  expect_agreement("llvm-22", {"attach_always", "mapper_head_is_counted", "strides_are_exact",
+                               "packed_firstprivate_bytes", "struct_alignment", "zero_copy",
+                               "missing_device_aborts", "openmp.association"});
+}
+
+TEST_F(Fuzz, AgreesWithLibgomp) {
+  expect_agreement("gcc-12", {"splay_tree", "link_has_placeholder", "merged_gap_bytes",
+                              "members_leak_block", "openmp.copies_by_word", "openacc.grouping",
+                              "openacc.association", "openacc.descriptor_pointers_count"});
+}
+
+TEST_F(Fuzz, SavesAWrongRuleReducedWithItsCommand) {
+  write_file(folder_ / "wrong.ini", "base = llvm-22\nmapper_head_is_counted = true\n");
+  const Json result = fuzz({"--runtime", "wrong.ini", "--seed", "0", "-n", "4", "-o", "kept"}, 1);
+  const Json& failure = result["failures"].at(0);
+  EXPECT_THAT(read_file(folder_ / failure["file"]),
+              HasSubstr(failure["command"].get<std::string>()));
+
+  EXPECT_LE(replay(failure["file"])["events"], 4);
+  EXPECT_EQ(run_tofrom({"replay", failure["file"], "--runtime", "wrong.ini"}).status, 1);
+  const Json again =
+      fuzz({"--runtime", "wrong.ini", "--seed", failure["seed"].dump(), "-n", "1"}, 1);
+  EXPECT_EQ(again["failures"].at(0)["call"], failure["call"]);
+}
+
+TEST_F(Fuzz, RefusesWhatItCannotCompare) {
+  EXPECT_EQ(run_tofrom({"fuzz", "--library", "nowhere.so"}).status, 3);
+  expect_refusal({"fuzz", "--runtime", "llvm-22", "--cases", "0"}, "--cases");
+  const Json llvm = fuzz({"--cases", "1", "--seed", "1"}, 0);
+  expect_refusal({"fuzz", "--library", llvm["library"], "--runtime", "gcc-12"}, "not meant for");
+}
+
+class Reduce : public ProgramTest {
+ protected:
+  /// `calls`, spread evenly among thousands that have no difference.
+  void plant(const Words& calls, const std::string& runtime = "llvm-22") {
+    constexpr std::size_t rounds = 1000;
+    std::string text = fmt::format("tofrom trace 1\nprocess runtime={}\n", runtime);
+    for (std::size_t i = 0; i < rounds; ++i) {
+      if (i % 100 == 50 && i / 100 < calls.size()) text += calls[i / 100] + '\n';
+      const std::string item = fmt::format("item v{} {} 64", i % 37, 0x10000 + i % 37 * 64);
+      text += fmt::format(
+          "enter at=app.c:101\n{0} to\nupdate at=app.c:102\n{0} from\nexit at=app.c:103\n{0} "
+          "from\n",
+          item);
+    }
+    write_file(folder_ / "large.txt", text);
+  }
+
+  Json reduce(const Words& options) {
+    const Outcome outcome =
+        run_tofrom(Words{"reduce", "large.txt", "-o", "small.txt", "--json"} + options);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return Json::parse(outcome.out);
+  }
+
+  // libomptarget 22 copies nothing to a range that holds an attached pointer; 16 does.
+  const Words upload_over_pointer{
+      "enter at=app.c:1\nitem s 0x900000 48 to",
+      "enter at=app.c:2\nitem s.p 0x910000 80 to pointer-and-object base=0x900008 pointer=0x910000",
+      "enter at=app.c:3\nitem v0 0x10000 64 to\nitem s 0x900000 48 to always"};
+};
+
+TEST_F(Reduce, KeepsOnlyTheCallsThatADifferenceNeeds) {
+  plant(upload_over_pointer);
+  const Json result = reduce({"--against", "llvm-16", "--same-calls"});
+  EXPECT_EQ(result["events"], 3);
+  EXPECT_EQ(result["line"], 3);
+  EXPECT_EQ(result["variable"], "s");
+  EXPECT_THAT(read_file(folder_ / "small.txt"), Not(HasSubstr("v0")));
+  const Outcome diff = run_tofrom({"diff", "small.txt", "--against", "llvm-16", "--same-calls"});
+  EXPECT_EQ(diff.status, 1);
+  EXPECT_THAT(diff.out, HasSubstr("upload_spares_attached"));
+}
+
+TEST_F(Reduce, KeepsTheDifferenceThatIsAskedFor) {
+  plant(upload_over_pointer + Words{"enter at=app.c:4\nitem t 0x920000 8 to",
+                                    "update at=app.c:5\nitem t 0x920000 16 to"});
+  write_file(folder_ / "other.ini",
+             "upload_spares_attached = false\n[openmp]\npartial_update = abort\n");
+  EXPECT_EQ(reduce({"--against", "other.ini"})["line"], 5);
+  EXPECT_EQ(reduce({"--against", "other.ini", "--variable", "s"})["line"], 3);
+  expect_refusal({"reduce", "large.txt", "-o", "none.txt", "--against", "other.ini", "--line", "9"},
+                 "agree at line 9");
+  EXPECT_FALSE(fs::exists(folder_ / "none.txt"));
+}
+
+TEST_F(Reduce, KeepsAMismatchWithTheRealRuntimeAndWritesItInC) {
+  plant(upload_over_pointer);
+  EXPECT_EQ(reduce({"--runtime", "llvm-16", "--emit-c", "small.c"})["line"], 3);
+  EXPECT_EQ(replay("small.txt")["calls"], 3);
+  EXPECT_EQ(run_tofrom({"replay", "small.txt", "--runtime", "llvm-16"}).status, 1);
+  EXPECT_THAT(read_file(folder_ / "small.c"), HasSubstr("__tgt_target_data_begin"));
+  expect_refusal({"reduce", "large.txt", "-o", "small.txt"}, "the model agrees");
+}
+
+TEST_F(Reduce, KeepsAnAbortThatTheModelMisses) {
+  plant({"enter at=app.c:1\nitem t 0x920000 8 to", "update at=app.c:2\nitem t 0x920000 16 to"},
+        "gcc-12");
+  write_file(folder_ / "lenient.ini", "[openmp]\npartial_update = ignore\n");
+  const Json result = reduce({"--runtime", "lenient.ini"});
+  EXPECT_EQ(result["line"], 2);
+  EXPECT_THAT(result["message"].get<std::string>(), HasSubstr("stopped by the runtime"));
+}
+
+TEST_F(Reduce, NeverReplacesItsInput) {
+  plant({});
+  expect_refusal({"reduce", "large.txt", "-o", "./large.txt", "--against", "llvm-16"},
+                 "different files");
+}
+
+}  // namespace
+}  // namespace tofrom::command_test
