@@ -37,6 +37,7 @@ class Rerun : public ProgramTest {
 
   void expect_same_again(const Words& command, const Words& options = {}) {
     SCOPED_TRACE(command.front() + ' ' + command.back());
+    fs::remove_all(folder_ / "run");
     record_gcc(command, options);
     rerun();
     Json first = replay();
@@ -77,8 +78,7 @@ TEST_P(RerunOf, GivesTheSameOperationsAtTheSameLines) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Programs, RerunOf,
-                         testing::Values("llvm", "aborts", "threads", "gcc", "gcc_threads"),
-                         test_name_of);
+                         testing::Values("llvm", "threads", "gcc", "gcc_threads"), test_name_of);
 
 TEST_F(Rerun, RandomCallsGiveTheSameOperationsAndCounts) {
   expect_same_again({program("random_calls"), "1", "2000"}, {"--counts"});
@@ -102,6 +102,29 @@ TEST_F(Rerun, RuntimeStartsOverWithALibraryThatIsLoadedAgain) {
 TEST_F(Rerun, ProgramThatDiedByItselfStaysIncomplete) {
   expect_same_again({program("scenarios/deaths"), "in_kernel", "3"});
   EXPECT_EQ(replay("again")["complete"], false);
+}
+
+TEST_F(Rerun, LibomptargetAbortsAtTheSameCall) {
+  for (const char* name : {"aborts/inside_mapper", "aborts/bad_device_routine"}) {
+    expect_same_again({program(name)});
+    EXPECT_EQ(replay("again")["abort"]["line"], replay()["abort"]["line"]);
+  }
+}
+
+TEST_F(Rerun, ScenarioGoesToEitherRuntime) {
+  write_file(folder_ / "question.c", R"(double a[100];
+    #pragma omp target data map(to: a)
+    {
+      #pragma omp target map(tofrom: a[10:20])
+      #pragma omp target update from(a[0:50])
+    }
+  )");
+  for (const char* runtime : {"llvm", "gcc"}) {
+    rerun("question.c", {"--library", rerun::installed_library(runtime).path});
+    const Json replayed = verify("again");
+    EXPECT_EQ(replayed["totals"]["from_device"]["bytes"], 400);
+    EXPECT_EQ(row_at(replayed, 5)["variable"], "a[0:50]");
+  }
 }
 
 TEST_F(Rerun, LibgompsErrorsEndTheProcessAtTheirLine) {
@@ -257,8 +280,8 @@ TEST_F(Rerun, UnpackedReleasesTakeTheCallsAndTheOldestThePrograms) {
 }
 
 TEST_F(Rerun, CProgramsMakeTheSameOperations) {
-  for (const std::string name : {"llvm/mappers", "llvm/strided_updates", "llvm/routines_rect",
-                                 "gcc/acc_async", "gcc/omp_deferred"}) {
+  for (const std::string name : {"llvm/mapper_length_changes", "llvm/strided_updates",
+                                 "llvm/routines_rect", "gcc/acc_async", "gcc/omp_deferred"}) {
     SCOPED_TRACE(name);
     record_gcc({program(name)});
     const Json original = replay();

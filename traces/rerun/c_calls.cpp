@@ -101,7 +101,7 @@ std::string CCalls::statements_of(const CCall& call) {
   for (const Store& store : step.stores) {
     text += fmt::format("  set_word({}, {});\n", store.offset, pointer(store.value));
   }
-  for (std::size_t i = 0; i < step.items.size(); ++i) text += item_statements(call.planned, i);
+  for (std::size_t i = 0; i < step.items.size(); ++i) text += item_statements(call, i);
 
   const std::vector<bool>& parameters = prototypes_[step.head.entry];
   std::vector<std::string> arguments;
@@ -111,7 +111,9 @@ std::string CCalls::statements_of(const CCall& call) {
   }
   std::string made = fmt::format("{}({})", symbol, fmt::join(arguments, ", "));
   if (gives_number(step.head.entry)) made = fmt::format("printf(\"   gives %d\\n\", {})", made);
-  if (step.head.slot != no_slot) made = fmt::format("{} = {}", result(step.head.slot), made);
+  if (step.head.slot != no_slot && !has(step.head.manner, Manner::lingers)) {
+    made = fmt::format("{} = {}", result(step.head.slot), made);
+  }
   if (has(step.head.manner, Manner::deferred)) {
     text += fmt::format(
         "#pragma omp parallel num_threads(1)\n  {{\n#pragma omp task depend(out : dependences)\n"
@@ -128,32 +130,49 @@ std::string CCalls::statements_of(const CCall& call) {
   return text + fmt::format("  observe({});\n", call.device);
 }
 
-std::string CCalls::item_statements(const PlannedStep& planned, std::size_t index) {
-  const Step& step = planned.step;
-  const ListItem& item = step.items[index];
-  std::string parts;
-  std::size_t count = 0;
-  for (const ListItem& part : step.components) {
+std::string CCalls::item_statements(const CCall& call, std::size_t index) {
+  const ListItem& item = step_->items[index];
+  const std::vector<Item>& given = call.planned.items;
+  const std::string name =
+      given.size() == step_->items.size() ? inert(symbols_[given[index].name].text) : "";
+  std::string text = fmt::format("  item({}, {}{});{}{}\n", index,
+                                 item.base.space == Space::iterator ? define_iterator(index) : "",
+                                 fields_of(item), name.empty() ? "" : "  // ", name);
+  if (item.mapper != 0) {
+    text += fmt::format("  mappers[{}] = (void*){};\n", index, define_mapper(call, index));
+  }
+  return text;
+}
+
+std::string CCalls::define_iterator(std::size_t index) {
+  std::vector<std::string> pairs;
+  for (const ListItem& part : step_->components) {
     if (part.mapper != index) continue;
-    ++count;
-    parts += is_gcc_
-                 ? fmt::format(", {}, (void*){}", pointer(part.base), c_number(part.size))
-                 : fmt::format("  __tgt_push_mapper_component(list, {}, NULL);\n", fields_of(part));
+    pairs.push_back(fmt::format("{}, (void*){}", pointer(part.base), c_number(part.size)));
   }
-  std::string fields = fields_of(item);
-  if (item.base.space == Space::iterator) {
-    definitions_ += fmt::format("\nstatic void* iterator{}_{}[] = {{(void*){}{}}};\n", number_,
-                                index, count, parts);
-    fields = fmt::format("iterator{}_{}{}", number_, index, fields);
+  std::string name = fmt::format("iterator{}_{}", number_, index);
+  definitions_ += fmt::format("\nstatic void* {}[] = {{(void*){}, {}}};\n", name, pairs.size(),
+                              fmt::join(pairs, ", "));
+  return name;
+}
+
+std::string CCalls::define_mapper(const CCall& call, std::size_t index) {
+  const auto pushes = [&](const std::vector<ListItem>& parts) {
+    std::string text;
+    for (const ListItem& part : parts) {
+      if (part.mapper != index) continue;
+      text += fmt::format("  __tgt_push_mapper_component(list, {}, NULL);\n", fields_of(part));
+    }
+    return text;
+  };
+  std::string body = pushes(step_->components);
+  if (const std::string later = call.leaving ? pushes(*call.leaving) : body; later != body) {
+    body = fmt::format(
+        "  static int runs;\n  if (runs++) goto leaving;\n{}  return;\nleaving:;\n{}", body, later);
   }
-  const bool is_named = planned.items.size() == step.items.size();
-  const std::string name = is_named ? inert(symbols_[planned.items[index].name].text) : "";
-  std::string text =
-      fmt::format("  item({}, {});{}{}\n", index, fields, name.empty() ? "" : "  // ", name);
-  if (item.mapper == 0) return text;
-  definitions_ +=
-      fmt::format("\nstatic void mapper{}_{}(void* list) {{\n{}}}\n", number_, index, parts);
-  return text + fmt::format("  mappers[{0}] = (void*)mapper{1}_{0};\n", index, number_);
+  std::string name = fmt::format("mapper{}_{}", number_, index);
+  definitions_ += fmt::format("\nstatic void {}(void* list) {{\n{}}}\n", name, body);
+  return name;
 }
 
 std::string CCalls::fields_of(const ListItem& item) {

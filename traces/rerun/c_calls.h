@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -23,6 +24,8 @@ struct CCall {
   PlannedStep planned;
   /// The one to ask afterwards what is present, or -1.
   std::int32_t device = -1;
+  /// What a kernel's mappers push as it ends, if the trace says.
+  std::optional<std::vector<ListItem>> leaving{};
 };
 
 class CCalls {
@@ -37,7 +40,9 @@ class CCalls {
   const std::string& definitions() const { return definitions_; }
 
  private:
-  std::string item_statements(const PlannedStep& planned, std::size_t index);
+  std::string item_statements(const CCall& call, std::size_t index);
+  std::string define_iterator(std::size_t index);
+  std::string define_mapper(const CCall& call, std::size_t index);
   std::string fields_of(const ListItem& item);
   std::string type_of(std::uint64_t word);
   std::string result(std::uint32_t slot);

@@ -46,10 +46,6 @@ class Emitter {
       for (PlannedStep& planned : planner.plan(record)) {
         keep(std::move(planned), planner.device_for(record.event.device), devices);
       }
-      if (!has(record.event.phases, Phase::map) && &record != trace.records.data() &&
-          (&record - 1)->event.phases != Phase::map) {
-        notes_.add("kernels that overlapped other calls in the trace end at once here");
-      }
     }
   }
 
@@ -76,6 +72,15 @@ class Emitter {
       std::ranges::copy_if(step.items, std::back_inserter(declared_), [&](const ListItem& item) {
         return !library_.is_gcc || item.type != gomp::kernel_type;
       });
+    } else if (step.head.action == Action::resume) {
+      const auto kernel = std::ranges::find_if(calls_, [&](const CCall& call) {
+        const Step::Head& head = call.planned.step.head;
+        return has(head.manner, Manner::lingers) && head.slot == step.head.slot;
+      });
+      kernel->leaving = step.components;
+      if (kernel + 1 != calls_.end()) {
+        notes_.add("kernels that overlapped other calls in the trace end at once here");
+      }
     } else if (step.head.action == Action::call) {
       if (calls_.size() == call_limit) {
         throw Error("the trace has more than {} calls, too many for a C program", call_limit);

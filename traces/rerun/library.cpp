@@ -91,7 +91,10 @@ Library library_at(const fs::path& path) {
 
 Library installed_library(std::string_view runtime, const fs::path& own_folder) {
   std::vector<Library> found;
-  for (const fs::path& folder : library_folders(own_folder)) add_libraries_in(folder, found);
+  const bool is_family = runtime == "llvm" || runtime == "gcc";
+  for (const fs::path& folder : library_folders(is_family ? fs::path() : own_folder)) {
+    add_libraries_in(folder, found);
+  }
   const Library* best = nullptr;
   std::set<std::string> others;
   for (const Library& library : found) {

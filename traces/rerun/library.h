@@ -30,8 +30,8 @@ struct Library {
 Library library_at(const std::filesystem::path& path);
 
 /// The installed library of a runtime such as `llvm-22`, or the latest of `llvm` or `gcc`. Throws
-/// Unavailable if there is none. Given the installation's `lib/tofrom`, it also finds those that
-/// `tools/unpack-runtimes` left in a build.
+/// Unavailable if there is none. Given the installation's `lib/tofrom`, it also finds a release
+/// that `tools/unpack-runtimes` left in a build.
 Library installed_library(std::string_view runtime, const std::filesystem::path& own_folder = {});
 
 }  // namespace tofrom::rerun

@@ -117,12 +117,12 @@ void Planner::plan_directive(const Record& record) {
     }
   }
   setup_.library.is_gcc ? gomp_directive(record) : llvm_directive(record);
-  if (setup_.is_serial || !is_still_running(record)) return;
+  if (!is_still_running(record)) return;
 
   Step::Head& head = steps_.back().step.head;
   head.manner |= Manner::lingers;
   head.slot = ++kernels_;
-  if (event.task == 0) {
+  if (task_of(event) == 0) {
     if (thread_->kernels.size() == nested_kernel_limit) {
       throw Error("more than {} kernels run inside one another", nested_kernel_limit);
     }
@@ -133,12 +133,17 @@ void Planner::plan_directive(const Record& record) {
   if (idle_lanes_.empty()) idle_lanes_.push_back(new_lane());
   head.lane = idle_lanes_.back();
   idle_lanes_.pop_back();
-  tasks_[event.task] = {head.lane, head.slot};
+  tasks_[task_of(event)] = {head.lane, head.slot};
+}
+
+// With one thread in place of several, kernels too end in any order.
+std::uint32_t Planner::task_of(const Event& event) const {
+  return event.task == 0 && setup_.is_serial ? ~event.thread : event.task;
 }
 
 void Planner::resume_kernel(const Event& event) {
   OpenKernel kernel;
-  if (const auto task = tasks_.extract(event.task)) {
+  if (const auto task = tasks_.extract(task_of(event))) {
     kernel = task.mapped();
     idle_lanes_.push_back(kernel.lane);
   } else if (event.task == 0 && !thread_->kernels.empty()) {

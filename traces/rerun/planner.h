@@ -40,7 +40,7 @@ class Planner {
     /// The addresses in the first page are a recorded program's offsets from null, and not names
     /// that someone made up.
     bool is_recorded = false;
-    /// One thread makes all the calls, and each kernel ends at once.
+    /// One thread will make all the calls.
     bool is_serial = false;
   };
 
@@ -76,6 +76,7 @@ class Planner {
 
   // planner.cpp
   void plan_directive(const Record& record);
+  std::uint32_t task_of(const Event& event) const;
   void resume_kernel(const Event& event);
   void register_image(const Event& event);
   void unregister_image(const Event& event);
