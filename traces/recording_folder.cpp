@@ -122,9 +122,15 @@ NewRecording::NewRecording(const fs::path& destination)
   flock(marker_->descriptor(), LOCK_EX);
 }
 
+void NewRecording::expect_processes(std::size_t count) const {
+  if (!marker_) return;
+  const std::string text = fmt::format("{} processes\n", count);
+  marker_->write_at(0, text);
+  fs::resize_file(folder_ / marker_name, text.size());
+}
+
 void NewRecording::publish(bool lacks_a_process) {
-  const std::size_t processes = process_files(folder_).size() + (lacks_a_process ? 1 : 0);
-  if (marker_) marker_->write(fmt::format("{} processes\n", processes));
+  expect_processes(process_files(folder_).size() + (lacks_a_process ? 1 : 0));
   if (would_replace()) {
     // The program has been running, and may have put something there.
     fs::path old;

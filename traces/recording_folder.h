@@ -32,6 +32,8 @@ class NewRecording {
   const std::filesystem::path& folder() const { return folder_; }
   bool would_replace() const { return folder_ != destination_; }
 
+  /// Until it has this many, an interrupted recording reads as cut short.
+  void expect_processes(std::size_t count) const;
   /// With `lacks_a_process`, the recording will read as cut short.
   void publish(bool lacks_a_process = false);
   void discard();

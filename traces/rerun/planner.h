@@ -88,6 +88,7 @@ class Planner {
   /// False, with a note, if the library lacks the function.
   bool can_call(EntryPoint entry);
 
+  // addresses.cpp
   bool is_device(std::int32_t device) const { return device >= 0 && device < setup_.device_count; }
   /// As OpenMP's routines take it.
   Operand device_argument(std::int32_t device) const;
@@ -110,12 +111,14 @@ class Planner {
   void openmp_directive(const Record& record);
   void openacc_directive(const Record& record);
   bool openacc_clause_routine(const Record& record);
-  void add_gomp_items(Step& step, const Event& event);
-  std::uint64_t bias_of(const Item& item) const;
   void wait(const Record& record);
   void select_device(const Record& record);
   void shut_down(const Event& event);
   void bind_thread(const Event& event, std::int32_t device);
+
+  // gomp_items.cpp
+  void add_gomp_items(Step& step, const Event& event);
+  std::uint64_t bias_of(const Item& item) const;
 
   // routine_calls.cpp
   void routine(const Record& record);

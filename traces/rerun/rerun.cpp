@@ -46,6 +46,7 @@ class Rerun {
     absl::Cleanup abandon = [&] { recording.discard(); };
     choose_libraries();
     if (library_of_.empty()) result_.notes.add("the trace holds no process");
+    recording.expect_processes(library_of_.size() + 1);
     survey();
     Translator translator(trace_.symbols());
     for_each_process(translator, [&](const Process& process, auto next_record) {
@@ -141,6 +142,10 @@ class Rerun {
     const Library& library = *library_of_[index_];
     const Start start =
         start_for(process, needs, library, std::max(process.truth, Truth::operations));
+    constexpr std::size_t server_limit = 32;
+    if (servers_.size() == server_limit && !servers_.contains({&library, start})) {
+      throw Error("its processes have more than {} different settings", server_limit);
+    }
     return servers_.try_emplace({&library, start}, library, request_.own_folder, start, false)
         .first->second;
   }

@@ -184,6 +184,8 @@ Server::Server(const Library& library, const fs::path& own_folder, const Start& 
 
 std::uint32_t Server::add_channel() {
   const auto number = static_cast<std::uint32_t>(channels_.size());
+  constexpr std::uint32_t fork_limit = 4096;
+  if (number > fork_limit) throw Error("more than {} forks have children", fork_limit);
   channels_.try_emplace(number, folder(), number);
   return number;
 }

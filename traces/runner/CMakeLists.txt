@@ -1,5 +1,6 @@
 add_executable(tofrom_runner
   ../recorder/loader.cpp
+  call.cpp
   images.cpp
   main.cpp
   memory.cpp
