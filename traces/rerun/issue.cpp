@@ -99,10 +99,11 @@ class Issuing {
     }
     assembler_->finish([&](const Record& record) { write(record); });
     issued.finished = has_planned_all_ && latest_ == first_kept_ + kept_.size() - 1;
-    if (WIFSIGNALED(*status_)) {
-      issued.ending = {Ending::How::killed, static_cast<unsigned>(WTERMSIG(*status_))};
+    const int status = status_.value_or(0);
+    if (WIFSIGNALED(status)) {
+      issued.ending = {Ending::How::killed, static_cast<unsigned>(WTERMSIG(status))};
     } else if (!issued.finished) {
-      issued.ending = {Ending::How::stopped, static_cast<unsigned>(WEXITSTATUS(*status_))};
+      issued.ending = {Ending::How::stopped, static_cast<unsigned>(WEXITSTATUS(status))};
     }
     return issued;
   }

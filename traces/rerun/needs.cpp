@@ -78,11 +78,10 @@ void HostLayout::settle() {
 }
 
 HostLayout::Stretches::const_iterator HostLayout::holding(Address address) const {
-  auto found = stretches_.upper_bound(number(address));
-  if (found == stretches_.begin() || (--found)->second.last < number(address)) {
-    return stretches_.end();
-  }
-  return found;
+  const auto after = stretches_.upper_bound(number(address));
+  const bool is_held =
+      after != stretches_.begin() && std::prev(after)->second.last >= number(address);
+  return is_held ? std::prev(after) : stretches_.end();
 }
 
 std::uint64_t HostLayout::offset_of(Address address) const {

@@ -221,6 +221,7 @@ void register_with_libomptarget(const rerun::Step& step) {
     }
   }
   std::vector<Definition> definitions;
+  definitions.reserve(step.items.size() + 1);
   for (const rerun::ListItem& item : step.items) {
     definitions.push_back({"variable" + std::to_string(definitions.size()),
                            host_address(item.begin.value), rerun::variables_zone + item.begin.value,
