@@ -332,6 +332,15 @@ TEST_F(Scenario, ErrorsSayWhereAndWhatWasExpected) {
                "3:16: expected an integer or pointer whose value is known");
 }
 
+TEST_F(Scenario, KernelsChangeOnlyTheIntegersThatTheyAssign) {
+  const std::string start =
+      "double* p = malloc(80); struct { int n, m; } s = {1, 2};\n"
+      "acc parallel copy(p[0:1], s) {\nint t;\nloop private(t)\nfor (int i = 0; i < 2; i++) *p = "
+      "s.n = t = s.m;\n}\n";
+  EXPECT_EQ(moved_by(start + "enter data copyin(p[0:s.m])"), std::pair(16 + 16, 16));
+  expect_error(start + "enter data copyin(p[0:s.n])", "7:23: expected an integer");
+}
+
 TEST_F(Scenario, RefusesAtItsLimits) {
   const std::string directive = "\ntarget update to(a)\n";
   expect_error(

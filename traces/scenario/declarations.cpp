@@ -120,9 +120,9 @@ Variable* Parser::find_variable(const Token& name) {
   if (!name.is_word()) return nullptr;
   const std::string key = lower_case(name.text);
   Variable* similar = nullptr;
-  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-    const auto found = scope->variables.find(key);
-    if (found == scope->variables.end()) continue;
+  for (std::size_t i = scopes_.size(); i-- != 0;) {
+    const auto found = scopes_[i].variables.find(key);
+    if (found == scopes_[i].variables.end()) continue;
     for (Variable* variable : found->second) {
       if (variable->name == name.text) return variable;
       if (similar == nullptr) similar = variable;

@@ -124,9 +124,14 @@ ListItem Parser::list_item(Expression object, ListItem like) {
 }
 
 /// The list's opening parenthesis has been taken.
-void Parser::list(std::vector<ListItem>& items, const ListItem& like) {
+void Parser::list(std::vector<ListItem>& items, const ListItem& like,
+                  std::span<const std::string> ignored) {
   do {
-    items.push_back(list_item(designator(), like));
+    if (std::find(ignored.begin(), ignored.end(), tokens_.peek().text) == ignored.end()) {
+      items.push_back(list_item(designator(), like));
+      continue;
+    }
+    for (tokens_.next(); tokens_.at("[");) tokens_.skip_brackets();
   } while (tokens_.take(","));
   if (!tokens_.take(")")) tokens_.expected("',' or ')'");
 }

@@ -1,6 +1,7 @@
 // A kernel's body is never run. It is searched for the variables that it uses, which get their
 // implicit data attributes, and for OpenACC's loops, which say how private storage is replicated.
 #include <algorithm>
+#include <climits>
 
 #include "traces/error.h"
 #include "traces/scenario/parser.h"
@@ -44,13 +45,14 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
   if (!name.empty()) tokens_.skip_line_breaks();
   std::size_t length = 0;
   const bool ends_in_words = !name.empty() && has_end_ahead(name, directive.at);
-  const bool has_body = !name.empty() && !at_closing() &&
-                        (model_here(length) == Model::none || at_inner_directive());
+  const bool has_body =
+      !name.empty() && !at_closing() && (model_here(length) == Model::none || at_inner_directive());
   if (parsed.is_loop && directive.is_openacc()) {
     scan_loop(parsed, parsed.loop, 0, {}, has_body);
   } else if (has_body) {
     // The counter of the construct's own loop is private, though Flang passes it.
-    if (parsed.is_loop && tokens_.at("for (") && tokens_.at("=", 3)) parsed.locals.push_back(tokens_.peek(2).text);
+    if (parsed.is_loop && tokens_.at("for (") && tokens_.at("=", 3))
+      parsed.locals.push_back(tokens_.peek(2).text);
     scan_statement(parsed, {});
   }
   if (ends_in_words) {
@@ -72,10 +74,10 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
     return variable->residence != Variable::Residence::host;
   });
   run(directive);
-  for (Variable* variable : parsed.written) {
-    if (!variable->is_mapped || variable->is_fixed || !variable->type->has_value()) continue;
-    variable->initial.reset();
-    add(Instruction::Kind::forget, {whole(*variable, directive.at)});
+  for (const Expression& target : parsed.written) {
+    if (!target.variable->is_mapped || target.variable->is_fixed) continue;
+    target.variable->initial.reset();
+    add(Instruction::Kind::forget, {target});
   }
 }
 
@@ -172,7 +174,7 @@ void Parser::scan_directive(Kernel& parsed, AccFlag levels) {
     return;
   }
   tokens_.seek(tokens_.mark() + length + 1);
-  // What the body declares has no size here, so it can be in no list.
+
   const std::size_t first_item = parsed.directive.items.size();
   Loop loop;
   openacc_clauses(parsed, "loop", loop);
@@ -202,13 +204,14 @@ void Parser::scan_loop(Kernel& parsed, Loop loop, std::size_t first_item, AccFla
 void Parser::note_uses(Kernel& parsed, std::size_t mark) {
   const std::size_t end = tokens_.mark();
   // How deep in brackets the declaration is, while one is being read.
-  std::optional<int> declaring;
+  constexpr int no_declaration = INT_MIN;
+  int declaring = no_declaration;
   int depth = 0;
   for (tokens_.seek(mark); tokens_.mark() != end; tokens_.next()) {
     const Token& token = tokens_.peek();
     const Token& before = tokens_.previous();
     depth += (token.is_one_of("( [ {") ? 1 : 0) - (token.is_one_of(") ] }") ? 1 : 0);
-    if (token.is_stop() || declaring > depth) declaring.reset();
+    if (token.is_stop() || declaring > depth) declaring = no_declaration;
     if (!token.is_word() || before.is_one_of(". ->")) continue;
     if (at_c_type()) {
       declaring = depth;
@@ -227,9 +230,27 @@ void Parser::note_uses(Kernel& parsed, std::size_t mark) {
       continue;
     }
     add_once(parsed.directive.captured, variable);
-    if (before.is_one_of("++ --") || tokens_.peek(1).is_one_of("= += -= *= ++ --"))
-      add_once(parsed.written, variable);
+    note_write(parsed, *variable);
   }
+}
+
+// Only what is written in the variable itself is noted, and nothing behind a pointer.
+void Parser::note_write(Kernel& parsed, Variable& variable) {
+  const std::size_t start = tokens_.mark();
+  bool is_written = tokens_.previous().is_one_of("++ --");
+  const bool is_followed = tokens_.previous().is("*");
+  Expression target = whole(variable, tokens_.next().at);
+  for (const Field& field : variable.type->fields) {
+    if (tokens_.peek().is_one_of(". %") && tokens_.at(field.name, 1) && target.selectors.empty())
+      select_member(target, field);
+  }
+  tokens_.seek(tokens_.mark() + 2 * target.selectors.size());
+  while (target.type->kind == Type::Kind::array && tokens_.peek().is_one_of("( ["))
+    tokens_.skip_brackets();
+  is_written |= tokens_.peek().is_one_of("= += -= *= ++ --");
+  tokens_.seek(start);
+  if (is_written && !is_followed && target.type->innermost().kind == Type::Kind::integer)
+    parsed.written.push_back(std::move(target));
 }
 
 // OpenMP 6.0, 7.9.3, as Clang 22 applies it.
@@ -288,14 +309,14 @@ void Parser::add_openacc_defaults(Kernel& parsed, Variable& variable) {
       names_variable(parsed.directive, variable, [](const ListItem&) { return true; })) {
     return;
   }
-  for (auto region = regions_.rbegin(); region != regions_.rend(); ++region) {
+  for (std::size_t i = regions_.size(); i-- != 0;) {
     const std::size_t before = items.size();
-    for (const ListItem& visible : (*region)->items) {
+    for (const ListItem& visible : regions_[i]->items) {
       ListItem item = visible;
       item.visible = &visible;
       const bool is_data =
           item.role == ListItem::Role::map || item.role == ListItem::Role::device_pointer;
-      if (!(*region)->is_openacc() || item.object.variable != &variable || !is_data) continue;
+      if (!regions_[i]->is_openacc() || item.object.variable != &variable || !is_data) continue;
       item.flags =
           AccFlag::implicit |
           (has(item.flags, AccFlag::no_create | AccFlag::devptr) ? item.flags : AccFlag::present);

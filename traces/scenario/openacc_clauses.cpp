@@ -66,6 +66,7 @@ constexpr auto executables = std::to_array<Executable>({
 
 void Parser::openacc_directive(Position at, bool is_pragma) {
   if (tokens_.peek().is_one_of("parallel kernels serial")) return openacc_kernel(at);
+  if (tokens_.at("routine")) return tokens_.skip_to_stop();
   if (tokens_.take("declare")) return openacc_declare(at);
   const auto* found = std::find_if(executables.begin(), executables.end(),
                                    [&](const Executable& each) { return tokens_.at(each.words); });
@@ -138,7 +139,7 @@ void Parser::wait_list(Directive& directive) {
   tokens_.expect(")");
 }
 
-bool Parser::data_clause(Directive& directive, std::string_view construct) {
+bool Parser::data_clause(Kernel& parsed, std::string_view construct) {
   const auto* clause =
       std::find_if(data_clauses.begin(), data_clauses.end(), [&](const DataClause& each) {
         return tokens_.peek().is_one_of(each.names) && is_among(construct, each.constructs);
@@ -159,7 +160,8 @@ bool Parser::data_clause(Directive& directive, std::string_view construct) {
     tokens_.next();
     like.flags |= flag_if(may_zero, AccFlag::init_zero);
   }
-  list(directive.items, like);
+  // What a kernel declares for itself is none of the runtime's.
+  list(parsed.directive.items, like, parsed.locals);
   return true;
 }
 
@@ -195,7 +197,7 @@ void Parser::openacc_clauses(Kernel& parsed, std::string_view construct, Loop& l
   constexpr std::string_view queued = "compute data enter exit update wait";
   while (more_clauses()) {
     const Position at = tokens_.peek().at;
-    if (data_clause(directive, construct)) continue;
+    if (data_clause(parsed, construct)) continue;
     if ((construct == "loop" || parsed.is_loop) && loop_clause(directive, loop)) continue;
     if (take("async", queued)) {
       directive.queue = tokens_.at("(") ? in_parentheses() : constant(-1, at);

@@ -61,7 +61,8 @@ class Parser {
     bool is_loop = false;
     /// What the body declares for itself.
     std::vector<std::string> locals{};
-    std::vector<Variable*> written{};
+    /// The integers that it assigns.
+    std::vector<Expression> written{};
     /// The levels that the loops inside have taken.
     AccFlag inner_levels{};
   };
@@ -148,7 +149,8 @@ class Parser {
   bool take_end_directive(std::string_view name);
   bool at_closing();
   bool more_clauses();
-  void list(std::vector<ListItem>& items, const ListItem& like);
+  void list(std::vector<ListItem>& items, const ListItem& like,
+            std::span<const std::string> ignored = {});
   ListItem list_item(Expression object, ListItem like);
   void reduction_operator();
   void settings();
@@ -175,7 +177,7 @@ class Parser {
   void openacc_kernel(Position at);
   void openacc_declare(Position at);
   void openacc_clauses(Kernel& parsed, std::string_view construct, Loop& loop);
-  bool data_clause(Directive& directive, std::string_view construct);
+  bool data_clause(Kernel& parsed, std::string_view construct);
   bool loop_clause(Directive& directive, Loop& loop);
   void wait_list(Directive& directive);
 
@@ -186,6 +188,7 @@ class Parser {
   void scan_statement(Kernel& parsed, AccFlag levels);
   void scan_until_end(Kernel& parsed, AccFlag levels);
   void scan_directive(Kernel& parsed, AccFlag levels);
+  void note_write(Kernel& parsed, Variable& variable);
   void note_uses(Kernel& parsed, std::size_t mark);
   void scan_loop(Kernel& parsed, Loop loop, std::size_t first_item, AccFlag levels, bool has_body);
   void add_openmp_defaults(Kernel& parsed, Variable& variable);

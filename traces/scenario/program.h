@@ -127,32 +127,31 @@ enum class Operator : std::uint8_t {
 
 std::int64_t apply(Operator operation, std::int64_t left, std::int64_t right, Position at);
 
-struct Expression;
 struct Routine;
 
-/// One step from a variable towards a part of it, or of what it points at.
-struct Selector {
-  enum class Kind : std::uint8_t {
-    member,
-    /// Through a pointer or a descriptor.
-    follow,
-    /// Into an array.
-    index,
-    /// Among the objects at a pointer that has just been followed.
-    offset,
+struct Expression {
+  /// One step from a variable towards a part of it, or of what it points at.
+  struct Selector {
+    enum class Kind : std::uint8_t {
+      member,
+      /// Through a pointer or a descriptor.
+      follow,
+      /// Into an array.
+      index,
+      /// Among the objects at a pointer that has just been followed.
+      offset,
+    };
+
+    Kind kind{};
+    const Field* field = nullptr;
+    /// A subscript; or a section's first index, length and stride.
+    std::vector<Expression> bounds{};
+    /// The second bound is the last index, as in Fortran.
+    bool is_inclusive = false;
+
+    bool is_section() const { return bounds.size() > 1; }
   };
 
-  Kind kind{};
-  const Field* field = nullptr;
-  /// A subscript; or a section's first index, length and stride.
-  std::vector<Expression> bounds{};
-  /// The second bound is the last index, as in Fortran.
-  bool is_inclusive = false;
-
-  bool is_section() const;
-};
-
-struct Expression {
   enum class Kind : std::uint8_t {
     /// Left out, as a bound or a clause may be.
     absent,
@@ -186,7 +185,7 @@ struct Expression {
   explicit operator bool() const { return kind != Kind::absent; }
 };
 
-inline bool Selector::is_section() const { return bounds.size() > 1; }
+using Selector = Expression::Selector;
 
 /// The value, if it depends only on constants, or with `initial_values` also on those.
 std::optional<std::int64_t> fold(const Expression& expression, bool initial_values = false);
