@@ -77,8 +77,15 @@ TEST_P(RerunOf, GivesTheSameOperationsAtTheSameLines) {
   for (const std::string& name : programs_in({GetParam()})) expect_same_again({program(name)});
 }
 
-INSTANTIATE_TEST_SUITE_P(Programs, RerunOf,
-                         testing::Values("llvm", "threads", "gcc", "gcc_threads"), test_name_of);
+INSTANTIATE_TEST_SUITE_P(Programs, RerunOf, testing::Values("llvm", "gcc", "gcc_threads"),
+                         test_name_of);
+
+TEST_F(Rerun, KernelsOverlapAsTheyDid) {
+  for (const char* name :
+       {"threads/rendezvous", "threads/shared_input_kernels", "threads/mappers"}) {
+    expect_same_again({program(name)});
+  }
+}
 
 TEST_F(Rerun, RandomCallsGiveTheSameOperationsAndCounts) {
   expect_same_again({program("random_calls"), "1", "2000"}, {"--counts"});
@@ -212,6 +219,14 @@ TEST_F(Rerun, WildTransfersAndFreesReachNothing) {
     EXPECT_EQ(replayed["totals"]["frees"], 3);
     EXPECT_THAT(issued_["notes"].dump(), HasSubstr("copies within the host"));
   }
+}
+
+TEST_F(Rerun, EndlessTransferIsRefusedAtOnce) {
+  write_file(folder_ / "trace.txt", R"(tofrom trace 1
+  update
+    item a 0x1000 2 to strided words=0,0x10000000000,16,0,1,8
+  )");
+  expect_refusal({"rerun", "trace.txt", "-o", "again"}, "more than 2^24 pieces");
 }
 
 TEST_F(Rerun, DevicesBeyondTheLibrarysAreRenumberedOrRefused) {

@@ -29,8 +29,21 @@ void add_span(HostLayout& host, Address base, Address begin) {
   if (low != Address::null && high - low < near_bytes) host.add({low, high - low});
 }
 
+// Each is a transfer, and a record holds them all. The last dimension is one piece.
+void expect_few_pieces(const Item& item) {
+  constexpr std::uint64_t piece_limit = std::uint64_t{1} << 24;
+  std::uint64_t pieces = 1;
+  for (std::size_t d = 0; d + 5 < item.words.size(); d += 3) {
+    pieces = capped_product(pieces, std::max<std::uint64_t>(item.words[d + 1], 1));
+  }
+  if (pieces > piece_limit) {
+    throw Error("a strided or rectangular transfer has more than 2^24 pieces, too many to issue");
+  }
+}
+
 void add_list_item(HostLayout& host, const Item& item) {
   if (has(item.type, MapType::strided) && !item.words.empty()) {
+    expect_few_pieces(item);
     std::uint64_t bytes = 1;
     for (std::size_t d = 0; d + 2 < item.words.size(); d += 3) {
       const std::uint64_t steps = capped_sum(item.words[d], item.words[d + 1]);
@@ -118,6 +131,7 @@ void Needs::add(const Event& event) {
     if (event.kind <= EventKind::kernel) {
       add_list_item(host, item);
     } else if (event.kind == EventKind::copy) {
+      expect_few_pieces(item);
       add_span(host, item.base, item.begin);
       host.add({item.begin, extent_of(item)});
     } else {
