@@ -72,7 +72,8 @@ void Step::disassociate(const Item& item) {
     answer(item.range(), Reason::device_is_host, true);
     return;
   }
-  if (item.begin == Address::null || event_.device == host_device) {
+  if ((item.begin == Address::null && strategy != Association::refuse_overlap) ||
+      event_.device == host_device) {
     refuse(item.range(), Reason::invalid_arguments);
     return;
   }

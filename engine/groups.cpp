@@ -71,7 +71,8 @@ std::size_t Step::group_end(std::size_t first) const {
 
 // Most groups are one range of data and perhaps its attachment, which needs no layout.
 bool Step::is_simple(Group group) const {
-  constexpr MapType unusual = MapType::present | MapType::if_present | MapType::zero;
+  constexpr MapType unusual =
+      MapType::present | MapType::if_present | MapType::zero | MapType::unordered;
   const Item& item = items_[group.first];
   if (keeps_tree_ || !is_plain(item) || has(item.type, unusual) || item.bytes == 0 ||
       item.base == Address::null || item.begin == Address::null || is_impossible(item.range())) {

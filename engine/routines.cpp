@@ -18,13 +18,13 @@ void Step::routine() {
       copy_for_program(item, items_.back());
       break;
     case EventKind::fill:
-      if (item.begin == Address::null) {
-        emit(EffectKind::skip, Reason::invalid_arguments);
-      } else if (!rules_.fill_is_upload) {
+      if (!rules_.fill_is_upload) {
         if (event_.device != host_device && use_device(event_.device) && item.bytes != 0) {
           emit(EffectKind::fill, Reason::requested, {{}, item.bytes}, item.name,
                device().known.resolve(item.begin));
         }
+      } else if (item.begin == Address::null) {
+        emit(EffectKind::skip, Reason::invalid_arguments);
       } else {
         copy_once(item.begin, Address::null, item.bytes, EffectFlag::staged);
       }

@@ -135,6 +135,8 @@ class RoutineCaller {
     std::vector<Item> sides{side_on(to, bytes)};
     const std::string suffix = random_.one_in(4) ? "_async" : "";
     if (!is_openacc_ && random_.one_in(6)) {
+      // For any device that it lacks, libgomp fills the host's memory at that address.
+      if (draft_.library.is_gcc && sides[0].begin == Address::null && bytes != 0) return;
       draft_.device = to;
       return offer("omp_target_memset" + suffix,
                    {.base = sides[0].begin, .begin = sides[0].begin, .bytes = bytes});

@@ -71,9 +71,24 @@ void Verifier::begin(std::uint64_t event_number, const Record& record, Verificat
 void Verifier::compare(std::span<const Effect> effects) {
   for (std::size_t i = 0; i < effects.size(); ++i) {
     effects_so_far_ = effects.first(i + 1);
+    if (effects[i].reason == Reason::reattached && i + 1 < effects.size() &&
+        came_in_other_order(effects[i + 1])) [[unlikely]] {
+      compare_one(effects[i + 1]);
+      compare_one(effects[i++]);
+      continue;
+    }
     compare_one(effects[i]);
   }
   if (effects.empty()) effects_so_far_ = {};
+}
+
+// Two attached pointers are sent again in the order in which they were last written, and a write
+// that went against the prediction changes that.
+bool Verifier::came_in_other_order(const Effect& second) {
+  const std::vector<Operation>& truth = record_->truth;
+  return has_mispredicted_ && second.reason == Reason::reattached &&
+         next_operation_ < truth.size() &&
+         real_.of(second.device, second.device_address) == truth[next_operation_].device_address;
 }
 
 inline void Verifier::compare_one(const Effect& effect) {
@@ -112,6 +127,7 @@ bool Verifier::is_to_happen(const Effect& write) {
   if (!has(write.flags, EffectFlag::conditional) || !value || !old) return predicted;
   const bool happens = *value != *old;
   if (happens != predicted) ++result_->mispredicted;
+  has_mispredicted_ |= happens != predicted;
   return happens;
 }
 

@@ -73,6 +73,7 @@ class Verifier {
     std::uint64_t event_number;
   };
 
+  bool came_in_other_order(const Effect& second);
   void compare_one(const Effect& effect);
   bool is_in_truth(OperationKind kind) const;
   bool is_to_happen(const Effect& pointer_write);
@@ -84,6 +85,7 @@ class Verifier {
   void report(const Effect* predicted, const Operation* recorded, const char* difference);
 
   bool has_counts_;
+  bool has_mispredicted_ = false;
   RealAddresses real_;
   Unmatched<Owed> owed_;
   Unmatched<Early> early_;

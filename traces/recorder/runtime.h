@@ -1,8 +1,11 @@
 // What the recorder knows about the offload runtime in this process.
 #pragma once
 
+#include <strings.h>
+
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 
 #include "engine/event.h"
 
@@ -32,7 +35,16 @@ struct Runtime {
   bool minus_one_is_host = false;
   /// OpenMP 6.1's `omp_default_device`.
   bool minus_five_is_default = false;
+  /// What OMP_TARGET_OFFLOAD says.
+  bool is_disabled = false;
+  bool is_mandatory = false;
   Turns turns = Turns::by_items;
+
+  void read_offload_setting() {
+    const char* setting = std::getenv("OMP_TARGET_OFFLOAD");
+    is_disabled = setting != nullptr && strcasecmp(setting, "disabled") == 0;
+    is_mandatory = setting != nullptr && strcasecmp(setting, "mandatory") == 0;
+  }
 
   std::int32_t device_named(std::int64_t number) const {
     if (number == -5 && minus_five_is_default) number = default_device();

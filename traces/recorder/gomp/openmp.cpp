@@ -36,7 +36,8 @@ bool reaches_a_plugin(const Directive& directive) {
 /// Other calls that reach no plugin end in the log before the host runs their kernel or other
 /// tasks.
 bool is_refused(const Directive& directive) {
-  return directive.device == abi::invalid_device && library.release >= 13;
+  return (runtime.is_mandatory && directive.device != host_device) ||
+         (directive.device == abi::invalid_device && library.release >= 13);
 }
 
 // Each word names a value for all devices or for one kind, and holds it or is followed by it.

@@ -66,6 +66,7 @@ void meet_library() {
   runtime.minus_one_is_host = library.release >= 13;
   runtime.minus_five_is_default = library.release >= 16;
   runtime.default_device = library.default_device;
+  runtime.read_offload_setting();
   runtime.turns = library.falls_back ? Turns::none : Turns::by_device;
   runtime.records_truth = !library.falls_back && request().truth != Truth::none;
   start_log(module_holding(library.inside).path,

@@ -24,7 +24,8 @@ constexpr int64_t descriptor_limit_bytes = 4096;
 enum class Reads : std::uint8_t { nothing, pointers, dimensions };
 
 Reads reads_of(const Call& call, bool leaving) {
-  if (call.header.device == host_device || runtime.device_count == 0 || leaving) {
+  if (call.header.device == host_device || runtime.device_count == 0 || runtime.is_disabled ||
+      leaving) {
     return Reads::nothing;
   }
   return row_of(call.header.entry).kind == EventKind::update ? Reads::dimensions : Reads::pointers;

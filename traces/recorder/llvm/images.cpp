@@ -49,6 +49,7 @@ void meet_runtime() {
     return;
   }
   runtime.is_llvm = true;
+  runtime.read_offload_setting();
 
   Truth truth = runtime.reports_devices ? request().truth : Truth::none;
   if (truth == Truth::counts && !capture_counts()) truth = Truth::operations;
