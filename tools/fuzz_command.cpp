@@ -31,6 +31,7 @@ fuzz::CampaignResult fuzz_with_progress(const FuzzOptions& options) {
                                  .first_seed = options.seed,
                                  .cases = options.cases,
                                  .jobs = options.jobs,
+                                 .is_thorough = options.coverage,
                                  .folder = options.folder,
                                  .on_progress = {}};
   if (isatty(STDERR_FILENO) != 0) campaign.on_progress = [&](double done) { bar.show(done); };
@@ -68,12 +69,13 @@ void add_fuzz(CLI::App& app, Invocation& invocation) {
   command.add_option("-o,--output", options.folder, "Where to save failing cases, reduced")
       ->capture_default_str()
       ->type_name("FOLDER");
-  command.add_flag("--coverage", options.coverage, "List all that no case reached");
+  command.add_flag(
+      "--coverage", options.coverage,
+      "Try harder to show that the cases reach each rule, and list what they do not reach");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.callback([&] {
     const fuzz::CampaignResult result = fuzz_with_progress(options);
-    fmt::print("{}", options.json ? fuzz::campaign_json(result)
-                                  : fuzz::campaign_text(result, options.coverage));
+    fmt::print("{}", options.json ? fuzz::campaign_json(result) : fuzz::campaign_text(result));
     invocation.status = result.disagreements != 0 ? exit_mismatch : exit_clean;
   });
 }

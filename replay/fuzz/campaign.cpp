@@ -106,11 +106,14 @@ class Campaign {
     return {first, next_};
   }
 
+  // Most mutants fall at once. Those that no runtime can show would cost each case many times what
+  // the runtime does.
+  std::uint64_t interval_of_mutants(std::uint64_t case_number) const {
+    if (options_.is_thorough || case_number < 16) return 1;
+    return case_number < 4096 ? 8 : 32;
+  }
+
   void work() try {
-    // Most mutants fall at once. Those that no runtime can show would cost each case more than
-    // the runtime does.
-    constexpr std::uint64_t eager_cases = 4096;
-    constexpr std::uint64_t later_interval = 16;
     rerun::Rerunner runtime = start_runtime();
     Coverage own(usual_.rules, options_.library.is_gcc);
     while (true) {
@@ -121,8 +124,7 @@ class Campaign {
         const Trial trial = try_case(runtime, generate_case(seed, options_.library, choice_));
         if (!trial.judgement.disagreement) {
           own.reasons |= trial.judgement.reasons;
-          if (i < eager_cases || i % later_interval == 0)
-            own.refute_with(trial.real, trial.rules, trial.judgement);
+          own.refute_with(trial.real, trial.rules, trial.judgement, {i, interval_of_mutants(i)});
         }
         count(seed, trial, runtime);
       }

@@ -21,6 +21,8 @@ struct CampaignOptions {
   std::uint64_t first_seed = 0;
   std::uint64_t cases = 0;
   unsigned jobs = 1;
+  /// Tries every mutant that is left on every case.
+  bool is_thorough = false;
   /// Made when there is a failure to save.
   std::filesystem::path folder;
   std::function<void(double)> on_progress;
@@ -60,8 +62,7 @@ struct CampaignResult {
 /// Sends each case to the library and to the model. The result does not depend on `jobs`.
 CampaignResult run_campaign(const CampaignOptions& options);
 
-/// With `in_full` it lists the reasons that no case reached.
-std::string campaign_text(const CampaignResult& result, bool in_full);
+std::string campaign_text(const CampaignResult& result);
 std::string campaign_json(const CampaignResult& result);
 
 }  // namespace tofrom::fuzz

@@ -18,8 +18,10 @@ Coverage::Coverage(const Rules& rules, bool has_openacc) {
   }
 }
 
-void Coverage::refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual) {
-  for (Mutant& mutant : mutants) {
+void Coverage::refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual,
+                           Turn turn) {
+  for (std::size_t i = turn.case_number % turn.interval; i < mutants.size(); i += turn.interval) {
+    Mutant& mutant = mutants[i];
     if (mutant.is_refuted || mutant.rule->get(rules) == mutant.value) continue;
     Rules changed = rules;
     mutant.rule->set(changed, mutant.value);

@@ -25,8 +25,14 @@ class Coverage {
   /// For the rules that can matter with the strategies of `rules`.
   Coverage(const Rules& rules, bool has_openacc);
 
-  /// Tries the mutants that are left on a case that `rules` got right, with `usual` as the result.
-  void refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual);
+  /// Each mutant is tried on one case in `interval`.
+  struct Turn {
+    std::uint64_t case_number;
+    std::uint64_t interval;
+  };
+
+  /// Tries mutants that are left on a case that `rules` got right, with `usual` as the result.
+  void refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual, Turn turn);
   void add(const Coverage& other);
 
   /// Those of each rule are together.

@@ -59,21 +59,19 @@ std::string coverage_text(const Coverage& coverage, bool in_full) {
       continue;
     }
     ++reached;
-    if (in_full && !rule.left.empty())
+    if (!rule.left.empty())
       rest += fmt::format("  no case refutes {} = {}\n", rule.key, fmt::join(rule.left, " or "));
   }
   const std::vector<std::string> missed = reasons_if(coverage, false);
-  if (in_full) {
-    for (const std::string& reason : missed) rest += fmt::format("  no case gave: {}\n", reason);
-  }
+  for (const std::string& reason : missed) rest += fmt::format("  no case gave: {}\n", reason);
   return fmt::format("reached {} of {} rules, and {} of the {} reasons of all rule sets\n{}",
                      reached, rules.size(), coverage.reasons.count(),
-                     coverage.reasons.count() + missed.size(), rest);
+                     coverage.reasons.count() + missed.size(), in_full ? rest : "");
 }
 
 }  // namespace
 
-std::string campaign_text(const CampaignResult& result, bool in_full) {
+std::string campaign_text(const CampaignResult& result) {
   const CampaignOptions& options = result.options;
   std::string text =
       fmt::format("{} ({}) against the rules of {}, from seed {}\n", options.library.runtime(),
@@ -84,7 +82,7 @@ std::string campaign_text(const CampaignResult& result, bool in_full) {
       counted(options.cases, "case", "cases"), counted(result.calls, "call", "calls"),
       grouped(result.aborts), counted(result.operations, "operation", "operations"),
       counted(result.counts, "count", "counts"), counted(result.answers, "answer", "answers"));
-  text += coverage_text(result.coverage, in_full);
+  text += coverage_text(result.coverage, options.is_thorough);
   for (const Failure& failure : result.failures) text += failure_text(failure);
   if (result.disagreements == 0) return text + "\nno disagreement\n";
   return text + fmt::format("\n{}, of {}\n",
