@@ -73,7 +73,10 @@ void for_each_gcc_variable(Directive& directive, absl::FunctionRef<void(Clauses)
 
 MapType gcc_type_of(Directive& directive, const Clause& clause) {
   using enum MapType;
-  MapType type = only(clause.type, motion | always | delete_ | present | implicit | zero);
+  MapType type = only(clause.type, motion | always | delete_ | present | implicit);
+  if (has(clause.type, zero)) {
+    directive.report(clause, "GCC has no zero modifier up to release 14, so it is dropped");
+  }
   if (!directive.is_openacc() && has(clause.type, hold)) {
     directive.report(clause, "GCC has no ompx_hold, so the modifier is dropped");
   }
@@ -93,7 +96,7 @@ MapType gcc_type_of(Directive& directive, const Clause& clause) {
   }
   if (has(type, always) && has(type, motion)) return only(type, motion | always | present);
   if (has(type, present)) return present;
-  return only(type, motion | zero | flag_if(directive.is(EventKind::kernel) && !directive.is_openacc(), implicit));
+  return only(type, motion | flag_if(directive.is(EventKind::kernel) && !directive.is_openacc(), implicit));
 }
 
 }  // namespace tofrom::lowering

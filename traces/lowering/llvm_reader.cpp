@@ -63,9 +63,9 @@ class LlvmReader {
       return;
     }
     // The older Clang maps a pointer that is an element, or lies behind another, by itself first.
-    if (is_pointed_at && parent == nullptr && !clauses_.empty() &&
+    if (is_pointed_at && !clauses_.empty() &&
         clauses_.back().range == Range{item.base, pointer_bytes} &&
-        (spelling.subscripts_element || spelling.depth != 0)) {
+        (spelling.subscripts_element || (spelling.depth != 0 && parent == nullptr))) {
       clauses_.pop_back();
     }
     Clause& clause = add(item);

@@ -253,10 +253,15 @@ class LlvmWriter {
     } else if (clause.via == Via::variable && !is_global(clause.pointer_storage.begin)) {
       if (!has(clause.type, MapType::attach)) add(clause);
     } else {
-      if (clause.via == Via::element) {
-        add_part(clause, clause.pointer_storage, only(clause.type, motion | MapType::delete_), 0);
+      std::uint32_t parent = 0;
+      if (clause.via == Via::element && clause.spelling.has_member) {
+        add_part(clause, clause.pointer_storage, {}, 0);
+        parent = out_.size();
       }
-      add_pointer_and_object(clause, 0);
+      if (clause.via == Via::element) {
+        add_part(clause, clause.pointer_storage, only(clause.type, motion | MapType::delete_), parent);
+      }
+      add_pointer_and_object(clause, parent);
     }
   }
 
