@@ -22,13 +22,14 @@ void start(EngineState& state, const Event& event, const Engine::Spill& spill) {
   state.device_number = event.device;
 }
 
-[[gnu::noinline, gnu::flatten]] void move_any_data(Step step) { step.move_data(); }
+[[gnu::noinline, gnu::flatten]] void move_any_data(EngineState& state, const Event& event) {
+  Step(state, event).move_data();
+}
 
 [[gnu::noinline]] const Effect* run_any(EngineState& state, const Event& event,
                                         const Engine::Spill& spill) {
   start(state, event, spill);
-  Step step(state, event);
-  Step::moves_data(event) ? move_any_data(step) : step.other_call();
+  Step::moves_data(event) ? move_any_data(state, event) : Step(state, event).other_call();
   return state.next_effect;
 }
 

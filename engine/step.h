@@ -418,15 +418,20 @@ class Step {
   /// For the effects that `Detail::work` leaves out.
   void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
     if (explains_) [[unlikely]]
-      apart().emit_explanation(kind, reason, host, name, nullptr);
+      emit_explanation(state_, event_, kind, reason, host, name, nullptr);
   }
   void explain(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
     if (explains_) [[unlikely]]
-      apart().emit_explanation(kind, reason, host, name, &entry);
+      emit_explanation(state_, event_, kind, reason, host, name, &entry);
   }
-  [[gnu::noinline, gnu::flatten]] void emit_explanation(EffectKind kind, Reason reason, Range host,
-                                                        NameId name, Entry* entry) {
-    entry != nullptr ? emit(kind, reason, host, name, *entry) : emit(kind, reason, host, name);
+  // To copy the Step for each of these would take longer than all the rest of a call.
+  [[gnu::noinline, gnu::flatten]] static void emit_explanation(EngineState& state,
+                                                               const Event& event, EffectKind kind,
+                                                               Reason reason, Range host,
+                                                               NameId name, Entry* entry) {
+    Step step(state, event);
+    entry != nullptr ? step.emit(kind, reason, host, name, *entry)
+                     : step.emit(kind, reason, host, name);
   }
 
   /// The value that a pointer gets on the device if its target is absent.
