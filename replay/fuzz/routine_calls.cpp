@@ -10,11 +10,12 @@ class RoutineCaller {
       : draft_(draft), random_(draft.random), is_openacc_(is_openacc) {}
 
   void call() {
-    const auto routine = random_.pick(
-        {&RoutineCaller::allocate, &RoutineCaller::allocate, &RoutineCaller::free,
-         &RoutineCaller::associate, &RoutineCaller::associate, &RoutineCaller::disassociate,
-         &RoutineCaller::copy, &RoutineCaller::query, &RoutineCaller::query});
-    (this->*routine)();
+    const std::uint64_t choice = random_.below(9);
+    if (choice < 2) return allocate();
+    if (choice < 3) return free();
+    if (choice < 5) return associate();
+    if (choice < 6) return disassociate();
+    choice < 7 ? copy() : query();
   }
 
  private:

@@ -34,9 +34,9 @@ class Watchdog {
     timespec time{};
     if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &time) != 0) return false;
     const auto used = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-    if (!first_used_) first_used_ = used;
+    first_used_ = std::min(first_used_, used);
     if (std::exchange(last_used_, used) != used || !is_asleep()) awake_at_ = Clock::now();
-    return used - *first_used_ > patience_.busy || Clock::now() - awake_at_ > patience_.asleep;
+    return used - first_used_ > patience_.busy || Clock::now() - awake_at_ > patience_.asleep;
   }
 
  private:
@@ -53,7 +53,7 @@ class Watchdog {
 
   pid_t pid_;
   Patience patience_;
-  std::optional<std::chrono::nanoseconds> first_used_;
+  std::chrono::nanoseconds first_used_ = std::chrono::nanoseconds::max();
   std::chrono::nanoseconds last_used_{};
   Clock::time_point awake_at_ = Clock::now();
 };
