@@ -127,6 +127,8 @@ ListItem Parser::list_item(Expression object, ListItem like) {
 void Parser::list(std::vector<ListItem>& items, const ListItem& like,
                   std::span<const std::string> ignored) {
   do {
+    if (items.size() >= member_limit)
+      fail(tokens_.peek().at, "a directive can have at most 4,096 list items");
     if (std::find(ignored.begin(), ignored.end(), tokens_.peek().text) == ignored.end()) {
       items.push_back(list_item(designator(), like));
       continue;

@@ -230,6 +230,8 @@ void Parser::note_uses(Kernel& parsed, std::size_t mark) {
       continue;
     }
     add_once(parsed.directive.captured, variable);
+    if (parsed.directive.captured.size() > member_limit)
+      fail(token.at, "a kernel can use at most 4,096 variables");
     note_write(parsed, *variable);
   }
 }
@@ -266,7 +268,7 @@ void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
   constexpr MapType tofrom = MapType::to | MapType::from;
   const Position at = parsed.directive.at;
   // Of a structure whose member points at mapped data, only that member is needed.
-  for (std::size_t i = 0; i < items.size(); ++i) {
+  for (std::size_t i = 0, given = items.size(); i < given; ++i) {
     if (items[i].object.variable != &variable || last_pointer_of(items[i]) != 1U) continue;
     const Field* member = items[i].object.selectors[0].field;
     if (member == nullptr || is_named([&](const ListItem& other) {

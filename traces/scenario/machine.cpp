@@ -202,9 +202,9 @@ void Machine::point(std::span<const Expression> operands) {
   if (target.type->bytes != descriptor.type->element->innermost().bytes)
     fail(operands[1].at, "expected a target of the pointer's type");
   std::vector<Dimension> dimensions;
-  for (auto each = target.dimensions.rbegin(); each != target.dimensions.rend(); ++each) {
-    dimensions.push_back(
-        {.lower_bound = each->is_given ? 1 : each->lower_bound, .count = each->count});
+  for (const Dimension& each : target.dimensions) {
+    dimensions.insert(dimensions.begin(),
+                      {.lower_bound = each.is_given ? 1 : each.lower_bound, .count = each.count});
   }
   // A plain subscript after a section adds no dimension.
   for (std::size_t d = 0;

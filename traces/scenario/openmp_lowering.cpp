@@ -96,6 +96,7 @@ class OpenmpLowering {
   // Items behind the same pointer are one group, and shorter ways to a pointer come first.
   void add_groups(std::vector<Located>& maps, bool is_captured) {
     std::vector<Address> pointers;
+    pointers.reserve(maps.size());
     for (const Located& each : maps) pointers.push_back(pointer_to(each));
     const auto key = [&](const Located& each) {
       const int rank = rank_in_clauses(*each.given);

@@ -73,18 +73,20 @@ Value free_host(Machine& machine, Call call) {
 }
 
 Value overwrite_host(Machine& machine, Call call) {
-  machine.forget(item_at(machine, call.operands[0], machine.require_size(call.operands[2])).range());
+  machine.forget(
+      item_at(machine, call.operands[0], machine.require_size(call.operands[2])).range());
   return {};
 }
 
-const Expression& variable_in(const Expression& argument) {
+const Expression& variable_in(Call call, std::size_t index) {
+  const Expression& argument = call.operands[index];
   if (argument.kind != Expression::Kind::designator) fail(argument.at, "expected a variable");
   return argument;
 }
 
 Value swap_values(Machine& machine, Call call) {
-  const Hop first = machine.pointer_of(variable_in(call.operands[0]));
-  const Hop second = machine.pointer_of(variable_in(call.operands[1]));
+  const Hop first = machine.pointer_of(variable_in(call, 0));
+  const Hop second = machine.pointer_of(variable_in(call, 1));
   if (first.type->kind != Type::Kind::pointer || second.type->kind != Type::Kind::pointer)
     fail(call.at, "expected two C pointers");
   machine.store(first.pointer.begin, as_value(second.target), call.at);
@@ -93,7 +95,7 @@ Value swap_values(Machine& machine, Call call) {
 }
 
 Value size_of_array(Machine& machine, Call call) {
-  const Place place = machine.locate(variable_in(call.operands[0]));
+  const Place place = machine.locate(variable_in(call, 0));
   if (call.operands.size() == 1)
     return static_cast<std::int64_t>(place.bytes / std::max<std::uint64_t>(place.type->bytes, 1));
   const std::uint64_t dimension = machine.require_size(call.operands[1]);
@@ -103,7 +105,7 @@ Value size_of_array(Machine& machine, Call call) {
 }
 
 Value is_allocated(Machine& machine, Call call) {
-  return machine.pointer_of(variable_in(call.operands[0])).target != Address::null ? 1 : 0;
+  return machine.pointer_of(variable_in(call, 0)).target != Address::null ? 1 : 0;
 }
 
 Value unknown_result(Machine& machine, Call call) {
@@ -244,7 +246,7 @@ constexpr auto routines = std::to_array<Routine>({
     {"calloc", {2, 2}, true, allocate_host},
     {"free", {1, 1}, false, free_host},
     {"memset", {3, 3}, false, overwrite_host},
-{"swap", {2, 2}, false, swap_values},
+    {"swap", {2, 2}, false, swap_values},
     {"size", {1, 2}, false, size_of_array},
     {"allocated associated", {1, 1}, false, is_allocated},
     {"c_loc",

@@ -101,7 +101,7 @@ int main(void) {
 #pragma omp target map(table[1][0 : n], several[1].p[0 : n], p[0 : n])
   (void)table, (void)several, (void)p;
 #pragma omp target map(to : s) map(from : s.b) map(alloc : a) map(from : a) is_device_ptr(q)
-  s.b = a[0] = q != 0;
+  s.b = 1, a[0] = q != 0;
 #pragma omp target teams distribute parallel for reduction(+ : d) defaultmap(to : aggregate)
   for (int i = 0; i < n; i++) d += a[i];
 #pragma omp target defaultmap(tofrom : scalar) map(s.p[0 : n])
