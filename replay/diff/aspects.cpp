@@ -11,8 +11,8 @@
 namespace tofrom::diff {
 namespace {
 
-constexpr Fact answers =
-    Fact::yes | Fact::no | Fact::device_address | Fact::host_address | Fact::null_address;
+constexpr Fact answers = Fact::yes | Fact::no | Fact::succeeds | Fact::fails |
+                         Fact::device_address | Fact::host_address | Fact::null_address;
 
 constexpr std::array all_questions{
     Question{Aspect::undefined, Severity::abort, Fact::undefined},
@@ -52,11 +52,12 @@ std::string phrase_for(Reply reply) {
       {Fact::attached_to_old_target, "still points to its old target on the device"},
       {Fact::attached_to_null, "is set to null on the device"},
       {Fact::attached, "is attached"},
-      {Fact::null_address, "becomes a null pointer"},
-      {Fact::host_address, "keeps its host address"},
-      {Fact::device_address, "becomes a device address"},
+      {Fact::null_address, "gets a null pointer"},
+      {Fact::host_address, "gets the host address"},
+      {Fact::device_address, "gets a device address"},
       {Fact::no, "gets the answer no"},
       {Fact::yes, "gets the answer yes"},
+      {Fact::succeeds, "succeeds"},
       {Fact::leaks_block, "leaves its block allocated for good"},
       {Fact::detached, "is detached"},
       {Fact::restores_others, "has host pointers outside the copied range reset"},
@@ -68,18 +69,19 @@ std::string phrase_for(Reply reply) {
     return fmt::format("is left with count {}{}", number,
                        number == Outcome::highest_count ? " or more" : "");
   }
-  if (number != 0) return fmt::format("fails with {}", static_cast<std::int16_t>(number));
+  if (has(facts, Fact::fails))
+    return number == 0 ? "fails" : fmt::format("fails with {}", static_cast<std::int16_t>(number));
   for (const auto& [fact, phrase] : phrases) {
     if (has(facts, fact)) return std::string(phrase);
   }
   return {};
 }
 
-/// The second phrase of a pair need not repeat the words that begin the first.
+/// `2` for `is left with count 2`, after `is left with count 3`.
 std::string without_shared_start(const std::string& second, const std::string& first) {
-  const auto end = std::mismatch(second.begin(), second.end(), first.begin(), first.end()).first;
-  const std::size_t space = second.rfind(' ', static_cast<std::size_t>(end - second.begin()) - 1);
-  return end == second.begin() || space == std::string::npos ? second : second.substr(space + 1);
+  const std::size_t last_word = second.rfind(' ') + 1;
+  const bool is_shared = first.substr(0, first.rfind(' ') + 1) == second.substr(0, last_word);
+  return is_shared ? second.substr(last_word) : second;
 }
 
 Reason reason_of(const Outcome& outcome, Aspect aspect) {

@@ -37,9 +37,15 @@ class Experiments {
       const auto same = results.find(key);
       return same != results.end() && same->second == found->second;
     };
+    // Between the families a rule is blamed sooner than the lowering. Within LLVM that would blame
+    // an old runtime for items which its own compiler never makes.
+    if (profile_.lowering == Lowering::gcc || theirs_.lowering == Lowering::gcc)
+      spare(mix, changed_.size(), mix.size(), shows);
     // Most differences have a cause that is known already.
-    if (const auto known = std::find_if(known_.begin(), known_.end(), shows); known != known_.end())
-      mix = *known;
+    const auto known = std::find_if(known_.begin(), known_.end(), [&](const Mix& each) {
+      return (mix.back() || !each.back()) && shows(each);
+    });
+    if (known != known_.end()) mix = *known;
     spare(mix, 0, changed_.size(), shows);
     if (mix.back()) {
       spare(mix, changed_.size(), mix.size(), shows);
@@ -165,12 +171,32 @@ class CauseSearch {
     return event > Sample::leading_events ? event + Sample::leading_events : 0;
   }
 
+  static bool is_about_pointers(Aspect aspect) {
+    return aspect == Aspect::attachment || aspect == Aspect::detachment ||
+           aspect == Aspect::host_pointer || aspect == Aspect::overwritten_pointer;
+  }
+
+  // Each way of laying out blocks attaches in its own way, so no trial can tell the two apart.
+  void blame_attachment_for_blocks(Mix& mix) const {
+    const auto index_of = [&](std::string_view key) {
+      const auto has_key = [&](const RuleDescription* rule) { return rule->key == key; };
+      return static_cast<std::size_t>(std::find_if(changed_.begin(), changed_.end(), has_key) -
+                                      changed_.begin());
+    };
+    const std::size_t blocks = index_of("blocks");
+    const std::size_t attachment = index_of("attachment");
+    if (std::max(blocks, attachment) == changed_.size() || !mix[blocks]) return;
+    mix[blocks] = false;
+    mix[attachment] = true;
+  }
+
   void try_on(const Side& side) {
     if (open_.empty()) return;
     Experiments experiments(side, theirs_, changes_lowering(), changed_);
     std::erase_if(open_, [&](Finding* finding) {
-      const std::optional<Mix> mix = experiments.explain(*finding);
+      std::optional<Mix> mix = experiments.explain(*finding);
       if (!mix) return false;
+      if (is_about_pointers(finding->difference.aspect)) blame_attachment_for_blocks(*mix);
       Cause& cause = finding->difference.cause;
       for (std::size_t i = 0; i < changed_.size(); ++i) {
         if (!(*mix)[i]) continue;

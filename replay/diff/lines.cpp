@@ -252,12 +252,13 @@ class LineComparison {
       if (cell != nullptr && is_anonymous(difference.variable)) difference.variable = cell->name;
     }
     const bool is_routine = call.step.kind > EventKind::kernel;
-    difference.message =
-        fmt::format("{} {}",
-                    is_routine && difference.variable.empty() && difference.aspect == Aspect::answer
-                        ? "the call"
-                        : quoted_variable(difference.variable),
-                    difference.message);
+    difference.message = fmt::format("{} {}",
+                                     !is_routine || difference.aspect != Aspect::answer
+                                         ? quoted_variable(difference.variable)
+                                     : is_anonymous(difference.variable)
+                                         ? "the call"
+                                         : "the call for " + quoted_variable(difference.variable),
+                                     difference.message);
     const Story& story = stories_[cells.key];
     return add(line,
                {.difference = std::move(difference),

@@ -45,7 +45,9 @@ enum class Fact : std::uint32_t {
   device_address = 1U << 18,
   host_address = 1U << 19,
   null_address = 1U << 20,
-  undefined = 1U << 21,
+  succeeds = 1U << 21,
+  fails = 1U << 22,
+  undefined = 1U << 23,
 };
 
 }  // namespace tofrom::diff

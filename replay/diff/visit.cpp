@@ -348,11 +348,15 @@ void Visits::add_other(const Effect& effect) {
   const bool gives_address = has(effect.flags, EffectFlag::gives_address);
   if (effect.kind == EffectKind::answer) {
     slot.reasons.answer = effect.reason;
+    const bool is_request =
+        event_->kind == EventKind::associate || event_->kind == EventKind::disassociate;
     if (has(effect.flags, EffectFlag::refused)) {
-      slot.facts |= Fact::no;
+      slot.facts |= is_request ? Fact::fails : Fact::no;
       slot.status = static_cast<std::uint16_t>(effect.value.offset);
     } else {
-      slot.facts |= gives_address ? address_given(effect.device_address, effect.reason) : Fact::yes;
+      slot.facts |= gives_address ? address_given(effect.device_address, effect.reason)
+                    : is_request  ? Fact::succeeds
+                                  : Fact::yes;
     }
   } else if (effect.kind == EffectKind::skip) {
     // A null pointer is the same by any rule.

@@ -1,0 +1,316 @@
+// `tofrom diff`, on typed scenarios and on recordings of real programs.
+#include <boost/property_tree/xml_parser.hpp>
+#include <sstream>
+
+#include "test/support/command_fixture.h"
+
+namespace tofrom::command_test {
+namespace {
+
+using testing::ElementsAre;
+
+/// `3 result a`, for each difference in order.
+Words brief(const Json& diff) {
+  Words lines;
+  for (const Json& each : diff["differences"]) {
+    lines.push_back(each["line"].dump() + ' ' + each["severity"].get<std::string>() +
+                    (each["variable"].is_null() ? "" : ' ' + each["variable"].get<std::string>()));
+  }
+  return lines;
+}
+
+template <class Base>
+class WithDiff : public Base {
+ protected:
+  Json diff(const Words& arguments) {
+    const Outcome outcome = this->run_tofrom(Words{"diff", "--json"} + arguments);
+    Json json = Json::parse(outcome.out, nullptr, false);
+    EXPECT_FALSE(json.is_discarded()) << outcome.err;
+    EXPECT_EQ(outcome.status, json["passed"] == true ? 0 : 1) << outcome.err;
+    EXPECT_EQ(json["same"], json["differences"].empty());
+    return json;
+  }
+
+  void write(const std::string& name, const std::string& text) {
+    fs::create_directories((this->folder_ / name).parent_path());
+    write_file(this->folder_ / name, text);
+  }
+
+  /// Of two text traces, given without their header line.
+  Json diff_traces(const std::string& a, const std::string& b, const Words& options = {}) {
+    write("a", "tofrom trace 1\n" + a);
+    write("b", "tofrom trace 1\n" + b);
+    return diff(Words{"a", "b"} + options);
+  }
+};
+
+using Diff = WithDiff<CommandTest>;
+
+std::string call(const std::string& kind, int line, const std::string& item) {
+  return kind + " at=s.c:" + std::to_string(line) + "\n item " + item + '\n';
+}
+
+std::string repeated(int times, const std::string& text) {
+  std::string all;
+  while (times-- != 0) all += text;
+  return all;
+}
+
+std::string solver(int steps, const std::string& edit = "") {
+  return call("enter", 1, "a 0x1000 800 to") + edit +
+         repeated(steps, call("kernel", 5, "a 0x1000 800 tofrom") +
+                             call("update", 6, "a 0x1000 800 from")) +
+         call("exit", 9, "a 0x1000 800 from");
+}
+
+TEST_F(Diff, IsBlindToAddressesFoldersShiftedLinesAndSpelling) {
+  const Json found = diff_traces(
+      "enter at=/old/s.f90:10\n item T%X(1:n) 0x1000 80 to\n"
+      "update at=/old/s.f90:11\n item t%x 0x1010 8 from base=0x1000\n"
+      "update at=/old/s.f90:12\n item t%x 0x1020 8 from base=0x1000\n",
+      "enter at=/new/s.f90:11\n item t%x 0x7000 80 to\n"
+      "update at=/new/s.f90:12\n item t%x 0x7010 8 from base=0x7000\n"
+      "update at=/new/s.f90:40\n item t%x 0x7020 8 from base=0x7000\n");
+  EXPECT_EQ(found["same"], true) << found;
+  EXPECT_EQ(found["schema"], 1);
+}
+
+TEST_F(Diff, IsBlindToTheOrderOfRanksButNotToWhichRankDoesWhat) {
+  const auto rank = [](int number, const std::string& type) {
+    return "process rank=" + std::to_string(number) + '\n' + call("kernel", 3, "a 0x1000 8 " + type);
+  };
+  EXPECT_EQ(diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(1, "tofrom") + rank(0, "to"))["same"], true);
+  EXPECT_THAT(brief(diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(0, "tofrom") + rank(1, "to"))),
+              ElementsAre("3 result a"));
+}
+
+TEST_F(Diff, AHiddenCopyBackIsAResultAndItsCauseANote) {
+  const Json found = diff_traces(solver(50), solver(50, call("enter", 2, "a 0x1000 800 to")));
+  EXPECT_THAT(brief(found), ElementsAre("2 state a", "9 result a"));
+  EXPECT_EQ(found["differences"][1]["cause"], "calls");
+  const std::string text = run_tofrom({"diff", "a", "b"}).out;
+  EXPECT_THAT(text, HasSubstr("s.c:9: result: 'a' is copied back in A, but not in B\n"));
+  EXPECT_THAT(text, HasSubstr("in B: other references remain\n"));
+  EXPECT_THAT(text, HasSubstr("s.c:2: note: earlier, "));
+  EXPECT_THAT(text, HasSubstr("different: 1 changed result\n"));
+}
+
+TEST_F(Diff, TextRanksResultsAboveCostsWhileJsonKeepsTheirOrder) {
+  const auto program = [](int uploads, const std::string& type) {
+    return call("enter", 1, "b 0x2000 8 to") + repeated(uploads, call("update", 2, "b 0x2000 8 to")) +
+           repeated(30, call("kernel", 3, "a 0x1000 8 " + type));
+  };
+  const Json found = diff_traces(program(2, "tofrom"), program(9, "to"));
+  EXPECT_THAT(brief(found), ElementsAre("2 cost b", "3 result a"));
+  EXPECT_EQ(found["differences"][1]["calls"], 30);
+  const std::string text = run_tofrom({"diff", "a", "b"}).out;
+  EXPECT_LT(text.find("s.c:3: result"), text.find("s.c:2: cost"));
+}
+
+TEST_F(Diff, SeesOtherBytesOfTheSameAmountAndACopyThatCrossesAKernel) {
+  const std::string start = call("enter", 1, "a 0x1000 80 to");
+  EXPECT_THAT(brief(diff_traces(start + call("update", 2, "a 0x1000 8 from"),
+                                start + call("update", 2, "a 0x1008 8 from"))),
+              ElementsAre("2 result a"));
+  EXPECT_THAT(
+      brief(diff_traces(start + call("kernel", 2, "a 0x1000 80") + call("update", 3, "a 0x1000 80 from"),
+                        start + call("update", 2, "a 0x1000 80 from") + call("kernel", 3, "a 0x1000 80"))),
+      ElementsAre("2 result a"));
+}
+
+TEST_F(Diff, AnAddedUploadIsACostUnlessItCanUndoAKernel) {
+  const std::string upload = call("update", 7, "a 0x1000 800 to");
+  const std::string start = call("enter", 1, "a 0x1000 800 to");
+  const std::string kernel = call("kernel", 5, "a 0x1000 800");
+  const std::string end = call("exit", 9, "a 0x1000 800 from");
+  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + upload + kernel + end)), ElementsAre("7 cost a"));
+  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + kernel + upload + end)), ElementsAre("7 result a"));
+}
+
+TEST_F(Diff, NamesTheOneRuleThatMattersAmongSeveral) {
+  write("q", "tofrom trace 1\n" + call("enter", 1, "s 0x1000 16 to") +
+                 "enter at=s.c:2\n item s.p 0x2000 80 to\n"
+                 " item s.p 0x2000 8 attach base=0x1008 pointer=0x2000\n" +
+                 call("enter", 3, "s 0x1000 16 to always"));
+  write("old.ini", "upload_spares_attached = false\nexits_in_reverse = false\npooled_bytes = 0\n");
+  const Json found = diff({"q", "--against", "old.ini"});
+  ASSERT_THAT(brief(found), ElementsAre("3 result s"));
+  EXPECT_EQ(found["differences"][0]["rules"], Json({"upload_spares_attached"}));
+  EXPECT_THAT(found["differences"][0]["message"], HasSubstr("under old.ini"));
+}
+
+TEST_F(Diff, FindsTheRuleOfADifferenceThatALongLoopHides) {
+  write("q", "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to") +
+                 repeated(3000, call("update", 2, "a 0x1000 80 to")) +
+                 call("update", 2, "a 0x1000 160 to") + call("exit", 3, "a 0x1000 80 from"));
+  const Json found = diff({"q", "--against", "gcc-12"});
+  const Json& last = found["differences"].back();
+  EXPECT_EQ(last["severity"], "abort");
+  EXPECT_EQ(last["event"], 3002);
+  EXPECT_EQ(last["rules"], Json({"openmp.partial_update"}));
+  EXPECT_THAT(brief(found), Not(testing::Contains("3 result a"))) << "nothing after an abort counts";
+}
+
+TEST_F(Diff, SameCallsKeepsTheCompilersItems) {
+  write("q", "tofrom trace 1\n" + call("enter", 1, "s 0x1000 16 to") +
+                 call("enter", 2, "t 0x2000 80 to") +
+                 "enter at=s.c:3\n item s.p[0:10] 0x2000 80 to\n"
+                 " item s.p[0:10] 0x2000 8 attach base=0x1008 pointer=0x2000\n");
+  const Json translated = diff({"q", "--against", "llvm-19"});
+  ASSERT_FALSE(translated["differences"].empty());
+  for (const Json& each : translated["differences"]) EXPECT_EQ(each["cause"], "lowering");
+  const Json swapped = diff({"q", "--against", "llvm-19", "--same-calls"});
+  ASSERT_FALSE(swapped["differences"].empty());
+  EXPECT_EQ(swapped["differences"][0]["rules"], Json({"knows_attach"}));
+}
+
+TEST_F(Diff, ReportsWhatASpecificationLeavesUndefined) {
+  write("q", "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to") + call("enter", 2, "a 0x1000 160 to"));
+  const Json found = diff({"q", "--against", "openmp-6.0"});
+  ASSERT_THAT(brief(found), ElementsAre("2 abort a"));
+  EXPECT_THAT(found["differences"][0]["message"], HasSubstr("undefined behaviour under openmp-6.0"));
+  const Json undefined = replay("q", {"--runtime", "openmp-6.0"})["undefined"];
+  EXPECT_EQ(undefined["line"], 2);
+  EXPECT_THAT(run_tofrom({"replay", "q", "--runtime", "openmp-6.0"}).out, HasSubstr("s.c:2: undefined for a"));
+}
+
+TEST_F(Diff, ShowsWhatAPatchedRuntimeReallyDid) {
+  const std::string calls = "process runtime=llvm-22 truth=operations\n" +
+                            call("enter", 1, "a 0x1000 80 to") +
+                            " did allocate host=0x1000 bytes=80 address=0x9000\n"
+                            " did to-device host=0x1000 bytes=80 address=0x9000\n" +
+                            call("exit", 2, "a 0x1000 80 from");
+  const std::string freed = " did free address=0x9000\n";
+  const Json found = diff_traces(calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed,
+                                 calls + freed);
+  ASSERT_THAT(brief(found), ElementsAre("2 result a"));
+  EXPECT_EQ(found["differences"][0]["cause"], "runtime");
+  EXPECT_EQ(found["b"]["totals"]["from_device"]["count"], 0);
+  EXPECT_EQ(diff({"b", "b"})["same"], true);
+  EXPECT_EQ(diff({"a", "b", "--runtime", "llvm-22"})["same"], true);
+  // Only the device address is wrong.
+  EXPECT_EQ(diff_traces(calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed,
+                        calls + " did from-device host=0x1000 bytes=80 address=0x9008\n" + freed)
+                ["differences"][0]["aspects"], Json({"departure"}));
+}
+
+TEST_F(Diff, ARunThatDiesIsOneDifferenceAndFailsEveryGate) {
+  const std::string died = call("enter", 1, "a 0x1000 800 to") + call("kernel", 5, "a 0x1000 800 tofrom") +
+                           "end how=killed code=11\n";
+  const Json found = diff_traces(solver(10), died, {"--fail-on", "result"});
+  EXPECT_THAT(brief(found), ElementsAre("5 abort"));
+  EXPECT_EQ(found["complete"], false);
+  EXPECT_EQ(found["passed"], false);
+  EXPECT_THAT(run_tofrom({"diff", "b", "b"}).out, HasSubstr("incomplete: b ends early"));
+}
+
+TEST_F(Diff, ToleranceIsOnTotalsAndNeverOnResults) {
+  EXPECT_EQ(diff_traces(solver(99), solver(103))["passed"], false);
+  EXPECT_EQ(diff({"a", "b", "--tolerance", "4%"})["passed"], true);
+  EXPECT_EQ(diff({"a", "b", "--tolerance", "3.9"})["passed"], false);
+  EXPECT_EQ(diff({"b", "a", "--tolerance", "0"})["passed"], true);
+  EXPECT_EQ(diff({"a", "b", "--fail-on", "result"})["passed"], true);
+  EXPECT_EQ(diff_traces(solver(99), solver(99, call("enter", 2, "a 0x1000 800 to")),
+                        {"--tolerance", "1000"})["passed"], false);
+}
+
+TEST_F(Diff, FoldersAreComparedByName) {
+  const std::string header = "tofrom trace 1\n";
+  write("old/same.txt", header + solver(2));
+  write("new/same", header + solver(2));
+  write("old/longer", header + solver(2));
+  write("new/longer", header + solver(3));
+  write("old/lost", header + solver(2));
+  const Json found = diff({"old", "new", "--fail-on", "result"});
+  Words verdicts;
+  for (const Json& trace : found["traces"])
+    verdicts.push_back(trace["name"].get<std::string>() + ' ' + trace["same"].dump() + ' ' + trace["passed"].dump());
+  EXPECT_THAT(verdicts, ElementsAre("longer false true", "lost false false", "same.txt true true"));
+  EXPECT_EQ(found["passed"], false);
+  EXPECT_EQ(diff({"old", "--against", "llvm-22"})["traces"].size(), 3);
+  write("new/lost", "");
+  EXPECT_EQ(run_tofrom({"diff", "old", "new"}).status, 2);
+  expect_refusal({"diff", "old", "new/same"}, "is one trace");
+}
+
+TEST_F(Diff, JUnitIsWellFormedWhateverTheNames) {
+  const auto kernel = [](const std::string& type) {
+    return R"(kernel at="<&\"\x01\xff\xef\xbf\xbf>.c:3")" "\n item " R"("a<b>\x1b" 0x1000 8 )" + type + '\n';
+  };
+  diff_traces(kernel("tofrom"), kernel("to"), {"--junit", "out.xml"});
+  const std::string xml = read_file(folder_ / "out.xml");
+  EXPECT_EQ(xml.find_first_of("\x01\x1b\xff\xef"), std::string::npos);
+  std::istringstream in(xml);
+  boost::property_tree::ptree tree;
+  read_xml(in, tree);
+  EXPECT_EQ(tree.get<int>("testsuites.<xmlattr>.failures"), 1);
+  EXPECT_THAT(tree.get<std::string>("testsuites.testsuite.testcase.failure.<xmlattr>.message"),
+              HasSubstr("'a<b>\\x1b' is copied back in A"));
+  EXPECT_THAT(run_tofrom({"diff", "a", "b"}).out, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(run_tofrom({"diff", "a", "a", "--junit", "-"}).out, HasSubstr(R"(tests="1" failures="0")"));
+}
+
+TEST_F(Diff, RefusesBadUsage) {
+  write("a", "tofrom trace 1\n" + solver(1));
+  expect_refusal({"diff", "a"}, "two traces, or one trace and --against");
+  expect_refusal({"diff", "a", "a", "--against", "gcc-12"}, "two traces, or one trace");
+  expect_refusal({"diff", "a", "a", "--same-calls"}, "--same-calls goes with");
+  expect_refusal({"diff", "a", "a", "--tolerance", "nan"}, "a percentage");
+  expect_refusal({"diff", "a", "a", "--junit", "a"}, "is an input");
+  expect_refusal({"diff", "a", "missing"}, "missing");
+  expect_refusal({"diff", "a", "--against", "nvhpc"}, "nvhpc");
+}
+
+TEST_F(Diff, ThreadsMayTakeOtherTurnsButNotLoseACopy) {
+  const auto by = [](int thread, const std::string& kind, int line, const std::string& item) {
+    return call(kind + " thread=" + std::to_string(thread), line, item);
+  };
+  const std::string in_0 = by(0, "enter", 1, "a 0x1000 8 to");
+  const std::string in_1 = by(1, "enter", 5, "p 0x1000 8 to");
+  const std::string out_0 = by(0, "exit", 2, "a 0x1000 8 from");
+  const std::string out_1 = by(1, "exit", 6, "p 0x1000 8 from");
+  const std::string apart = in_0 + out_0 + in_1 + out_1;
+  EXPECT_EQ(diff_traces(apart, in_1 + in_0 + out_1 + out_0)["same"], true);
+  EXPECT_EQ(diff_traces(in_0 + in_1 + out_0 + out_1, in_1 + in_0 + out_1 + out_0)["same"], true);
+  EXPECT_THAT(brief(diff_traces(apart, in_1 + in_0 + in_0 + out_1 + out_0)), testing::Contains("2 result a"));
+}
+
+using DiffOfRuns = WithDiff<ProgramTestWith<std::string>>;
+
+TEST_P(DiffOfRuns, TwoRecordingsOfAThreadedProgramAreTheSame) {
+  for (const char* name : {"a", "b"}) {
+    const Words command{program(GetParam())};
+    ASSERT_EQ((GetParam().starts_with("gcc") ? record_gcc(command) : record(command)).status, 0);
+    fs::rename(folder_ / "run", folder_ / name);
+  }
+  const Json found = diff({"a", "b"});
+  EXPECT_EQ(found["same"], true) << found.dump(1);
+  EXPECT_EQ(found["a"]["totals"]["allocs"], replay("a")["totals"]["allocs"]);
+}
+
+INSTANTIATE_TEST_SUITE_P(Threads, DiffOfRuns, testing::ValuesIn(programs_in({"threads", "gcc_threads"})),
+                         test_name_of);
+
+using DiffOfPrograms = WithDiff<ProgramTest>;
+
+TEST_F(DiffOfPrograms, AFaultAndItsFixDifferAtTheLineOfTheLostCopy) {
+  record({program("cases/refcount_hides_copy_back_fixed")});
+  fs::rename(folder_ / "run", folder_ / "fixed");
+  record({program("cases/refcount_hides_copy_back")});
+  const int line = line_of("cases/refcount_hides_copy_back", "HERE");
+  EXPECT_THAT(brief(diff({"fixed", "run"})), testing::Contains(std::to_string(line) + " result field"));
+}
+
+TEST_F(DiffOfPrograms, ReplayTranslatesOnlyWhenAsked) {
+  record({program("llvm/pointer_attach")});
+  const Json translated = replay("run", {"--runtime", "gcc-12", "--translate"});
+  EXPECT_EQ(translated["translated"], true);
+  EXPECT_TRUE(translated["verified"].is_null());
+  EXPECT_EQ(translated["totals"], diff({"run", "--against", "gcc-12"})["b"]["totals"]);
+  const Outcome as_recorded = run_tofrom({"replay", "run", "--runtime", "gcc-12"});
+  EXPECT_EQ(as_recorded.status, 1);
+  EXPECT_THAT(as_recorded.out, HasSubstr("--translate"));
+}
+
+}  // namespace
+}  // namespace tofrom::command_test
