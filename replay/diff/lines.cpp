@@ -155,7 +155,7 @@ class LineComparison {
         return same_lowering_ || both_show(question.facts | Fact::unattached) ||
                (is_on_both && !pair.cells[0]->brings_pointer && !pair.cells[1]->brings_pointer);
       case Aspect::answer:
-        return is_called_by_both && (same_lowering_ || is_on_both);
+        return is_called_by_both && (same_lowering_ || both_show(question.facts | Fact::has_count));
       case Aspect::restored_pointers:
         return !is_shuffled_ && both_show(Fact::downloads) &&
                profiles_[0]->rules.rules.attachment == profiles_[1]->rules.rules.attachment;

@@ -115,6 +115,12 @@ class Profiler final : public Listener {
       const bool is_end = event.kind == EventKind::kernel && !has(event.phases, Phase::map);
       point_ = &point_of(event, is_end);
       if (samples_) keep_sample();
+      // For a false `if`, Clang makes no call where GCC makes one for the host.
+      if (effects.size() == 1 && effects[0].reason == Reason::device_is_host &&
+          event.kind <= EventKind::kernel && record_->returned) [[unlikely]] {
+        is_ignored_ = true;
+        return;
+      }
       if (is_fatal(effects)) [[unlikely]]
         return;
       start(has(event.phases, is_end ? Phase::unmap : Phase::map));
@@ -241,7 +247,7 @@ class Profiler final : public Listener {
 
   void keep_sample() {
     const bool is_wanted = number_ <= Sample::leading_events ||
-                           (point_ != start_up_ ? point_->visit < Sample::visits
+                           (point_ != start_up_ ? point_->sampled < Sample::visits
                                                 : record_->event.kind != EventKind::background);
     constexpr std::size_t most_items = 1 << 18;
     if (!is_wanted || sampled_items_ > most_items) [[likely]] {
@@ -249,6 +255,7 @@ class Profiler final : public Listener {
       return;
     }
     const Record& record = original_ != nullptr ? *original_ : *record_;
+    ++point_->sampled;
     sampled_items_ += items_in(record.event);
     sample_->trace.records.emplace_back(record).truth = {};
   }

@@ -110,7 +110,8 @@ Visits::Slot& Visits::new_slot(Point& point, NameId name) {
 // Items
 
 [[gnu::always_inline]] inline void Visits::add_items(std::span<const Item> items) {
-  // The `base` of these is not the start of an array.
+  // The `base` of these is not the start of their array, and that of a member or its parent may
+  // lie in another object.
   constexpr MapType other = sets_pointer | MapType::mapper | MapType::strided | MapType::literal |
                             MapType::private_ | MapType::descriptor | MapType::returns_address;
   for (std::size_t i = 0; i < items.size(); ++i) {
@@ -121,7 +122,7 @@ Visits::Slot& Visits::new_slot(Point& point, NameId name) {
     point_->call->asked_bytes += item.bytes;
     if (has(item.type, other)) [[unlikely]] {
       add_other_item(items, i);
-    } else {
+    } else if (item.member_of == 0 && (i + 1 == items.size() || items[i + 1].member_of != i + 1)) {
       slot.section_offsets += item.begin - item.base;
     }
   }
@@ -134,7 +135,9 @@ void Visits::add_other_item(std::span<const Item> items, std::size_t i) {
   Slot& slot = slot_of(item.name);
   ++slot.pointers;
   slot.host_value = item.pointer;
-  if (item.pointer != Address::null) slot.section_offsets += item.begin - item.pointer;
+  // For a reference, Clang passes the data's first bytes as the pointer.
+  const bool is_sure = !has(item.type, MapType::pointer_and_object);
+  if (is_sure && item.pointer != Address::null) slot.section_offsets += item.begin - item.pointer;
   slot.holder = {};
   // Flang passes a descriptor as up to four items, ahead of its data.
   constexpr std::size_t most_before = 4;

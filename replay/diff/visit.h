@@ -27,6 +27,7 @@ class Visits {
     Step step;
     /// In this process.
     std::uint64_t visit = 0;
+    std::uint64_t sampled = 0;
     /// Orders the latest visits of all points.
     std::uint64_t turn = 0;
     NameId recent_name{};
