@@ -98,6 +98,11 @@ std::string byte_size(std::uint64_t bytes) {
   return fmt::format("{:.1f} {}", value, units[unit]);
 }
 
+std::string byte_size_beside(std::uint64_t bytes, std::uint64_t other) {
+  return bytes != other && byte_size(bytes) == byte_size(other) ? grouped(bytes) + " B"
+                                                                : byte_size(bytes);
+}
+
 std::string place_of(const Symbol& site) {
   static const std::string here = [] {
     std::error_code gone;

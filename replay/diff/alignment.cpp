@@ -209,7 +209,7 @@ std::vector<LinePair> align_by_place(const Profile& a, const Profile& b) {
 
 std::vector<LinePair> align_by_content(const Profile& a, const Profile& b) {
   const auto same_place = [](const PlacedLine& x, const PlacedLine& y) {
-    return x.first == y.first;
+    return x.first == y.first && marks_of(x).signature() == marks_of(y).signature();
   };
   if (std::equal(a.lines.begin(), a.lines.end(), b.lines.begin(), b.lines.end(), same_place))
     return align_by_place(a, b);

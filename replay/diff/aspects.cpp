@@ -267,9 +267,9 @@ class Tallies {
     const auto& [a, b] = tally;
     if (a.amount != b.amount && is_copy()) {
       return fmt::format(
-          "has {} {} {}, but {} {}", byte_size(b.amount),
+          "has {} {} {}, but {} {}", byte_size_beside(b.amount, a.amount),
           question_.aspect == Aspect::to_device ? "copied to the device" : "copied back", where[1],
-          byte_size(a.amount), where[0]);
+          byte_size_beside(a.amount, b.amount), where[0]);
     }
     if (a.amount != b.amount) {
       return fmt::format("reaches {} counts {} than {}", b.amount > a.amount ? "higher" : "lower",

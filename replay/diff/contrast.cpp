@@ -73,7 +73,7 @@ class EarlyEnds {
       add(side, *ends[side], phrase_for_other(side, *ends[side]));
       result_.notes.add("the recording ends in that call, so nothing after it could be compared");
     } else if (is_aborted(*a) && is_aborted(*b) && a->call->status != b->call->status) {
-      add(1, *b, manner_of(*a->call));
+      add(1, *b, manner_of(*a->call)).fingerprint = 1 + b->call->status;
     } else if (is_aborted(*a) && is_aborted(*b)) {
       result_.notes.add(fmt::format("both sides abort at {}: {}",
                                     place_of(pair_of(1, b->call->place)[1]->second.site),
@@ -105,7 +105,7 @@ class EarlyEnds {
     return std::nullopt;
   }
 
-  void add(std::size_t side, const EarlyEnd& end, const std::string& other_does) {
+  Finding& add(std::size_t side, const EarlyEnd& end, const std::string& other_does) {
     Finding finding;
     Difference& difference = finding.difference;
     difference.aspect = is_aborted(end) ? Aspect::abort : Aspect::ending;
@@ -128,7 +128,7 @@ class EarlyEnds {
           where[side], other_does, where[1 - side]);
       difference.reasons.push_back(
           fmt::format("{}: {}", where[side], explanation(*end.call->reason)));
-      finding.fingerprint = side + 2 * end.call->status;
+
     } else {
       difference.message = fmt::format("{}, {} {} {} this call", where[side], end.process,
                                        describe(end.ending), end.call ? "in" : "after");
@@ -139,9 +139,9 @@ class EarlyEnds {
     for (Finding& earlier : result_.findings) {
       if (!earlier.difference.is_same_as(difference)) continue;
       ++earlier.difference.calls;
-      return;
+      return earlier;
     }
-    result_.findings.push_back(std::move(finding));
+    return result_.findings.emplace_back(std::move(finding));
   }
 
   const std::array<const Profile*, 2>& profiles_;

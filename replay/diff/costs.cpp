@@ -34,13 +34,10 @@ std::string cost_in_words(const Totals& own, const Totals& other) {
   const auto add = [&](Transfers Totals::* part, std::string_view one, std::string_view many) {
     const Transfers mine = own.*part;
     if (mine == other.*part) return;
-    // Rounded sizes must not hide the difference.
-    const bool is_blurred = mine.bytes != (other.*part).bytes &&
-                            byte_size(mine.bytes) == byte_size((other.*part).bytes);
-    parts.push_back(mine.count == 0 ? fmt::format("no {}", one)
-                                    : fmt::format("{} ({})", counted(mine.count, one, many),
-                                                  is_blurred ? grouped(mine.bytes) + " B"
-                                                             : byte_size(mine.bytes)));
+    parts.push_back(mine.count == 0
+                        ? fmt::format("no {}", one)
+                        : fmt::format("{} ({})", counted(mine.count, one, many),
+                                      byte_size_beside(mine.bytes, (other.*part).bytes)));
   };
   add(&Totals::to_device, "upload", "uploads");
   add(&Totals::from_device, "download", "downloads");

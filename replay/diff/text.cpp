@@ -142,10 +142,12 @@ class TextReport {
         {"", comparison.sides[0].name, comparison.sides[1].name, "change", ""}};
     for (const Measure& measure : measures_of(comparison)) {
       if (measure.values[0] == measure.values[1]) continue;
-      const auto shown = measure.is_bytes ? byte_size : grouped;
+      const auto shown = [&](std::size_t side) {
+        return measure.is_bytes ? byte_size_beside(measure.values[side], measure.values[1 - side])
+                                : grouped(measure.values[side]);
+      };
       rows.push_back(
-          {std::string(measure.name), shown(measure.values[0]), shown(measure.values[1]),
-           change_in(measure),
+          {std::string(measure.name), shown(0), shown(1), change_in(measure),
            gate_.tolerance && measure.exceeds(*gate_.tolerance) ? "over the tolerance" : ""});
     }
     if (rows.size() > 1) out_ += format_table(rows, "lrrrl") + '\n';

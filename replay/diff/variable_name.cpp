@@ -6,8 +6,12 @@
 namespace tofrom::diff {
 
 std::string plain_name(std::string_view expression) {
-  if (const std::size_t label = expression.rfind('#'); label != std::string_view::npos)
-    return std::string(expression.substr(label));
+  if (const std::size_t label = expression.rfind('#'); label != std::string_view::npos) {
+    // Flang may pass a location in its own notation for a name.
+    const bool is_numbered =
+        expression.find_first_not_of("0123456789", label + 1) == std::string_view::npos;
+    return is_numbered ? std::string(expression.substr(label)) : "";
+  }
   std::string name;
   int depth = 0;
   for (const char c : expression) {

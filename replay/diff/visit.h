@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -13,6 +14,15 @@
 #include "replay/diff/profile.h"
 
 namespace tofrom::diff {
+
+/// False if there is a gap between them.
+inline bool join(Range& range, Range other) {
+  if (other.begin > range.clipped_end() || range.begin > other.clipped_end()) return false;
+  const Address end = std::max(range.clipped_end(), other.clipped_end());
+  range.begin = std::min(range.begin, other.begin);
+  range.bytes = end - range.begin;
+  return true;
+}
 
 /// Turns the effects of one visit to a line into an Outcome for each variable. It leaves out how a
 /// runtime goes about its work: in what pieces it copies, and when it sends a pointer again.
@@ -100,6 +110,7 @@ class Visits {
   Slot& new_slot(Point& point, NameId name);
   void add_items(std::span<const Item> items);
   [[gnu::noinline]] void add_other_item(std::span<const Item> items, std::size_t i);
+  bool is_data(const Slot& slot, Range range) const;
   void add_work(const Effect& effect);
   void add_upload(const Effect& effect);
   void add_download(const Effect& effect);
@@ -142,6 +153,19 @@ class Visits {
   BlockId new_block_{};
   std::vector<Slot*> touched_;
   std::vector<Piece> pieces_;
+  /// Of the slots that have several, all but the last, by address.
+  std::vector<Range> holders_;
 };
+
+[[gnu::always_inline]] inline Visits::Slot& Visits::slot_of(NameId name) {
+  Point& point = *point_;
+  Slot& slot =
+      point.recent != nullptr && point.recent_name == name ? *point.recent : find_slot(point, name);
+  if (!slot.is_touched) {
+    slot.is_touched = true;
+    touched_.push_back(&slot);
+  }
+  return slot;
+}
 
 }  // namespace tofrom::diff

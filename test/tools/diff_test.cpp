@@ -58,8 +58,8 @@ std::string repeated(int times, const std::string& text) {
 
 std::string solver(int steps, const std::string& edit = "") {
   return call("enter", 1, "a 0x1000 800 to") + edit +
-         repeated(steps, call("kernel", 5, "a 0x1000 800 tofrom") +
-                             call("update", 6, "a 0x1000 800 from")) +
+         repeated(steps, call("update", 4, "a 0x1000 800 from") +
+                             call("kernel", 5, "a 0x1000 800 tofrom")) +
          call("exit", 9, "a 0x1000 800 from");
 }
 
@@ -77,11 +77,15 @@ TEST_F(Diff, IsBlindToAddressesFoldersShiftedLinesAndSpelling) {
 
 TEST_F(Diff, IsBlindToTheOrderOfRanksButNotToWhichRankDoesWhat) {
   const auto rank = [](int number, const std::string& type) {
-    return "process rank=" + std::to_string(number) + '\n' + call("kernel", 3, "a 0x1000 8 " + type);
+    return "process rank=" + std::to_string(number) + '\n' +
+           call("kernel", 3, "a 0x1000 8 " + type);
   };
-  EXPECT_EQ(diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(1, "tofrom") + rank(0, "to"))["same"], true);
-  EXPECT_THAT(brief(diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(0, "tofrom") + rank(1, "to"))),
-              ElementsAre("3 result a"));
+  EXPECT_EQ(
+      diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(1, "tofrom") + rank(0, "to"))["same"],
+      true);
+  EXPECT_THAT(
+      brief(diff_traces(rank(0, "to") + rank(1, "tofrom"), rank(0, "tofrom") + rank(1, "to"))),
+      ElementsAre("3 result a"));
 }
 
 TEST_F(Diff, AHiddenCopyBackIsAResultAndItsCauseANote) {
@@ -97,7 +101,8 @@ TEST_F(Diff, AHiddenCopyBackIsAResultAndItsCauseANote) {
 
 TEST_F(Diff, TextRanksResultsAboveCostsWhileJsonKeepsTheirOrder) {
   const auto program = [](int uploads, const std::string& type) {
-    return call("enter", 1, "b 0x2000 8 to") + repeated(uploads, call("update", 2, "b 0x2000 8 to")) +
+    return call("enter", 1, "b 0x2000 8 to") +
+           repeated(uploads, call("update", 2, "b 0x2000 8 to")) +
            repeated(30, call("kernel", 3, "a 0x1000 8 " + type));
   };
   const Json found = diff_traces(program(2, "tofrom"), program(9, "to"));
@@ -113,8 +118,9 @@ TEST_F(Diff, SeesOtherBytesOfTheSameAmountAndACopyThatCrossesAKernel) {
                                 start + call("update", 2, "a 0x1008 8 from"))),
               ElementsAre("2 result a"));
   EXPECT_THAT(
-      brief(diff_traces(start + call("kernel", 2, "a 0x1000 80") + call("update", 3, "a 0x1000 80 from"),
-                        start + call("update", 2, "a 0x1000 80 from") + call("kernel", 3, "a 0x1000 80"))),
+      brief(diff_traces(
+          start + call("kernel", 2, "a 0x1000 80") + call("update", 3, "a 0x1000 80 from"),
+          start + call("update", 2, "a 0x1000 80 from") + call("kernel", 3, "a 0x1000 80"))),
       ElementsAre("2 result a"));
 }
 
@@ -123,8 +129,10 @@ TEST_F(Diff, AnAddedUploadIsACostUnlessItCanUndoAKernel) {
   const std::string start = call("enter", 1, "a 0x1000 800 to");
   const std::string kernel = call("kernel", 5, "a 0x1000 800");
   const std::string end = call("exit", 9, "a 0x1000 800 from");
-  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + upload + kernel + end)), ElementsAre("7 cost a"));
-  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + kernel + upload + end)), ElementsAre("7 result a"));
+  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + upload + kernel + end)),
+              ElementsAre("7 cost a"));
+  EXPECT_THAT(brief(diff_traces(start + kernel + end, start + kernel + upload + end)),
+              ElementsAre("7 result a"));
 }
 
 TEST_F(Diff, NamesTheOneRuleThatMattersAmongSeveral) {
@@ -148,7 +156,8 @@ TEST_F(Diff, FindsTheRuleOfADifferenceThatALongLoopHides) {
   EXPECT_EQ(last["severity"], "abort");
   EXPECT_EQ(last["event"], 3002);
   EXPECT_EQ(last["rules"], Json({"openmp.partial_update"}));
-  EXPECT_THAT(brief(found), Not(testing::Contains("3 result a"))) << "nothing after an abort counts";
+  EXPECT_THAT(brief(found), Not(testing::Contains("3 result a")))
+      << "nothing after an abort counts";
 }
 
 TEST_F(Diff, SameCallsKeepsTheCompilersItems) {
@@ -165,13 +174,16 @@ TEST_F(Diff, SameCallsKeepsTheCompilersItems) {
 }
 
 TEST_F(Diff, ReportsWhatASpecificationLeavesUndefined) {
-  write("q", "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to") + call("enter", 2, "a 0x1000 160 to"));
+  write("q", "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to") +
+                 call("enter", 2, "a 0x1000 160 to"));
   const Json found = diff({"q", "--against", "openmp-6.0"});
   ASSERT_THAT(brief(found), ElementsAre("2 abort a"));
-  EXPECT_THAT(found["differences"][0]["message"], HasSubstr("undefined behaviour under openmp-6.0"));
+  EXPECT_THAT(found["differences"][0]["message"],
+              HasSubstr("undefined behaviour under openmp-6.0"));
   const Json undefined = replay("q", {"--runtime", "openmp-6.0"})["undefined"];
   EXPECT_EQ(undefined["line"], 2);
-  EXPECT_THAT(run_tofrom({"replay", "q", "--runtime", "openmp-6.0"}).out, HasSubstr("s.c:2: undefined for a"));
+  EXPECT_THAT(run_tofrom({"replay", "q", "--runtime", "openmp-6.0"}).out,
+              HasSubstr("s.c:2: undefined for a"));
 }
 
 TEST_F(Diff, ShowsWhatAPatchedRuntimeReallyDid) {
@@ -181,8 +193,8 @@ TEST_F(Diff, ShowsWhatAPatchedRuntimeReallyDid) {
                             " did to-device host=0x1000 bytes=80 address=0x9000\n" +
                             call("exit", 2, "a 0x1000 80 from");
   const std::string freed = " did free address=0x9000\n";
-  const Json found = diff_traces(calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed,
-                                 calls + freed);
+  const Json found = diff_traces(
+      calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed, calls + freed);
   ASSERT_THAT(brief(found), ElementsAre("2 result a"));
   EXPECT_EQ(found["differences"][0]["cause"], "runtime");
   EXPECT_EQ(found["b"]["totals"]["from_device"]["count"], 0);
@@ -190,13 +202,15 @@ TEST_F(Diff, ShowsWhatAPatchedRuntimeReallyDid) {
   EXPECT_EQ(diff({"a", "b", "--runtime", "llvm-22"})["same"], true);
   // Only the device address is wrong.
   EXPECT_EQ(diff_traces(calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed,
-                        calls + " did from-device host=0x1000 bytes=80 address=0x9008\n" + freed)
-                ["differences"][0]["aspects"], Json({"departure"}));
+                        calls + " did from-device host=0x1000 bytes=80 address=0x9008\n" +
+                            freed)["differences"][0]["aspects"],
+            Json({"departure"}));
 }
 
 TEST_F(Diff, ARunThatDiesIsOneDifferenceAndFailsEveryGate) {
-  const std::string died = call("enter", 1, "a 0x1000 800 to") + call("kernel", 5, "a 0x1000 800 tofrom") +
-                           "end how=killed code=11\n";
+  const std::string died = call("enter", 1, "a 0x1000 800 to") +
+                           call("update", 4, "a 0x1000 800 from") +
+                           call("kernel", 5, "a 0x1000 800 tofrom") + "end how=killed code=11\n";
   const Json found = diff_traces(solver(10), died, {"--fail-on", "result"});
   EXPECT_THAT(brief(found), ElementsAre("5 abort"));
   EXPECT_EQ(found["complete"], false);
@@ -211,7 +225,8 @@ TEST_F(Diff, ToleranceIsOnTotalsAndNeverOnResults) {
   EXPECT_EQ(diff({"b", "a", "--tolerance", "0"})["passed"], true);
   EXPECT_EQ(diff({"a", "b", "--fail-on", "result"})["passed"], true);
   EXPECT_EQ(diff_traces(solver(99), solver(99, call("enter", 2, "a 0x1000 800 to")),
-                        {"--tolerance", "1000"})["passed"], false);
+                        {"--tolerance", "1000"})["passed"],
+            false);
 }
 
 TEST_F(Diff, FoldersAreComparedByName) {
@@ -224,7 +239,8 @@ TEST_F(Diff, FoldersAreComparedByName) {
   const Json found = diff({"old", "new", "--fail-on", "result"});
   Words verdicts;
   for (const Json& trace : found["traces"])
-    verdicts.push_back(trace["name"].get<std::string>() + ' ' + trace["same"].dump() + ' ' + trace["passed"].dump());
+    verdicts.push_back(trace["name"].get<std::string>() + ' ' + trace["same"].dump() + ' ' +
+                       trace["passed"].dump());
   EXPECT_THAT(verdicts, ElementsAre("longer false true", "lost false false", "same.txt true true"));
   EXPECT_EQ(found["passed"], false);
   EXPECT_EQ(diff({"old", "--against", "llvm-22"})["traces"].size(), 3);
@@ -235,7 +251,10 @@ TEST_F(Diff, FoldersAreComparedByName) {
 
 TEST_F(Diff, JUnitIsWellFormedWhateverTheNames) {
   const auto kernel = [](const std::string& type) {
-    return R"(kernel at="<&\"\x01\xff\xef\xbf\xbf>.c:3")" "\n item " R"("a<b>\x1b" 0x1000 8 )" + type + '\n';
+    return R"(kernel at="<&\"\x01\xff\xef\xbf\xbf>.c:3")"
+           "\n item "
+           R"("a<b>\x1b" 0x1000 8 )" +
+           type + '\n';
   };
   diff_traces(kernel("tofrom"), kernel("to"), {"--junit", "out.xml"});
   const std::string xml = read_file(folder_ / "out.xml");
@@ -247,7 +266,8 @@ TEST_F(Diff, JUnitIsWellFormedWhateverTheNames) {
   EXPECT_THAT(tree.get<std::string>("testsuites.testsuite.testcase.failure.<xmlattr>.message"),
               HasSubstr("'a<b>\\x1b' is copied back in A"));
   EXPECT_THAT(run_tofrom({"diff", "a", "b"}).out, Not(HasSubstr("\x1b")));
-  EXPECT_THAT(run_tofrom({"diff", "a", "a", "--junit", "-"}).out, HasSubstr(R"(tests="1" failures="0")"));
+  EXPECT_THAT(run_tofrom({"diff", "a", "a", "--junit", "-"}).out,
+              HasSubstr(R"(tests="1" failures="0")"));
 }
 
 TEST_F(Diff, RefusesBadUsage) {
@@ -272,7 +292,8 @@ TEST_F(Diff, ThreadsMayTakeOtherTurnsButNotLoseACopy) {
   const std::string apart = in_0 + out_0 + in_1 + out_1;
   EXPECT_EQ(diff_traces(apart, in_1 + in_0 + out_1 + out_0)["same"], true);
   EXPECT_EQ(diff_traces(in_0 + in_1 + out_0 + out_1, in_1 + in_0 + out_1 + out_0)["same"], true);
-  EXPECT_THAT(brief(diff_traces(apart, in_1 + in_0 + in_0 + out_1 + out_0)), testing::Contains("2 result a"));
+  EXPECT_THAT(brief(diff_traces(apart, in_1 + in_0 + in_0 + out_1 + out_0)),
+              testing::Contains("2 result a"));
 }
 
 using DiffOfRuns = WithDiff<ProgramTestWith<std::string>>;
@@ -288,8 +309,8 @@ TEST_P(DiffOfRuns, TwoRecordingsOfAThreadedProgramAreTheSame) {
   EXPECT_EQ(found["a"]["totals"]["allocs"], replay("a")["totals"]["allocs"]);
 }
 
-INSTANTIATE_TEST_SUITE_P(Threads, DiffOfRuns, testing::ValuesIn(programs_in({"threads", "gcc_threads"})),
-                         test_name_of);
+INSTANTIATE_TEST_SUITE_P(Threads, DiffOfRuns,
+                         testing::ValuesIn(programs_in({"threads", "gcc_threads"})), test_name_of);
 
 using DiffOfPrograms = WithDiff<ProgramTest>;
 
@@ -298,7 +319,8 @@ TEST_F(DiffOfPrograms, AFaultAndItsFixDifferAtTheLineOfTheLostCopy) {
   fs::rename(folder_ / "run", folder_ / "fixed");
   record({program("cases/refcount_hides_copy_back")});
   const int line = line_of("cases/refcount_hides_copy_back", "HERE");
-  EXPECT_THAT(brief(diff({"fixed", "run"})), testing::Contains(std::to_string(line) + " result field"));
+  EXPECT_THAT(brief(diff({"fixed", "run"})),
+              testing::Contains(std::to_string(line) + " result field"));
 }
 
 TEST_F(DiffOfPrograms, ReplayTranslatesOnlyWhenAsked) {
