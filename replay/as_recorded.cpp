@@ -98,7 +98,9 @@ class Correction {
 
   Effect effect_of(const Operation& operation) {
     const EffectKind kind = effect_reported_by(operation.kind);
-    Effect real{.kind = kind, .device = operation.device, .host = operation.host};
+    const bool names_a_device = operation.device >= 0 && operation.device < device_limit;
+    Effect real{
+        .kind = kind, .device = names_a_device ? operation.device : 0, .host = operation.host};
     if (kind == EffectKind::answer) {
       return answer_of(operation, confirm(key_of(kind, {}, false)).value_or(Effect{.kind = kind}));
     }

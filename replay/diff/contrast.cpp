@@ -67,17 +67,21 @@ class EarlyEnds {
   }
 
   void compare_at_one_call(const std::array<const EarlyEnd*, 2>& ends) {
-    const auto& [a, b] = ends;
-    if (is_aborted(*a) != is_aborted(*b) && terms_.is_one_trace) {
-      const std::size_t side = is_aborted(*a) ? 0 : 1;
+    const std::optional<FatalCall>& a = ends[0]->call;
+    const std::optional<FatalCall>& b = ends[1]->call;
+    if (!a || !b) return;
+    if (a->reason && b->reason) {
+      if (a->status != b->status) {
+        add(1, *ends[1], manner_of(*a)).fingerprint = 1 + b->status;
+      } else {
+        result_.notes.add(fmt::format("both sides abort at {}: {}",
+                                      place_of(pair_of(1, b->place)[1]->second.site),
+                                      explanation(*b->reason)));
+      }
+    } else if ((a->reason || b->reason) && terms_.is_one_trace) {
+      const std::size_t side = a->reason ? 0 : 1;
       add(side, *ends[side], phrase_for_other(side, *ends[side]));
       result_.notes.add("the recording ends in that call, so nothing after it could be compared");
-    } else if (is_aborted(*a) && is_aborted(*b) && a->call->status != b->call->status) {
-      add(1, *b, manner_of(*a->call)).fingerprint = 1 + b->call->status;
-    } else if (is_aborted(*a) && is_aborted(*b)) {
-      result_.notes.add(fmt::format("both sides abort at {}: {}",
-                                    place_of(pair_of(1, b->call->place)[1]->second.site),
-                                    explanation(*b->call->reason)));
     }
   }
 

@@ -57,6 +57,9 @@ class Profiler final : public Listener {
     } catch (const ProfileIsDone&) {
       end_process({});
     }
+    // An older runtime may be given the calls of a newer Clang.
+    if (profile_.lowering == Lowering::clang_14 && has_attach_item())
+      profile_.lowering = Lowering::clang_22;
     for (auto& [place, line] : profile_.lines) {
       std::erase_if(line.calls, [](const auto& call) {
         return call.second.visits == 0 && call.second.cells.empty() && call.second.mismatches == 0;
@@ -276,6 +279,14 @@ class Profiler final : public Listener {
               [](const Point* a, const Point* b) { return a->turn > b->turn; });
     for (const Point* point : std::span(visited_).first(std::min(visited_.size(), most_moments)))
       end.moments.push_back({*point->place, point->step, point->visit});
+  }
+
+  bool has_attach_item() const {
+    return std::any_of(points_by_call_.begin(), points_by_call_.end(), [](const auto& each) {
+      const auto& cells = each.first->cells;
+      return std::any_of(cells.begin(), cells.end(),
+                         [](const auto& cell) { return has(cell.second.asked, MapType::attach); });
+    });
   }
 
   void take(const ReplayResult& result) {

@@ -36,7 +36,7 @@ class TextReport {
     for (const DiffCase& each : cases) {
       same += each.is_same() ? 1U : 0U;
       failed += each.passes(gate_) ? 0U : 1U;
-      if (each.is_same() && is_plain(*each.comparison)) continue;
+      if (each.comparison && each.is_same() && is_plain(*each.comparison)) continue;
       one(each);
       out_ += '\n';
     }

@@ -200,6 +200,7 @@ TEST_F(Diff, ShowsWhatAPatchedRuntimeReallyDid) {
   EXPECT_EQ(found["b"]["totals"]["from_device"]["count"], 0);
   EXPECT_EQ(diff({"b", "b"})["same"], true);
   EXPECT_EQ(diff({"a", "b", "--runtime", "llvm-22"})["same"], true);
+  EXPECT_EQ(diff_traces(calls, calls + " did allocate device=host bytes=8\n")["same"], false);
   // Only the device address is wrong.
   EXPECT_EQ(diff_traces(calls + " did from-device host=0x1000 bytes=80 address=0x9000\n" + freed,
                         calls + " did from-device host=0x1000 bytes=80 address=0x9008\n" +
