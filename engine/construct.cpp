@@ -251,7 +251,9 @@ class Step::Construct {
     const bool is_first = cursor_.bytes() == 0;
     const std::uint64_t offset = cursor_.place(item, is_structure);
     alignment_bits_ = std::max(alignment_bits_, item.alignment_bits);
-    is_too_large_ |= is_impossible(item.storage());
+    // Members that are out of order span a negative length, which only shortens the block.
+    is_too_large_ |= is_impossible(has(item.type, MapType::unordered) ? Range{{}, cursor_.bytes()}
+                                                                      : item.storage());
     if (is_structure) return offset;
     if (may_merge(item)) merged_.add(step_.rules_, offset, item.bytes);
     if (is_first) name_ = item.name;
@@ -452,6 +454,7 @@ class Step::Construct {
     DeviceAddress where = DeviceAddress::absolute(item.begin);
     const bool is_copy =
         step_.event_.task != 0 || has(step_.event_.traits, Trait::deferred) ||
+        (has(step_.event_.traits, Trait::nowait) && step_.event_.phases != Phase::all) ||
         (step_.rules_.knows_iterators && std::ranges::any_of(items_, [](const Item& any) {
            return has(any.type, MapType::iterated);
          }));

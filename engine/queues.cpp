@@ -14,7 +14,9 @@ bool Step::order_queues() {
     if (queue < Queue::none) return abort(Reason::bad_queue);
     if (queue != Queue::none) wait_for(queue);
   }
-  if (event_.queue < Queue::none) return abort(Reason::bad_queue);
+  // An update asks for its queue only when it has something to copy.
+  if (event_.queue < Queue::none)
+    return (event_.kind == EventKind::update && event_.waits.empty()) || abort(Reason::bad_queue);
   if (event_.queue != Queue::none) device().busy_queues.insert(event_.queue);
   return true;
 }

@@ -196,8 +196,11 @@ void Step::query(const Item& item) {
       !use_device(event_.device)) {
     return;
   }
-  if (item.begin == Address::null || byte.bytes == 0 ||
-      (wants_address && event_.device > state_.device_count)) {
+  const bool refuses_null =
+      !wants_address || !rules_.null_needs_device || has(event_.traits, Trait::openacc);
+  // `omp_get_mapped_ptr` checks the number itself, in a runtime that would abort otherwise.
+  if ((item.begin == Address::null && refuses_null) || byte.bytes == 0 ||
+      (wants_address && rules_.missing_device_aborts && event_.device > state_.device_count)) {
     answer(byte, Reason::invalid_arguments, !wants_address && model_.null_is_present);
     return;
   }

@@ -150,6 +150,11 @@ bool Step::reach_other_device() {
         items_.size() == 1 && items_[0].bytes == 0) {
       return abort(Reason::bad_range, items_[0].range(), items_[0].name);
     }
+    // `acc_attach` and `acc_detach` do the same with their queue.
+    if (event_.queue < Queue::none && has(event_.traits, Trait::routine) && !items_.empty() &&
+        has(items_[0].type, MapType::attach)) {
+      return abort(Reason::bad_queue);
+    }
     explain(EffectKind::skip, Reason::device_is_host);
     return false;
   }

@@ -270,7 +270,7 @@ class Step {
   /// The part of `entry` whose attached pointers an item with this range touches.
   Range shadow_range(const Entry& entry, Range item) const {
     if (!rules_.shadows_follow_item) return entry.host;
-    return {item.begin, item.bytes < pointer_bytes ? 0 : item.bytes};
+    return {item.begin, item.bytes < pointer_bytes || is_impossible(item) ? 0 : item.bytes};
   }
 
   Step apart() const { return *this; }

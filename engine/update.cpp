@@ -115,6 +115,7 @@ bool Step::update_range(const Item& item, Range range) {
                    item.name);
     }
   }
+  if (event_.queue < Queue::none) return abort(Reason::bad_queue);
   Entry& entry = *match.entry;
   if (entry.has_shadows && model_.copies_by_word) {
     // The runtime numbers the words from the item's start, and so guards the wrong ones.

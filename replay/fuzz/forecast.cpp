@@ -54,6 +54,8 @@ Forecast::Outcome Forecast::apply(const Event& event) {
   const std::vector<Mapping> before = std::exchange(table_, {});
   engine_.for_each_mapping(Order::by_address,
                            [&](const Mapping& entry) { table_.push_back(entry); });
+  if (event.kind == EventKind::unregister_image || event.kind == EventKind::shut_down)
+    std::erase_if(placeholders_, [&](const Mapping& each) { return !is_mapped(each); });
   if (keeps_lists) {
     note(note_creations(event, before));
     note(check_counters(event, before));
@@ -236,8 +238,7 @@ Hazard Forecast::check_links(const Event& event) {
   if (event.kind != EventKind::unregister_image && event.kind != EventKind::shut_down)
     return Hazard::none;
   const auto is_there = [&](const Mapping& placeholder) { return is_mapped(placeholder); };
-  return absl::c_all_of(std::exchange(placeholders_, {}), is_there) ? Hazard::none
-                                                                    : Hazard::dangling_entry;
+  return absl::c_all_of(placeholders_, is_there) ? Hazard::none : Hazard::dangling_entry;
 }
 
 // A construct keeps pointers to its entries, and each entry lives as long as its block.
