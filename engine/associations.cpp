@@ -111,33 +111,33 @@ void Step::disassociate(const Item& item) {
 // The runtime asks whether the range lies in the block of any entry, and gives the first that it
 // comes to. The blocks of declared variables and of OpenMP's associations have no extent.
 Entry* Step::entry_using(Range real) {
-  if (device().adopted_may_overlap) {
-    need_tree();
-    const std::optional<EntryId> first = device().tree.first_where([&](EntryId id) {
-      const auto at = device().adopted_at.find(id);
-      return at != device().adopted_at.end() && at->second <= real.begin &&
-             real.end() - at->second <= table()[id].host.bytes;
-    });
-    if (first) return &table()[*first];
-  } else if (const auto after = device().adopted.upper_bound(real.begin);
-             after != device().adopted.begin()) {
-    const auto& [start, id] = *std::prev(after);
-    if (real.end() - start <= table()[id].host.bytes) return &table()[id];
-  }
-  const DeviceAddress address = device().known.resolve(real.begin);
-  const KnownAddresses::Block* known = device().known.find(address.block);
-  if (known == nullptr || known->program_owns || real.end() > known->real.end() ||
-      static_cast<std::size_t>(address.block) >= device().blocks.size()) {
-    return nullptr;
-  }
-  const SharedBlock& block = block_of(address.block);
-  if (block.entries == 0) return nullptr;
-  const auto lies_in_block = [&](EntryId id) {
-    return table()[id].live && table()[id].block == address.block;
+  const auto is_adopted_there = [&](EntryId id) {
+    const auto at = device().adopted_at.find(id);
+    return at != device().adopted_at.end() && at->second <= real.begin &&
+           real.end() - at->second <= table()[id].host.bytes;
   };
-  if (block.entries == 1 && lies_in_block(block.first_entry)) return &table()[block.first_entry];
+  const BlockId id = device().known.resolve(real.begin).block;
+  const KnownAddresses::Block* known = device().known.find(id);
+  const bool is_in_block =
+      known != nullptr && !known->program_owns && real.end() <= known->real.end() &&
+      static_cast<std::size_t>(id) < device().blocks.size() && block_of(id).entries != 0;
+  const auto lies_in_block = [&](EntryId entry) {
+    return is_in_block && table()[entry].live && table()[entry].origin == Origin::shared_block &&
+           table()[entry].block == id;
+  };
+  if (!device().adopted_may_overlap) {
+    const auto after = device().adopted.upper_bound(real.begin);
+    const bool is_adopted =
+        after != device().adopted.begin() && is_adopted_there(std::prev(after)->second);
+    if (!is_in_block) return is_adopted ? &table()[std::prev(after)->second] : nullptr;
+    if (!is_adopted && block_of(id).entries == 1 && lies_in_block(block_of(id).first_entry))
+      return &table()[block_of(id).first_entry];
+  }
   need_tree();
-  return &table()[device().tree.first_where(lies_in_block).value_or(block.first_entry)];
+  std::optional<EntryId> first = device().tree.first_where(
+      [&](EntryId entry) { return is_adopted_there(entry) || lies_in_block(entry); });
+  if (!first && is_in_block) first = block_of(id).first_entry;
+  return first ? &table()[*first] : nullptr;
 }
 
 Entry* Step::entry_at(DeviceAddress address) {

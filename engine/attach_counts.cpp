@@ -55,14 +55,7 @@ bool Step::count_attach(const Item& item, Entry* holder) {
   } else {
     return abort(Reason::pointee_absent, pointer, item.name);
   }
-  // A pointer that runs off the end of its entry can run off that of a merged upload too.
-  const DeviceAddress where = holder->device_address(item.base);
-  if (merging_ != BlockId::absolute && where.block == merging_) {
-    const MergedUploads::Chunk* chunk = state_.merged.holding(where.offset);
-    if (chunk != nullptr && chunk->end - where.offset < pointer_bytes)
-      return abort(Reason::runtime_fault, pointer, item.name);
-  }
-  write_pointer(Reason::attached, pointer, item.name, where, value);
+  write_pointer(Reason::attached, pointer, item.name, holder->device_address(item.base), value);
   return !is_fatal || abort(Reason::pointee_absent, pointer, item.name);
 }
 

@@ -40,7 +40,11 @@ class MergedUploads {
     std::uint64_t end;
   };
 
+  /// An upload began in a chunk and ran past its end, which is fatal.
+  bool has_overflowed = false;
+
   void start(bool is_on) {
+    has_overflowed = false;
     chunks_.clear();
     is_on_ = is_on;
     pieces_in_last_ = 0;

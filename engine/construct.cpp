@@ -39,7 +39,7 @@ class Step::Construct {
     if ((absent_ != 0 || cursor_.bytes() != 0) && !allocate(lasts)) return false;
     cursor_ = BlockCursor(table_bytes_);
     for (std::size_t i = group_.first; i < group_.end && (absent_ != 0 || has_late_work_); ++i) {
-      if (!fill(i)) return false;
+      if (!fill(i) || merged_.has_overflowed) return false;
     }
     if (table_bytes_ != 0) upload_table();
     if (block_ != BlockId::absolute) finish_block();
@@ -411,20 +411,14 @@ class Step::Construct {
                     entry);
       return true;
     }
-    if (!upload_whole(Reason::new_entry, item, reference(i).address, {})) return false;
+    upload_whole(Reason::new_entry, item, reference(i).address, {});
     return !has(item.type, MapType::descriptor) || set_pointers(i, entry);
   }
 
-  // Once items have moved up, a large upload can start inside a merged one.
-  bool upload_whole(Reason reason, const Item& item, DeviceAddress where, EffectFlag flags) {
-    const MergedUploads::Chunk* chunk =
-        step_.merging_ != BlockId::absolute ? merged_.holding(where.offset) : nullptr;
-    if (chunk != nullptr && item.bytes > chunk->end - where.offset) {
-      return step_.abort(Reason::runtime_fault, item.range(), item.name);
-    }
-    step_.upload(reason, item.range(), item.name, where).flags =
-        flags | flag_if(chunk != nullptr && serves_several_, EffectFlag::shared);
-    return true;
+  void upload_whole(Reason reason, const Item& item, DeviceAddress where, EffectFlag flags) {
+    Effect& upload = step_.upload(reason, item.range(), item.name, where);
+    upload.flags =
+        flags | flag_if(upload.kind == EffectKind::merge && serves_several_, EffectFlag::shared);
   }
 
   void tell_share(const Item& item, DeviceAddress where) {
@@ -439,7 +433,7 @@ class Step::Construct {
     reference(i).address = where;
     tell_share(items_[i], where);
     if (!has(items_[i].type, MapType::to)) return true;
-    if (!upload_whole(Reason::private_copy, items_[i], where, EffectFlag::staged)) return false;
+    upload_whole(Reason::private_copy, items_[i], where, EffectFlag::staged);
     if (step_.rules_.private_attaches && i + 1 < group_.end &&
         has(items_[i + 1].type, MapType::attach) && !has(items_[i + 1].type, MapType::if_present)) {
       attach_private(++i, where);

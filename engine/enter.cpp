@@ -221,7 +221,7 @@ void Step::upload_on_entry(const Item& item, const Acquired& acquired) {
     if (!has(item.type, MapType::present)) wait_for_signal(entry, item.name);
     return;
   }
-  if (entry.has_shadows && rules_.upload_spares_attached &&
+  if (entry.has_shadows && rules_.upload_spares_attached && item.begin < item.range().end() &&
       table().shadows(entry).any_begins_in(item.range())) {
     skip(Reason::holds_attached_pointer);
     return;

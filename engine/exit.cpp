@@ -90,6 +90,8 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   bool is_owner = true;
   Released released;
   if (model_.counting >= Counting::dynamic_share) {
+    if (event_.queue < Queue::none) [[unlikely]]
+      return abort(Reason::bad_queue);
     if (model_.counting == Counting::dynamic_share && counter.counts.total() < counter.entered)
       return abort(Reason::runtime_fault, range, item.name);
     released = release_entered(counter, item);
@@ -108,6 +110,10 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   }
   if (!released.removes && model_.removal != Removal::by_last_user) return true;
   if (removes_at_once()) {
+    if (counter.origin == Origin::shared_block && block_of(counter.block).references > 1 &&
+        apart().strands_block(counter)) {
+      return abort(Reason::runtime_fault, range, item.name);
+    }
     remove(counter, item.name, event_.queue);
     return true;
   }
@@ -115,6 +121,15 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   state_.unsettled.departures.push_back({table().id_of(counter), item.name, is_owner,
                                          has(item.type, MapType::from), from_mapper, range});
   return true;
+}
+
+// libgomp expects a block to go with its entry, if the list that made them counted no other. It
+// stays if OpenMP took away the reference of a construct that is still open.
+bool Step::strands_block(const Entry& entry) {
+  if (model_.counting != Counting::dynamic_share || event_.queue != Queue::none) return false;
+  return !block_of(entry.block).has_list ||
+         std::ranges::count_if(device().item_entries[entry.block],
+                               [](EntryHandle each) { return static_cast<bool>(each); }) == 1;
 }
 
 // The count of an unmapped `link` variable is a marker, which libgomp's OpenMP lowers like any

@@ -158,6 +158,8 @@ bool Step::enter_by_first_item(Group group) {
     reveal(*found, range.begin, head.device_address);
     return true;
   }
+  if (event_.queue < Queue::none) [[unlikely]]
+    return abort(Reason::bad_queue);
   if (range.begin == Address::null) [[unlikely]] {
     explain(EffectKind::skip, Reason::absent_argument, {}, head.name);
     return true;

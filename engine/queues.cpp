@@ -4,6 +4,8 @@
 namespace tofrom {
 
 bool Step::order_queues() {
+  const bool is_bad = event_.queue < Queue::none;
+  if (!check_waits()) return false;
   for (const Queue queue : event_.waits) {
     if (queue == Queue::all) {
       const std::vector<Queue> busy(device().busy_queues.begin(), device().busy_queues.end());
@@ -11,14 +13,27 @@ bool Step::order_queues() {
       for (const Queue each : busy) wait_for(each);
       break;
     }
-    if (queue < Queue::none) return abort(Reason::bad_queue);
+    if (is_bad && device().busy_queues.contains(queue)) return abort(Reason::bad_queue);
     if (queue != Queue::none) wait_for(queue);
   }
-  // An update asks for its queue only when it has something to copy.
-  if (event_.queue < Queue::none)
-    return (event_.kind == EventKind::update && event_.waits.empty()) || abort(Reason::bad_queue);
+  if (is_bad) return asks_for_queue_late() || abort(Reason::bad_queue);
   if (event_.queue != Queue::none) device().busy_queues.insert(event_.queue);
   return true;
+}
+
+bool Step::check_waits() {
+  for (const Queue queue : event_.waits) {
+    if (queue == Queue::all) return event_.queue >= Queue::none || abort(Reason::bad_queue);
+    if (queue < Queue::none) return abort(Reason::bad_queue);
+  }
+  return true;
+}
+
+// Such a call notices a bad queue only when it has work for it.
+bool Step::asks_for_queue_late() const {
+  if (event_.kind == EventKind::update || event_.kind == EventKind::wait) return true;
+  return has(event_.traits, Trait::routine) && model_.grouping == Grouping::by_first_item &&
+         !items_.empty() && !has(items_[0].type, MapType::attach);
 }
 
 // A queue's own work is in order anyway. If another queue waits, the host has not.

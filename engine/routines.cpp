@@ -197,7 +197,7 @@ void Step::query(const Item& item) {
     return;
   }
   const bool refuses_null =
-      !wants_address || !rules_.null_needs_device || has(event_.traits, Trait::openacc);
+      !wants_address || (has(event_.traits, Trait::openacc) ? on_host : !rules_.null_needs_device);
   // `omp_get_mapped_ptr` checks the number itself, in a runtime that would abort otherwise.
   if ((item.begin == Address::null && refuses_null) || byte.bytes == 0 ||
       (wants_address && rules_.missing_device_aborts && event_.device > state_.device_count)) {

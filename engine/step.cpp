@@ -155,6 +155,7 @@ bool Step::reach_other_device() {
         has(items_[0].type, MapType::attach)) {
       return abort(Reason::bad_queue);
     }
+    if (event_.kind == EventKind::wait && !check_waits()) return false;
     explain(EffectKind::skip, Reason::device_is_host);
     return false;
   }

@@ -78,6 +78,8 @@ class Step {
 
   // queues.cpp
   [[gnu::noinline]] bool order_queues();
+  bool check_waits();
+  bool asks_for_queue_late() const;
   void wait_for(Queue queue);
 
   // images.cpp
@@ -187,6 +189,7 @@ class Step {
   [[gnu::noinline, gnu::flatten]] bool exit_components(const Item& item);
   [[gnu::noinline]] void put_mappers_first();
   bool exit_item(const Item& item, bool from_mapper, bool is_head);
+  [[gnu::noinline]] bool strands_block(const Entry& entry);
   [[gnu::noinline]] bool leave_placeholder(const Item& item, Entry& placeholder);
   Reason why_no_download(MapType type, const Entry& counter, bool is_last) const;
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
@@ -403,9 +406,16 @@ class Step {
   }
 
   Effect& upload(Reason reason, Range host, NameId name, DeviceAddress where) {
-    const bool is_merged = merging_ != BlockId::absolute && where.block == merging_ &&
-                           state_.merged.holding(where.offset) != nullptr;
-    return emit(is_merged ? EffectKind::merge : EffectKind::to_device, reason, host, name, where);
+    const MergedUploads::Chunk* chunk = merging_ != BlockId::absolute && where.block == merging_
+                                            ? state_.merged.holding(where.offset)
+                                            : nullptr;
+    // Items may have moved up since the layout, and a pointer may run off the end of its entry.
+    if (chunk != nullptr && host.bytes > chunk->end - where.offset) [[unlikely]] {
+      if (!std::exchange(state_.merged.has_overflowed, true))
+        abort(Reason::runtime_fault, host, name);
+    }
+    return emit(chunk != nullptr ? EffectKind::merge : EffectKind::to_device, reason, host, name,
+                where);
   }
 
   void write_pointer(Reason reason, Range host, NameId name, DeviceAddress where,

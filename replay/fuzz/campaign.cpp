@@ -61,6 +61,7 @@ class Campaign {
     const std::uint64_t jobs =
         std::min<std::uint64_t>(options_.jobs, options_.cases / cases_per_environment + 1);
     std::vector<std::future<void>> workers;
+    workers.reserve(jobs);
     for (std::uint64_t i = 0; i < jobs; ++i)
       workers.push_back(std::async(std::launch::async, [this] { work(); }));
     for (std::future<void>& worker : workers) worker.get();

@@ -12,12 +12,13 @@ Address made_up_address(std::uint32_t block_serial) {
 
 }  // namespace
 
-Draft::Draft(std::uint64_t seed, const rerun::Library& target, const Rules& rules, Process process)
+Draft::Draft(std::uint64_t seed, const rerun::Library& real_library, const Rules& rules,
+             Process process)
     : random(seed),
       variables(random),
-      library(target),
+      library(real_library),
       wildness_(random.pick<std::uint64_t>({0, 2, 5, 15, 50})),
-      has_threads_(!target.is_gcc && random.one_in(8)),
+      has_threads_(!library.is_gcc && random.one_in(8)),
       trace_{std::move(process), {}, {}},
       forecast_(std::make_unique<Forecast>(rules)) {}
 

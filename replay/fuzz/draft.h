@@ -28,7 +28,8 @@ struct DeviceRange {
 /// Calls are proposed with little care. The draft keeps those after which the runtime goes on.
 class Draft {
  public:
-  Draft(std::uint64_t seed, const rerun::Library& library, const Rules& rules, Process process);
+  Draft(std::uint64_t seed, const rerun::Library& real_library, const Rules& rules,
+        Process process);
 
   /// A call on `device`, or nothing if the release lacks the function.
   std::optional<Record> call(std::string_view symbol) const;

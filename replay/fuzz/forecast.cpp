@@ -9,8 +9,9 @@ namespace {
 
 bool overlap(Range a, Range b) { return a.begin < b.clipped_end() && b.begin < a.clipped_end(); }
 
-/// An empty range can find an entry that ends or begins at its address.
+/// An empty range can find an entry that ends or begins at its address, and any that is empty.
 bool may_find(Range range, const Mapping& entry) {
+  if (range.bytes == 0 && entry.host.bytes == 0) return true;
   if (range.bytes != 0 && entry.host.bytes != 0) return overlap(range, entry.host);
   return range.begin <= entry.host.end() && entry.host.begin <= range.clipped_end();
 }
@@ -100,6 +101,11 @@ Hazard Forecast::follow(const Event& event, const Effect& effect) {
       blocks_.erase(blocks_.begin() + (freed - blocks_.data()));
       return Hazard::none;
     }
+    case EffectKind::create:
+      // With its padding added, the null pointer passes for memory.
+      return effect.reason == Reason::allocation_failed && (&effect - 1)->host != effect.host
+                 ? Hazard::dangling_entry
+                 : Hazard::none;
     case EffectKind::reset:
       blocks_.clear();
       return Hazard::none;

@@ -119,7 +119,8 @@ class GompCaller final : public Caller {
     const bool changes_type = device == host_device || openacc_device_ == host_device;
     if (has_openacc_region() || (changes_type && std::max(device, openacc_device_) > 0)) return;
     draft_.device = device;
-    if (offer(draft_.call(changes_type ? "acc_set_device_type" : "acc_set_device_num"))) openacc_device_ = device;
+    if (offer(draft_.call(changes_type ? "acc_set_device_type" : "acc_set_device_num")))
+      openacc_device_ = device;
   }
 
   void shut_down() {
@@ -139,6 +140,15 @@ class GompCaller final : public Caller {
       const Queue queue = any_queue();
       event.waits.push_back(queue == Queue::default_ ? Queue::all : queue);
       if (queue == Queue::default_ && event.kind == EventKind::kernel) break;
+    }
+  }
+
+  // A wait for one queue notices a bad queue of its own only if that one's work is not done yet.
+  static void avoid_race(Event& event) {
+    const bool may_not_notice = event.kind == EventKind::wait || event.kind == EventKind::update;
+    if (may_not_notice && event.queue < Queue::none &&
+        absl::c_any_of(event.waits, [](Queue queue) { return queue > Queue::none; })) {
+      event.queue = Queue::none;
     }
   }
 
@@ -184,6 +194,7 @@ class GompCaller final : public Caller {
     if (is_openacc_) {
       if (random_.one_in(3)) event.queue = any_queue();
       if (random_.one_in(5)) add_waits(event);
+      avoid_race(event);
     } else if (random_.one_in(8)) {
       event.traits |= Trait::nowait;
       if (event.kind != EventKind::kernel) event.traits |= random_.sometimes(Trait::deferred, 2);
@@ -246,6 +257,7 @@ class GompCaller final : public Caller {
     }
     if (symbol.ends_with("_async") || (symbol == "GOACC_wait" && random_.one_in(2)))
       event.queue = any_queue();
+    avoid_race(event);
     offer(std::move(record));
   }
 

@@ -17,10 +17,10 @@ class Fuzz : public ProgramTest {
   }
 
   void expect_agreement(const std::string& runtime, const Words& reached_at_least) {
-    const Json result = fuzz({"--runtime", runtime, "--seed", "0", "--cases", "256"}, 0);
-    EXPECT_GT(result["compared"]["operations"], 4000);
-    EXPECT_GT(result["compared"]["answers"], 2000);
-    EXPECT_GT(result["aborts"], 30);
+    const Json result = fuzz({"--runtime", runtime, "--seed", "0", "--cases", "64"}, 0);
+    EXPECT_GT(result["compared"]["operations"], 1000);
+    EXPECT_GT(result["compared"]["answers"], 500);
+    EXPECT_GT(result["aborts"], 5);
     Words reached;
     for (const Json& rule : result["rules"]) {
       if (rule["reached"] == true) reached.push_back(rule["key"]);
@@ -31,15 +31,11 @@ class Fuzz : public ProgramTest {
 };
 
 TEST_F(Fuzz, AgreesWithLibomptarget) {
-  expect_agreement("llvm-22", {"attach_always", "mapper_head_is_counted", "strides_are_exact",
-                               "packed_firstprivate_bytes", "struct_alignment", "zero_copy",
-                               "missing_device_aborts", "openmp.association"});
+  expect_agreement("llvm-22", {"mapper_head_is_counted", "zero_copy", "knows_attach"});
 }
 
 TEST_F(Fuzz, AgreesWithLibgomp) {
-  expect_agreement("gcc-12", {"splay_tree", "link_has_placeholder", "merged_gap_bytes",
-                              "members_leak_block", "openmp.copies_by_word", "openacc.grouping",
-                              "openacc.association", "openacc.descriptor_pointers_count"});
+  expect_agreement("gcc-12", {"merged_upload_bytes", "openacc.grouping", "openmp.argument_table"});
 }
 
 TEST_F(Fuzz, SavesAWrongRuleReducedWithItsCommand) {

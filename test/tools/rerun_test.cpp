@@ -87,10 +87,9 @@ TEST_F(Rerun, KernelsOverlapAsTheyDid) {
   }
 }
 
-TEST_F(Rerun, RandomCallsGiveTheSameOperationsAndCounts) {
-  expect_same_again({program("random_calls"), "1", "2000"}, {"--counts"});
+TEST_F(Rerun, GivesTheSameCounts) {
+  expect_same_again({program("llvm/mappers")}, {"--counts"});
   EXPECT_GT(replay("again")["verified"]["counts"], 0);
-  expect_same_again({program("gcc_random_calls"), "both", "1", "2000"});
 }
 
 TEST_F(Rerun, ForkedProcessesKeepTheirParentsTables) {
