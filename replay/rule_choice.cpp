@@ -65,6 +65,11 @@ std::optional<int> version_in(std::string_view text, bool in_tenths) {
 /// `name` is a family, with or without `-VERSION`.
 const RuleSet& nearest_to(std::string_view name) {
   const std::size_t dash = name.find('-');
+  // ROCm's libomptarget is LLVM's. Its releases 5, 6 and 7 are taken to be near 17, 18 and 19.
+  if (name.substr(0, dash) == "rocm") {
+    const auto major = version_in(name.substr(dash + 1), false);
+    return *nearest_rule_set("llvm", major ? *major + 12 : 0);
+  }
   if (const RuleSet* newest = nearest_rule_set(name.substr(0, dash), 0)) {
     if (dash == std::string_view::npos) return *newest;
     const auto version = version_in(name.substr(dash + 1), newest->is_specification());

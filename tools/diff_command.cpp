@@ -60,10 +60,7 @@ std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options) {
 int run_diff(const DiffCommandOptions& options) {
   Gate gate{.tolerance = {}, .fails_only_on_results = options.fail_on == "result"};
   if (!options.tolerance.empty()) gate.tolerance = parse_tolerance(options.tolerance);
-  for (const std::string& input : {options.a, options.b, options.against, options.runtime}) {
-    if (std::error_code absent; std::filesystem::equivalent(input, options.junit, absent))
-      throw Error("--junit would replace {}, which is an input", input);
-  }
+  protect_inputs(options.junit, {options.a, options.b, options.against, options.runtime});
   const std::vector<DiffCase> cases = compare_as_asked(options);
   if (options.junit != "-") {
     fmt::print("{}", options.json ? diff_json(cases, gate)

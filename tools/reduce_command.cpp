@@ -25,16 +25,16 @@ struct ReduceCommandOptions {
   bool json = false;
 };
 
-void refuse_to_overwrite_input(const ReduceCommandOptions& options) {
+void check_outputs(const ReduceCommandOptions& options) {
   namespace fs = std::filesystem;
-  const auto same = [](const fs::path& a, const fs::path& b) {
-    return !b.empty() &&
-           fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
-  };
   const reduce::Outputs& outputs = options.outputs;
-  if (same(options.trace, outputs.trace) || same(options.trace, outputs.program) ||
-      same(outputs.trace, outputs.program)) {
-    throw Error("the trace, the reduced trace and the C program must be different files");
+  for (const auto& output : {outputs.trace, outputs.program}) {
+    protect_inputs(output, {options.trace, options.runtime, options.against, options.library,
+                            options.against_library});
+  }
+  if (!outputs.program.empty() && fs::weakly_canonical(fs::absolute(outputs.trace)) ==
+                                      fs::weakly_canonical(fs::absolute(outputs.program))) {
+    throw Error("the reduced trace and the C program must be different files");
   }
 }
 
@@ -54,7 +54,7 @@ reduce::Reduction reduce_with_progress(TraceReader& trace, reduce::Symptom& symp
 }
 
 void run_reduce(const ReduceCommandOptions& options) {
-  refuse_to_overwrite_input(options);
+  check_outputs(options);
   TraceReader trace(options.trace);
   const Symbols& symbols = trace.symbols();
   const LibraryChoice runtime{options.library, options.runtime, own_file("")};

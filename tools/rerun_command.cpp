@@ -71,6 +71,7 @@ void print_rerun_json(const rerun::RerunResult& result, const Symbols& symbols) 
 }
 
 void run_rerun(const RerunOptions& options) {
+  protect_inputs(options.output, {options.trace});
   TraceReader trace(options.trace);
   rerun::RerunRequest request{options.output, own_file("")};
   if (!options.library.empty()) request.library = rerun::library_at(options.library);

@@ -56,6 +56,7 @@ void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> writ
 
 void convert_trace(const fs::path& input, const fs::path& output,
                    std::optional<TraceFormat> format) {
+  protect_inputs(output, {input});
   TraceReader reader(input, true);
   const TraceFormat usual = reader.is_text() ? TraceFormat::binary : TraceFormat::text;
   write_whole_file(output, [&](File file) {

@@ -7,6 +7,8 @@
 
 #include <utility>
 
+#include <algorithm>
+
 #include "traces/error.h"
 
 namespace tofrom {
@@ -60,6 +62,22 @@ bool File::is_locked() const {
   if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
   flock(descriptor_, LOCK_UN);
   return false;
+}
+
+void protect_inputs(const std::filesystem::path& output,
+                    std::initializer_list<std::filesystem::path> inputs) {
+  namespace fs = std::filesystem;
+  if (output.empty() || output == "-") return;
+  const fs::path written = fs::weakly_canonical(fs::absolute(output));
+  for (const fs::path& input : inputs) {
+    if (std::error_code absent; !fs::exists(input, absent)) continue;
+    const fs::path read = fs::canonical(input);
+    const auto [in_written, in_read] =
+        std::mismatch(written.begin(), written.end(), read.begin(), read.end());
+    if (in_read == read.end() || in_written == written.end() || in_written->empty()) {
+      throw Error("writing {} would change {}, which is an input", output.string(), input.string());
+    }
+  }
 }
 
 }  // namespace tofrom

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <initializer_list>
 #include <span>
 #include <string>
 
@@ -35,6 +36,11 @@ class File {
   std::string name_;
   int descriptor_;
 };
+
+/// Throws if writing `output` would change one of `inputs`, or add to it. Any of them may be empty,
+/// and an input that does not exist, such as a rule set's name, is passed over.
+void protect_inputs(const std::filesystem::path& output,
+                    std::initializer_list<std::filesystem::path> inputs);
 
 template <class Plain>
 std::span<char> bytes_of(Plain& object) {

@@ -33,6 +33,7 @@ TEST(RuleChoice, UnknownReleaseGetsTheNearestSetAndANote) {
 TEST(RuleChoice, VersionsMayBeGivenInFullOrLeftOut) {
   const auto name_for = [](const char* request) { return RuleChoice(request).choose({}).name; };
   EXPECT_EQ(name_for("gcc-12.2.0"), "gcc-12");
+  EXPECT_EQ(name_for("rocm-6.2"), "llvm-19");
   EXPECT_EQ(name_for("gcc"), "gcc-16");
   EXPECT_EQ(name_for("gcc-2019"), "gcc-2019");
   EXPECT_EQ(name_for("OpenMP-5.1"), "openmp-5.2");

@@ -78,7 +78,8 @@ TEST_F(Recorded, BadOptionsAreStatus2) {
   expect_refusal({"replay", "run", "--runtime", "unheard-of"}, "llvm-22");
   expect_refusal({"replay", "run", "--events=9-3"}, "FIRST-LAST");
   expect_refusal({"replay", "run", "--table=1000"}, "past the last event");
-  expect_refusal({"convert", "run", "-o", "run"}, "is a folder");
+  fs::create_directory(folder_ / "other");
+  expect_refusal({"convert", "run", "-o", "other"}, "is a folder");
 }
 
 TEST_F(Recorded, IsReplacedByTheNextRun) {
@@ -158,6 +159,23 @@ TEST_F(Layers, AnIncludeTheWrongWayDoesNotCompile) {
   EXPECT_FALSE(can_include(TOFROM_ENGINE_INCLUDES, "traces/operation.h"));
   EXPECT_TRUE(can_include(TOFROM_TRACES_INCLUDES, "traces/operation.h"));
   EXPECT_FALSE(can_include(TOFROM_TRACES_INCLUDES, "devices/totals.h"));
+}
+
+using Outputs = CommandTest;
+
+TEST_F(Outputs, NeverReplaceOrEnterAnInput) {
+  const std::string scenario = "double x[9];\n#pragma omp target map(to: x) map(from: x)\n";
+  fs::create_directory(folder_ / "all");
+  write_file(folder_ / "all/q.c", scenario);
+  write_file(folder_ / "spec.ini", "base = openmp-6.0\n");
+  for (const Words& command :
+       std::vector<Words>{{"convert", "all/q.c", "-o", "./all/../all/q.c"},
+                          {"rerun", "all/q.c", "-o", "all/"},
+                          {"reduce", "all/q.c", "--against", "spec.ini", "-o", "spec.ini"},
+                          {"diff", "all", "all", "--junit", "all/q.c"}}) {
+    expect_refusal(command, "is an input");
+  }
+  EXPECT_EQ(read_file(folder_ / "all/q.c"), scenario);
 }
 
 using Runtimes = CommandTest;

@@ -135,7 +135,7 @@ TEST_F(Reduce, KeepsAnAbortThatTheModelMisses) {
 TEST_F(Reduce, NeverReplacesItsInput) {
   plant({});
   expect_refusal({"reduce", "large.txt", "-o", "./large.txt", "--against", "llvm-16"},
-                 "different files");
+                 "is an input");
 }
 
 }  // namespace

@@ -310,6 +310,17 @@ TEST_F(Scenario, KeepsItsLinesNamesAndRulesThroughConversion) {
   EXPECT_EQ(replay_text("int a\ntarget map(a)")["runtime"], "llvm-22");
 }
 
+TEST_F(Scenario, NumbersThatCWouldReadOtherwiseAreRefused) {
+  expect_error("#define N 10+10\nint a[N*2];\ntarget map(a)",
+               "2:7: expected a macro with parentheses");
+  expect_error("#define N 4*4\n#define M N\nint a[64/M];\ntarget map(a)",
+               "3:10: expected a macro with");
+  expect_error("int a[010];\ntarget map(a)", "1:7: expected a number with no leading 0");
+  write_file(folder_ / "fine.c",
+             "#define N 4*4\n#define M (1+1)\nchar a[2*N*M+N];\ntarget map(a)\n");
+  EXPECT_EQ(replay("fine.c")["totals"]["to_device"]["bytes"], 80);
+}
+
 TEST_F(Scenario, ErrorsSayWhereAndWhatWasExpected) {
   expect_error("int a[4];\n#pragma omp target map(too: a)", "2:24: expected to, from, tofrom");
   expect_error("int a[4];\ntarget enter data map(from: a)", "2:23: expected to or alloc");

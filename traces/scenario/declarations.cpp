@@ -160,7 +160,7 @@ void Parser::definition() {
   const bool has_parameters =
       tokens_.at("(") && tokens_.peek().at.column == name.at.column + name.text.size();
   if (has_parameters || tokens_.peek().is_stop()) return tokens_.skip_to_stop();
-  named_constant(name, fold(expression()));
+  named_constant(name, fold(macro_body(name)));
 }
 
 void Parser::enumeration() {

@@ -33,6 +33,14 @@ constexpr auto named_operators = std::to_array<Infix>({{"min", Operator::minimum
                                                        {"max", Operator::maximum, 0},
                                                        {"mod", Operator::remainder, 0}});
 
+const Infix* infix_at(const Tokens& tokens, std::size_t ahead) {
+  const bool is_doubled = tokens.peek(ahead + 1).at.column == tokens.peek(ahead).at.column + 1;
+  const auto* infix = std::find_if(infixes.begin(), infixes.end(), [&](const Infix& each) {
+    return tokens.at(each.symbol, ahead) && (each.operation != Operator::power || is_doubled);
+  });
+  return infix != infixes.end() ? infix : nullptr;
+}
+
 void add_operand(Expression& parent, Expression child) {
   parent.height = std::max(parent.height, child.height + 1);
   if (parent.height > nesting_limit) fail(child.at, "an expression can nest at most 100 deep");
@@ -69,15 +77,46 @@ Expression Parser::binary(Operator operation, Expression left, Expression right)
   return result;
 }
 
+Expression Parser::macro_body(const Token& name) {
+  OpenMacro macro{.precedence = power_precedence};
+  int depth = 0;
+  for (std::size_t i = 0; !tokens_.peek(i).is_stop(); ++i) {
+    const Token& token = tokens_.peek(i);
+    depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+    if (depth != 0) continue;
+    OpenMacro part{token.is("?") ? choice_precedence : power_precedence, token.is_one_of("/ %")};
+    if (const auto inner = open_macros_.find(token.text); inner != open_macros_.end())
+      part = inner->second;
+    if (const Infix* infix = i != 0 ? infix_at(tokens_, i) : nullptr)
+      part.precedence = infix->precedence;
+    macro = {std::min(macro.precedence, part.precedence), macro.divides || part.divides};
+  }
+  Expression body = expression();
+  if (macro.precedence != power_precedence) open_macros_[name.text] = macro;
+  return body;
+}
+
+// A macro is taken for its value, which is not what C does if an operator beside it reaches in.
+void Parser::check_macro(int precedence) {
+  const auto found = open_macros_.find(tokens_.peek().text);
+  if (found == open_macros_.end()) return;
+  const OpenMacro& macro = found->second;
+  const Token& before = tokens_.previous();
+  const bool regroups_safely = before.is("+") || (before.is("*") && !macro.divides);
+  const Infix* after = infix_at(tokens_, 1);
+  if (precedence > macro.precedence || (precedence == macro.precedence && !regroups_safely) ||
+      (after != nullptr && after->precedence > macro.precedence)) {
+    tokens_.expected("a macro with parentheses around its definition, beside this operator");
+  }
+}
+
 Expression Parser::expression(int precedence) {
   const Nested nested(*this);
+  check_macro(precedence);
   Expression left = operand();
   while (true) {
-    const bool is_doubled = tokens_.peek(1).at.column == tokens_.peek().at.column + 1;
-    const auto* infix = std::find_if(infixes.begin(), infixes.end(), [&](const Infix& each) {
-      return tokens_.at(each.symbol) && (each.operation != Operator::power || is_doubled);
-    });
-    if (infix == infixes.end() || infix->precedence <= precedence) break;
+    const Infix* infix = infix_at(tokens_, 0);
+    if (infix == nullptr || infix->precedence <= precedence) break;
     tokens_.take(infix->symbol);
     const int inner = infix->precedence - (infix->operation == Operator::power ? 1 : 0);
     left = binary(infix->operation, std::move(left), expression(inner));
@@ -145,7 +184,12 @@ Expression Parser::number() {
   const Token& token = tokens_.next();
   std::string_view digits = token.text;
   digits = digits.substr(0, digits.find_first_of("_uUlL"));
-  if (const auto value = to_number<std::int64_t>(digits)) return constant(*value, token.at);
+  if (const auto value = to_number<std::int64_t>(digits)) {
+    if (*value >= 8 && digits[0] == '0' && digits.find_first_of("xX") == std::string_view::npos) {
+      fail(token.at, "expected a number with no leading 0, which is octal in C but not in Fortran");
+    }
+    return constant(*value, token.at);
+  }
   if (digits.find_first_of(".eEdD") == std::string_view::npos) {
     tokens_.seek(tokens_.mark() - 1);
     tokens_.expected("a number of at most 63 bits");

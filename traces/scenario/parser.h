@@ -123,6 +123,8 @@ class Parser {
 
   // expressions.cpp
   Expression expression(int precedence = 0);
+  Expression macro_body(const Token& name);
+  void check_macro(int precedence);
   Expression operand();
   Expression number();
   Expression size_of();
@@ -199,6 +201,13 @@ class Parser {
   Symbols& symbols_;
   Program& program_;
   std::vector<Scope> scopes_;
+  /// A macro with operators outside any parentheses.
+  struct OpenMacro {
+    /// That of the loosest.
+    int precedence = 0;
+    bool divides = false;
+  };
+  absl::flat_hash_map<std::string, OpenMacro> open_macros_;
   /// By name in lower case.
   absl::flat_hash_map<std::string, const Type*> type_names_;
   absl::flat_hash_map<std::string, Type*> structures_;
