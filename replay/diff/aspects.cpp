@@ -134,9 +134,11 @@ class Tallies {
 
   std::optional<Divergence> divergence(const std::array<std::string, 2>& where) const {
     if (const auto replies = other_replies()) return with_other_replies(*replies, where);
-    if (pair_.visits[0] != pair_.visits[1]) return std::nullopt;
-    for (const auto& [reply, tally] : by_reply_) {
-      if (reply == Reply{}) continue;
+    for (const auto& [reply, all] : by_reply_) {
+      const std::optional<Both> compared =
+          pair_.visits[0] == pair_.visits[1] ? all : first_calls(all);
+      if (reply == Reply{} || !compared) continue;
+      const Both& tally = *compared;
       const std::string phrase = phrase_in_detail(reply, tally, where);
       if (phrase.empty()) continue;
       Divergence found = with_examples({reply, reply});
@@ -163,11 +165,33 @@ class Tallies {
     tally.timing += outcome.timing;
     if (tally.first == nullptr) tally.first = &outcome;
     if (question_.aspect == Aspect::count) tally.amount += outcome.count_sum;
+    add_extent(tally, outcome.extent);
+  }
+
+  void add_extent(Tally& tally, const Extent& extent) const {
+    if (question_.aspect == Aspect::attachment && pair_.compares_targets)
+      tally.layout += extent.target;
     if (!is_copy() || !pair_.compares_bytes) return;
     const std::size_t direction = question_.aspect == Aspect::to_device ? up : down;
-    tally.amount += outcome.bytes[direction];
-    tally.layout += outcome.layout[direction];
-    if (pair_.compares_sections) tally.layout += outcome.section_offsets;
+    tally.amount += extent.bytes[direction];
+    if (pair_.compares_layout) tally.layout += extent.layout[direction];
+    if (pair_.compares_sections) tally.layout += extent.sections;
+  }
+
+  /// For loops of different lengths. Where threads take turns, only if all calls are like the
+  /// first.
+  std::optional<Both> first_calls(const Both& all) const {
+    Both firsts;
+    for (std::size_t side = 0; side < 2; ++side) {
+      Tally& first = firsts[side];
+      if (all[side].first == nullptr || question_.aspect == Aspect::count) return std::nullopt;
+      first = {.calls = 1, .first = all[side].first};
+      add_extent(first, first.first->first_extent);
+      const bool is_constant = all[side].amount == all[side].calls * first.amount &&
+                               all[side].layout == all[side].calls * first.layout;
+      if (!pair_.is_in_step && !is_constant) return std::nullopt;
+    }
+    return firsts;
   }
 
   /// How many more calls gave this reply on `side` than on the other. If one side's loop is longer,
@@ -205,7 +229,7 @@ class Tallies {
   Divergence with_examples(const std::array<Reply, 2>& replies) const {
     Divergence found;
     for (std::size_t side = 0; side < 2; ++side) {
-      const Outcome* first = found.examples[side] = by_reply_.at(replies[side])[side].first;
+      const Outcome* first = by_reply_.at(replies[side])[side].first;
       found.reasons[side] =
           first != nullptr ? reason_of(*first, question_.aspect) : Reasons::unknown;
     }
@@ -278,7 +302,10 @@ class Tallies {
     const bool is_timed_apart = pair_.is_in_step && a.timing != b.timing;
     if (a.layout == b.layout && !is_timed_apart) return {};
     return fmt::format("{} {} {} than {}", phrase_for(reply),
-                       is_timed_apart ? "in other calls" : "in other parts", where[1], where[0]);
+                       is_timed_apart ? "in other calls"
+                       : is_copy()    ? "in other parts"
+                                      : "to another target",
+                       where[1], where[0]);
   }
 
   const CellPair& pair_;

@@ -30,7 +30,9 @@ struct CellPair {
   /// Whether the nth visit on one side is the nth on the other.
   bool is_in_step = false;
   bool compares_bytes = false;
+  bool compares_layout = false;
   bool compares_sections = false;
+  bool compares_targets = false;
 
   /// Whether some call of that side had one of these facts.
   bool shows(std::size_t side, Fact facts) const;
@@ -39,8 +41,6 @@ struct CellPair {
 struct Divergence {
   /// A predicate for the variable.
   std::string phrase;
-  /// The first call of each side that stands for what it does, if it did anything.
-  std::array<const Outcome*, 2> examples{};
   std::array<Reason, 2> reasons{};
   std::uint64_t calls = 0;
   std::uint64_t event = 0;

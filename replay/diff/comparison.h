@@ -40,6 +40,7 @@ enum class Aspect : std::uint8_t {
   overwritten_pointer,
   attachment,
   answer,
+  device,
   cost,
   leak,
   /// The real runtime did what the model does not, and no other aspect shows it.

@@ -16,11 +16,13 @@ namespace tofrom::diff {
 struct Story {
   /// By side and direction.
   std::array<std::array<bool, 2>, 2> is_copied{};
-  /// By direction, and whether a kernel came before: B copies it at a line where A does not.
+  /// By direction, and whether a kernel came before: B copies it whole at a line where A does not.
   std::array<std::array<bool, 2>, 2> gains_copy{};
   bool is_contended = false;
   /// A directive for it was added, removed or changed.
   bool is_edited = false;
+  /// One of its lines has changed places with another.
+  bool is_moved = false;
   /// Its lines run more or less often, or ask for other sizes.
   bool is_scaled = false;
 };
@@ -41,10 +43,21 @@ class Context {
   bool is_racy(const PairedCalls& call, const PairedCells& cells) const;
   bool is_worth_asking(const Question& question, const PairedCalls& call,
                        const PairedCells& cells) const;
+  /// Whether the call goes to other devices, by number and by order of first use alike.
+  bool has_other_devices(const PairedCalls& call) const;
+  /// Then what one variable costs hangs on the others of its line.
+  bool shares_blocks(std::size_t side) const {
+    return profiles_[side]->rules.rules.blocks == Blocks::per_construct;
+  }
   /// The pair, with how closely it can be compared.
   CellPair prepared(const PairedCells& cells) const;
 
  private:
+  void find_moved(const std::vector<PairedLines>& lines);
+  bool asks_for_other_bytes(const PairedCalls& call, const PairedCells& cells) const;
+  bool keeps_size(const std::string& key) const {
+    return !has_other_size(key).value_or(has_other_sizes_);
+  }
   void learn(const PairedCalls& call);
   /// Nothing unless both sides create an entry of that name.
   std::optional<bool> has_other_size(const std::string& key) const;
@@ -63,7 +76,7 @@ class Context {
 bool has_departure(const PairedCalls& call);
 
 /// For a copy that only one version of a program makes.
-bool edit_only_costs(const PairedCalls& call, const Story& story, const Divergence& divergence,
+bool edit_only_costs(const CellPair& pair, const Story& story, const Divergence& divergence,
                      std::size_t direction);
 
 }  // namespace tofrom::diff

@@ -72,7 +72,9 @@ class EarlyEnds {
     if (!a || !b) return;
     if (a->reason && b->reason) {
       if (a->status != b->status) {
-        add(1, *ends[1], manner_of(*a)).fingerprint = 1 + b->status;
+        Finding& finding = add(1, *ends[1], manner_of(*a));
+        finding.fingerprint = 1 + b->status;
+        finding.difference.severity = Severity::state;
       } else {
         result_.notes.add(fmt::format("both sides abort at {}: {}",
                                       place_of(pair_of(1, b->place)[1]->second.site),
@@ -202,7 +204,7 @@ Contrast contrast(const std::array<const Side*, 2>& sides, std::array<const Prof
   if (terms.is_cut_short) lines = align();
 
   std::vector<Finding> endings =
-      std::exchange(result.findings, compare_lines(profiles, lines, terms));
+      std::exchange(result.findings, compare_lines(profiles, lines, terms, result.notes));
   if (result.findings.empty() && endings.empty()) {
     if (auto departure = first_departure(lines, terms)) endings.push_back(std::move(*departure));
   }

@@ -11,7 +11,7 @@
 namespace tofrom::diff {
 namespace {
 
-Totals cost_of(const Cell* cell, CostFilter filter) {
+Totals cost_of(const Cell* cell, const CostFilter& filter) {
   if (cell == nullptr) return {};
   Totals cost = totals_of(*cell);
   if (filter.skips_frees) cost.frees = 0;
@@ -67,7 +67,7 @@ std::string list_of_variables(const std::vector<std::string>& names) {
   return in_words(parts);
 }
 
-std::optional<Finding> compare_costs(const PairedLines& line, CostFilter filter,
+std::optional<Finding> compare_costs(const PairedLines& line, const CostFilter& filter,
                                      const Terms& terms) {
   std::array<Totals, 2> costs;
   std::array<std::uint64_t, 2> visits{};
@@ -77,6 +77,8 @@ std::optional<Finding> compare_costs(const PairedLines& line, CostFilter filter,
   for (const PairedCalls& call : line.calls) {
     const std::array before = costs;
     for (const PairedCells& cells : call.cells) {
+      if (std::find(filter.skipped.begin(), filter.skipped.end(), &cells) != filter.skipped.end())
+        continue;
       const std::array own{cost_of(cells.pair.cells[0], filter),
                            cost_of(cells.pair.cells[1], filter)};
       for (std::size_t side = 0; side < 2; ++side) costs[side].add(own[side]);

@@ -11,10 +11,11 @@ namespace tofrom::diff {
 struct CostFilter {
   bool skips_frees = false;
   bool skips_conditional = false;
+  std::vector<const PairedCells*> skipped{};
 };
 
 /// Compares what a line asks of its devices over all its calls. The finding has no place yet.
-std::optional<Finding> compare_costs(const PairedLines& line, CostFilter filter,
+std::optional<Finding> compare_costs(const PairedLines& line, const CostFilter& filter,
                                      const Terms& terms);
 
 /// `'a', 'b' and 3 more`; empty for none.

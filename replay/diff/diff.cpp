@@ -20,10 +20,32 @@ void drop_later_states(std::vector<Difference>& differences) {
     const std::string root(root_of(difference.variable));
     const auto [first, last] = seen.equal_range(root);
     if (std::any_of(first, last, [&](const auto& each) { return each.second == difference.cause; }))
-      return difference.severity == Severity::state && difference.aspect != Aspect::call;
+      return difference.severity == Severity::state && difference.aspect != Aspect::call &&
+             difference.aspect != Aspect::abort;
     if (difference.severity != Severity::cost) seen.emplace(root, difference.cause);
     return false;
   });
+}
+
+/// One compiler gives a file's path as it was typed, and another in full.
+void spell_files_in_full(std::vector<Difference>& differences,
+                         const std::array<const Profile*, 2>& profiles) {
+  std::array<std::set<std::string_view>, 2> files;
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (const auto& [place, line] : profiles[side]->lines) files[side].insert(place.file);
+  }
+  for (Difference& difference : differences) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      std::optional<Symbol>& site = difference.sites[side];
+      if (!site || site->file.empty()) continue;
+      const std::string end = '/' + site->file;
+      const auto is_longer = [&](std::string_view file) { return file.ends_with(end); };
+      const auto& others = files[1 - side];
+      if (!others.contains(site->file) &&
+          std::count_if(others.begin(), others.end(), is_longer) == 1)
+        site->file = *std::find_if(others.begin(), others.end(), is_longer);
+    }
+  }
 }
 
 void add_process_notes(const std::array<const Profile*, 2>& profiles, const Terms& terms,
@@ -79,6 +101,7 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
   if (options.finds_causes) find_causes(found.findings, both, profiles, sample, terms);
   for (Finding& finding : found.findings)
     comparison.differences.push_back(std::move(finding.difference));
+  if (!is_one_trace) spell_files_in_full(comparison.differences, profiles);
   if (options.finds_causes) drop_later_states(comparison.differences);
   for (std::size_t side = 0; side < 2; ++side) {
     comparison.sides[side].totals = found.totals[side];

@@ -42,7 +42,8 @@ struct Terms {
 
 /// Earliest first.
 std::vector<Finding> compare_lines(const std::array<const Profile*, 2>& profiles,
-                                   const std::vector<LinePair>& lines, const Terms& terms);
+                                   const std::vector<LinePair>& lines, const Terms& terms,
+                                   Notes& notes);
 
 /// `'a'`, or words for an item with no name.
 std::string quoted_variable(const std::string& name);

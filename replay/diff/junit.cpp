@@ -54,6 +54,12 @@ class Suite {
       for (const Differences& entry : by_line(*each.comparison))
         add_entry(entry, *each.comparison, failing);
     }
+    if (each.comparison && !each.comparison->notes.empty()) {
+      std::string notes;
+      for (const std::string& note : each.comparison->notes)
+        notes += "note: " + printable(note) + '\n';
+      suite_.add("system-out", fit_for_xml(notes));
+    }
     count_tests(suite_, counts_);
     return counts_;
   }

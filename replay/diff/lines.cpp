@@ -22,12 +22,18 @@ class LineComparison {
         lines_(pair_cells(profiles, lines)),
         context_(profiles, lines_, terms.is_one_trace) {}
 
-  std::vector<Finding> all() && {
+  std::vector<Finding> all(Notes& notes) && {
     for (const PairedLines& line : lines_) {
       if (line.lines[0] != nullptr && line.lines[1] != nullptr)
         anchors_.emplace(line.lines[1]->second.first_event, line.lines[0]->second.first_event);
     }
     for (const PairedLines& line : lines_) compare(line);
+    if (!uncompared_.empty()) {
+      notes.add(
+          fmt::format("threads or tasks share {}, so the copies and counts that hang on their "
+                      "order were not compared",
+                      list_of_variables({uncompared_.begin(), uncompared_.end()})));
+    }
     // A copy has only moved if no other difference in its variable accounts for it.
     std::erase_if(findings_, [&](const Finding& finding) {
       return finding.difference.aspect == Aspect::kernel_order &&
@@ -41,12 +47,13 @@ class LineComparison {
  private:
   void compare(const PairedLines& line) {
     const std::size_t first = findings_.size();
-    bool is_cost_racy = false;
+    CostFilter filter{context_.is_shuffled() || terms_.is_cut_short, context_.is_shuffled()};
     bool is_changed = false;
     for (const PairedCalls& call : line.calls) {
       is_changed |= context_.is_scaled(call) || has_departure(call);
+      if (context_.has_other_devices(call)) add_other_device(line, call);
       for (const PairedCells& cells : call.cells) {
-        is_cost_racy |= context_.is_racy(call, cells);
+        if (context_.is_racy(call, cells)) filter.skipped.push_back(&cells);
         compare(line, call, cells);
       }
     }
@@ -62,10 +69,15 @@ class LineComparison {
       return;
     }
     const bool has_result = std::any_of(own, findings_.end(), has_severity(Severity::result));
-    if (has_result || (is_cost_racy && !is_changed) ||
-        (context_.is_shuffled() && terms_.is_cut_short))
-      return;
-    add_costs(line);
+    if (has_result || (context_.is_shuffled() && terms_.is_cut_short)) return;
+    // Where costs differ anyway, the order's share in them is no matter.
+    if (is_changed || context_.shares_blocks(0) != context_.shares_blocks(1))
+      filter.skipped.clear();
+    for (const PairedCells* cells : filter.skipped) {
+      if (!is_anonymous(cells->key)) uncompared_.insert(cells->either().name);
+    }
+    if (!filter.skipped.empty() && context_.shares_blocks(0)) return;
+    if (auto finding = compare_costs(line, filter, terms_)) add_for_line(line, std::move(*finding));
     if (findings_.size() == first) add_lone_call(line);
   }
 
@@ -140,9 +152,10 @@ class LineComparison {
     finding.fingerprint = divergence.fingerprint;
     if (question.aspect == Aspect::to_device || question.aspect == Aspect::from_device) {
       copied_otherwise_.insert(cells.key);
-      finding.edit_only_costs = divergence.is_one_sided && !is_anonymous(cells.key) &&
-                                edit_only_costs(call, context_.story_of(cells.key), divergence,
-                                                question.aspect == Aspect::to_device ? up : down);
+      finding.edit_only_costs =
+          divergence.is_one_sided && !is_anonymous(cells.key) &&
+          edit_only_costs(cells.pair, context_.story_of(cells.key), divergence,
+                          question.aspect == Aspect::to_device ? up : down);
     }
   }
 
@@ -189,9 +202,16 @@ class LineComparison {
     add(line, std::move(finding));
   }
 
-  void add_costs(const PairedLines& line) {
-    const CostFilter filter{context_.is_shuffled() || terms_.is_cut_short, context_.is_shuffled()};
-    if (auto finding = compare_costs(line, filter, terms_)) add_for_line(line, std::move(*finding));
+  void add_other_device(const PairedLines& line, const PairedCalls& call) {
+    Finding finding;
+    Difference& difference = finding.difference;
+    difference.severity = Severity::result;
+    difference.aspect = Aspect::device;
+    if (!call.cells.empty()) difference.variable = call.cells.front().either().name;
+    difference.message =
+        fmt::format("the call goes to another device {} than {}", terms_.where[1], terms_.where[0]);
+    finding.is_edited = true;
+    add_for_line(line, std::move(finding));
   }
 
   void add_lone_call(const PairedLines& line) {
@@ -226,6 +246,7 @@ class LineComparison {
   /// From the first event of each of B's lines to that of its partner.
   std::map<std::uint64_t, std::uint64_t> anchors_{{0, 0}};
   std::set<std::string> copied_otherwise_;
+  std::set<std::string> uncompared_;
   std::vector<Finding> findings_;
 };
 
@@ -237,8 +258,9 @@ std::string quoted_variable(const std::string& name) {
 }
 
 std::vector<Finding> compare_lines(const std::array<const Profile*, 2>& profiles,
-                                   const std::vector<LinePair>& lines, const Terms& terms) {
-  return LineComparison(profiles, lines, terms).all();
+                                   const std::vector<LinePair>& lines, const Terms& terms,
+                                   Notes& notes) {
+  return LineComparison(profiles, lines, terms).all(notes);
 }
 
 }  // namespace tofrom::diff

@@ -23,7 +23,7 @@ enum class Fact : std::uint32_t {
   /// The device sets the bytes by itself.
   fills = 1U << 2,
   downloads_first = 1U << 3,
-  /// A kernel has run since the variable was last copied.
+  /// A kernel has run since the variable was last copied whole.
   after_kernel = 1U << 4,
   // Its entry.
   is_new = 1U << 5,
@@ -48,6 +48,8 @@ enum class Fact : std::uint32_t {
   succeeds = 1U << 21,
   fails = 1U << 22,
   undefined = 1U << 23,
+  /// A copy covers the whole entry.
+  is_whole = 1U << 24,
 };
 
 }  // namespace tofrom::diff
@@ -72,6 +74,27 @@ struct Reasons {
   Reason undefined = unknown;
 };
 
+/// Which bytes a call is about, or the sum of that over several.
+struct Extent {
+  /// Of the program's data, by direction. A byte that one call copies twice counts once.
+  std::array<std::uint64_t, 2> bytes{};
+  /// A hash of where those lie in their entries.
+  std::array<std::uint64_t, 2> layout{};
+  /// A hash of how far the sections lie from the starts of their arrays.
+  std::uint64_t sections = 0;
+  /// A hash of the other variable that a pointer is attached to, and of where in it.
+  std::uint64_t target = 0;
+
+  void add(const Extent& other) {
+    for (const std::size_t direction : {up, down}) {
+      bytes[direction] += other.bytes[direction];
+      layout[direction] += other.layout[direction];
+    }
+    sections += other.sections;
+    target += other.target;
+  }
+};
+
 /// The calls of one line that did the same for one variable. Its sums do not depend on their order.
 struct Outcome {
   /// Higher counts share an Outcome.
@@ -86,16 +109,12 @@ struct Outcome {
   /// A hash of which of the line's calls they were.
   std::uint64_t timing = 0;
   std::uint64_t count_sum = 0;
-  /// Of the program's data. A byte that one call copies twice counts once.
-  std::array<std::uint64_t, 2> bytes{};
-  /// A hash of where those lie in their entries.
-  std::array<std::uint64_t, 2> layout{};
-  /// How far the sections lie from the starts of their arrays.
-  std::uint64_t section_offsets = 0;
+  Extent extent{};
 
   // Of the first.
   std::uint64_t event = 0;
   std::uint64_t visit = 0;
+  Extent first_extent{};
   Reasons reasons{};
 };
 
@@ -107,6 +126,9 @@ struct Cell {
   std::size_t order = 0;
   bool is_listed = false;
   MapType asked{};
+  /// Over all visits, whatever they found: the bytes of its items, and `Extent::sections`.
+  std::uint64_t asked_bytes = 0;
+  std::uint64_t asked_sections = 0;
   /// The compiler maps a pointer or descriptor for it, which another may do without.
   bool brings_pointer = false;
   /// Several threads or tasks used its entry, so their order may decide what each one finds.
@@ -129,10 +151,19 @@ struct Step {
   auto operator<=>(const Step&) const = default;
 };
 
+/// The devices that some calls went to.
+struct Devices {
+  /// A bit for each, and a hash of how often.
+  std::uint64_t set = 0;
+  std::uint64_t sum = 0;
+};
+
 struct Call {
   std::uint64_t visits = 0;
   std::uint64_t first_event = 0;
   std::uint64_t asked_bytes = 0;
+  /// By their numbers, and by the order in which each process first used them.
+  std::array<Devices, 2> devices{};
   /// Where the real runtime departed from the model.
   std::uint64_t mismatches = 0;
   /// By `variable_key`. What serves several variables, or an unnamed one, is under the empty key.
@@ -198,6 +229,8 @@ using Limits = std::map<ProcessKey, std::optional<Moment>>;
 struct Variable {
   /// The size of its largest entry.
   std::uint64_t bytes = 0;
+  /// In some process, its entries were not all of one range.
+  bool has_several_entries = false;
 };
 
 /// The processes of a trace share one.

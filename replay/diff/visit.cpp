@@ -36,7 +36,9 @@ void Visits::start_process(std::uint64_t salt) {
   is_concurrent_ = false;
   salt_ = salt;
   launches_ = 0;
-  for (auto& [key, history] : histories_) history = {history.variable, {}, 0};
+  for (auto& [key, history] : histories_) history = {history.variable, history.hash, {}, 0};
+  device_ordinals_.clear();
+  device_.reset();
 }
 
 Visits::Slot& Visits::find_slot(Point& point, NameId name) {
@@ -64,6 +66,7 @@ Visits::Slot& Visits::new_slot(Point& point, NameId name) {
   if (slot != nullptr) return *slot;
   History& history = histories_[key];
   history.variable = &profile_.variables[key];
+  history.hash = std::hash<std::string>{}(key);
   slot = &slots_.emplace_back(Slot{.cell = &cell, .history = &history});
   return *slot;
 }
@@ -78,11 +81,12 @@ Visits::Slot& Visits::new_slot(Point& point, NameId name) {
     Slot& slot = slot_of(item.name);
     slot.cell->is_listed = true;
     slot.cell->asked |= item.type;
+    slot.cell->asked_bytes += item.bytes;
     point_->call->asked_bytes += item.bytes;
     if (has(item.type, other)) [[unlikely]] {
       add_other_item(items, i);
     } else if (item.member_of == 0 && (i + 1 == items.size() || items[i + 1].member_of != i + 1)) {
-      slot.section_offsets += item.begin - item.base;
+      slot.extent.sections += scatter(item.begin - item.base);
     }
   }
 }
@@ -94,14 +98,38 @@ void Visits::add_other_item(std::span<const Item> items, std::size_t i) {
   Slot& slot = slot_of(item.name);
   ++slot.pointers;
   slot.host_value = item.pointer;
-  // For a reference, Clang passes the data's first bytes as the pointer.
-  const bool is_sure = !has(item.type, MapType::pointer_and_object);
-  if (is_sure && item.pointer != Address::null) slot.section_offsets += item.begin - item.pointer;
+  // For a reference, Clang passes the data's first bytes as the pointer. And by the time that a
+  // task runs, the pointer may have gone out of scope.
+  const bool is_sure = !has(item.type, MapType::pointer_and_object) &&
+                       !has(event_->traits, Trait::nowait | Trait::deferred);
+  if (is_sure && item.pointer != Address::null)
+    slot.extent.sections += scatter(item.begin - item.pointer);
   if (slot.pointers > 1) holders_.push_back(slot.holder);
   slot.holder = holder_of(items, i);
   slot.cell->brings_pointer |= slot.holder.bytes > pointer_bytes ||
                                has(item.type, MapType::pointer) ||
                                (has(item.type, MapType::pointer_and_object) && item.member_of == 0);
+}
+
+void Visits::use_device(std::int32_t device) {
+  device_ = device;
+  device_marks_ = {};
+  if (device == host_device) return;
+  const std::array<std::uint64_t, 2> numbers{
+      static_cast<std::uint32_t>(device),
+      device_ordinals_.try_emplace(device, device_ordinals_.size()).first->second};
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    device_marks_[i] = {std::uint64_t{1} << numbers[i] % 64, scatter(numbers[i] + 1)};
+}
+
+void Visits::add_routine_items() {
+  for (const Item& item : event_->items) {
+    std::uint64_t& sections = slot_of(item.name).extent.sections;
+    point_->call->asked_bytes += item.bytes;
+    if (event_->kind != EventKind::copy) continue;
+    sections = scatter(sections + (item.begin - item.base));
+    for (const std::uint64_t word : item.words) sections = scatter(sections + word);
+  }
 }
 
 void Visits::start(Point& point, const Event& event, std::uint64_t number, bool is_visit) {
@@ -117,16 +145,19 @@ void Visits::start(Point& point, const Event& event, std::uint64_t number, bool 
   if (!is_visit) return;
   ++point.visit;
   if (point.call->visits++ == 0) point.call->first_event = number;
+  if (device_ != event.device) [[unlikely]]
+    use_device(event.device);
+  for (std::size_t i = 0; i < device_marks_.size(); ++i) {
+    point.call->devices[i].set |= device_marks_[i].set;
+    point.call->devices[i].sum += device_marks_[i].sum;
+  }
   if (!is_routine_) {
     add_items(event.items);
     if (holders_.size() > 1) [[unlikely]]
       std::sort(holders_.begin(), holders_.end(),
                 [](Range a, Range b) { return a.begin < b.begin; });
   } else if (&point != start_up_) {
-    for (const Item& item : event.items) {
-      slot_of(item.name);
-      point.call->asked_bytes += item.bytes;
-    }
+    add_routine_items();
   }
 }
 

@@ -15,6 +15,12 @@
 
 namespace tofrom::diff {
 
+/// Leaves 0 as it is. Sums of these tell sets of numbers apart.
+inline std::uint64_t scatter(std::uint64_t value) {
+  value *= 0x9e3779b97f4a7c15;
+  return value ^ (value >> 29);
+}
+
 /// False if there is a gap between them.
 inline bool join(Range& range, Range other) {
   if (other.begin > range.clipped_end() || range.begin > other.clipped_end()) return false;
@@ -49,6 +55,8 @@ class Visits {
   /// What is known of a variable as a process goes on.
   struct History {
     Variable* variable = nullptr;
+    /// Of its key.
+    std::uint64_t hash = 0;
     /// Its latest entry.
     Range entry;
     std::uint64_t launches_at_copy = 0;
@@ -65,11 +73,10 @@ class Visits {
     Reasons reasons{};
     std::uint16_t status = 0;
     std::uint64_t count = 0;
-    std::uint64_t section_offsets = 0;
+    Extent extent{};
     /// A piece of what was copied in each direction. Any others are in `Visits::pieces_`.
     std::array<Range, 2> moved{};
-    std::array<std::uint64_t, 2> bytes{};
-    std::array<std::uint64_t, 2> layout{};
+
     /// Of its items that set a pointer. The other members are the last one's.
     std::uint32_t pointers = 0;
     Address host_value{};
@@ -108,6 +115,9 @@ class Visits {
   Slot& slot_of(NameId name);
   [[gnu::noinline]] Slot& find_slot(Point& point, NameId name);
   Slot& new_slot(Point& point, NameId name);
+  [[gnu::noinline]] void use_device(std::int32_t device);
+  [[gnu::noinline]] void add_routine_items();
+  [[gnu::noinline]] void add_target(Slot& slot);
   void add_items(std::span<const Item> items);
   [[gnu::noinline]] void add_other_item(std::span<const Item> items, std::size_t i);
   bool is_data(const Slot& slot, Range range) const;
@@ -142,6 +152,10 @@ class Visits {
   bool is_concurrent_ = false;
   std::uint64_t salt_ = 0;
   std::uint64_t launches_ = 0;
+  absl::flat_hash_map<std::int32_t, std::size_t> device_ordinals_;
+  /// The latest, and what a call to it adds to its line.
+  std::optional<std::int32_t> device_;
+  std::array<Devices, 2> device_marks_{};
 
   // The current visit.
   Point* point_ = nullptr;
@@ -149,6 +163,7 @@ class Visits {
   std::uint64_t number_ = 0;
   bool is_routine_ = false;
   bool is_leaving_ = false;
+  bool is_launched_ = false;
   /// That of the entry which it created last.
   BlockId new_block_{};
   std::vector<Slot*> touched_;

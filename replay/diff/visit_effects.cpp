@@ -53,7 +53,9 @@ Fact address_given(DeviceAddress address, Reason reason) {
                                               Fact::downloads_first)
                     : Fact::downloads;
   if (is_routine_) [[unlikely]] {
-    slot.bytes[direction] += effect.host.bytes;
+    slot.extent.bytes[direction] += effect.host.bytes;
+    if (effect.device_address.block != BlockId::absolute)
+      slot.extent.sections += scatter(effect.device_address.offset);
     return;
   }
   Range& moved = slot.moved[direction];
@@ -66,11 +68,23 @@ Fact address_given(DeviceAddress address, Reason reason) {
   }
 }
 
+// The target was mapped before, perhaps under another name.
+void Visits::add_target(Slot& slot) {
+  constexpr std::size_t most_searched = 256;
+  if (histories_.size() > most_searched) return;
+  for (const auto& [key, history] : histories_) {
+    if (&history != slot.history && history.entry.holds(slot.host_value))
+      slot.extent.target += scatter(history.hash + (slot.host_value - history.entry.begin));
+  }
+}
+
 [[gnu::always_inline]] inline void Visits::add_attachment(const Effect& effect, bool is_made) {
   Slot& slot = slot_of(effect.name);
   slot.reasons.pointer = effect.reason;
   slot.facts |= is_made ? pointers_.write(effect, host_value_of(slot))
                         : pointers_.keep(effect, host_value_of(slot));
+  if (is_made && slot.pointers == 1 && !has(slot.facts, Fact::is_new | Fact::detached))
+    add_target(slot);
   if (is_made && has(effect.flags, EffectFlag::conditional))
     slot.cell->conditional.add({1, effect.host.bytes});
 }
@@ -120,6 +134,8 @@ Fact address_given(DeviceAddress address, Reason reason) {
       (is_member && new_block_ != BlockId::absolute && effect.device_address.block == new_block_)) {
     History& history = *slot.history;
     slot.facts |= Fact::is_new;
+    history.variable->has_several_entries |=
+        history.entry.bytes != 0 && history.entry != effect.host;
     history.entry = effect.host;
     history.launches_at_copy = launches_;
     history.variable->bytes = std::max(history.variable->bytes, effect.host.bytes);
@@ -179,7 +195,7 @@ std::span<const Effect> Visits::add(std::span<const Effect> effects) {
         if (effect.reason != Reason::pointer_absent) add_attachment(effect, false);
         break;
       case EffectKind::launch:
-        ++launches_;
+        is_launched_ = true;
         return effects.subspan(static_cast<std::size_t>(&effect - effects.data()));
       case EffectKind::place:
       case EffectKind::wait:
@@ -232,7 +248,7 @@ void Visits::add_other(const Effect& effect) {
   } else if (effect.kind == EffectKind::fill || effect.kind == EffectKind::within_device) {
     // By whatever route, a routine sets the same bytes.
     slot.facts |= is_routine_ ? Fact::uploads : Fact::fills;
-    slot.bytes[up] += effect.host.bytes;
+    slot.extent.bytes[up] += effect.host.bytes;
   } else if (effect.kind == EffectKind::undefined) {
     slot.facts |= Fact::undefined;
     slot.reasons.undefined = effect.reason;

@@ -6,16 +6,12 @@
 namespace tofrom::diff {
 namespace {
 
-/// Leaves 0 as it is. Sums of these tell sets of numbers apart.
-std::uint64_t scatter(std::uint64_t value) {
-  value *= 0x9e3779b97f4a7c15;
-  return value ^ (value >> 29);
-}
-
 void count_piece(Visits::Slot& slot, std::size_t direction, Range piece) {
   const Range entry = slot.history->entry;
-  slot.bytes[direction] += piece.bytes;
-  if (entry.holds(piece.begin)) slot.layout[direction] += scatter(piece.begin - entry.begin);
+  slot.extent.bytes[direction] += piece.bytes;
+  slot.facts |= flag_if(entry.bytes != 0 && piece.holds(entry.begin) && entry.end() <= piece.end(),
+                        Fact::is_whole);
+  if (entry.holds(piece.begin)) slot.extent.layout[direction] += scatter(piece.begin - entry.begin);
 }
 
 }  // namespace
@@ -53,14 +49,19 @@ Outcome& Visits::find_outcome(Slot& slot, std::uint16_t count) {
                                        .status = slot.status,
                                        .event = number_,
                                        .visit = point_->visit,
+                                       .first_extent = slot.extent,
                                        .reasons = slot.reasons});
 }
 
 [[gnu::always_inline]] inline void Visits::commit(Slot& slot) {
-  const bool copies = has(slot.facts, Fact::uploads | Fact::downloads | Fact::fills);
-  if (copies) {
-    slot.facts |= flag_if(std::exchange(slot.history->launches_at_copy, launches_) != launches_,
-                          Fact::after_kernel);
+  slot.cell->asked_sections += slot.extent.sections;
+  if (has(slot.facts, Fact::uploads | Fact::downloads | Fact::fills)) {
+    for (const std::size_t direction : {up, down}) {
+      if (slot.moved[direction].bytes != 0) count_piece(slot, direction, slot.moved[direction]);
+    }
+    slot.moved = {};
+    slot.facts |= flag_if(slot.history->launches_at_copy != launches_, Fact::after_kernel);
+    if (has(slot.facts, Fact::is_whole)) slot.history->launches_at_copy = launches_;
   }
   const auto count = static_cast<std::uint16_t>(std::min(slot.count, Outcome::highest_count));
   std::vector<Outcome>& outcomes = slot.cell->outcomes;
@@ -72,21 +73,14 @@ Outcome& Visits::find_outcome(Slot& slot, std::uint16_t count) {
   ++outcome->calls;
   outcome->timing += scatter(point_->visit + salt_);
   outcome->count_sum += slot.count;
-  if (copies) {
-    for (const std::size_t direction : {up, down}) {
-      if (slot.moved[direction].bytes != 0) count_piece(slot, direction, slot.moved[direction]);
-      outcome->bytes[direction] += slot.bytes[direction];
-      outcome->layout[direction] += slot.layout[direction];
-    }
-    outcome->section_offsets += slot.section_offsets;
-    slot.moved = {};
-    slot.bytes = slot.layout = {};
-  }
+  if (has(slot.facts, Fact::uploads | Fact::downloads | Fact::fills | Fact::attached))
+    outcome->extent.add(slot.extent);
+  slot.extent = {};
   slot.is_touched = false;
   slot.facts = {};
   slot.reasons = {};
   slot.status = 0;
-  slot.count = slot.section_offsets = 0;
+  slot.count = 0;
   slot.pointers = 0;
 }
 
@@ -97,6 +91,7 @@ void Visits::finish() {
   if (has(event_->phases, Phase::settle)) pointers_.end_downloads(owner());
   for (Slot* slot : touched_) commit(*slot);
   touched_.clear();
+  launches_ += std::exchange(is_launched_, false) ? 1U : 0U;
 }
 
 }  // namespace tofrom::diff

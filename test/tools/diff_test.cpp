@@ -297,6 +297,123 @@ TEST_F(Diff, ThreadsMayTakeOtherTurnsButNotLoseACopy) {
               testing::Contains("2 result a"));
 }
 
+TEST_F(Diff, ATaskOrThreadHidesNoChangedSection) {
+  const std::string start = call("enter", 1, "a 0x1000 800 to");
+  const auto task = [](int line) { return call("kernel nowait", line, "a 0x1000 800 tofrom"); };
+  const auto update = [](int line, const std::string& range) {
+    return call("update", line, "a " + range + " from");
+  };
+  const std::string right = start + task(2) + update(3, "0x1100 80");
+  EXPECT_THAT(brief(diff_traces(right, start + task(2) + update(3, "0x1000 80"))),
+              ElementsAre("3 result a"));
+  EXPECT_THAT(brief(diff_traces(right, start + task(2) + update(3, "0x1100 8"))),
+              ElementsAre("3 result a"));
+  EXPECT_THAT(brief(diff_traces(right, start + update(2, "0x1100 80") + task(3))),
+              ElementsAre("2 result a"));
+  const auto leave = [&](const std::string& begin) {
+    return start + call("exit thread=1", 4, "a " + begin + " 80 from base=0x1000");
+  };
+  EXPECT_THAT(brief(diff_traces(leave("0x1000"), leave("0x1100"))), ElementsAre("4 result a"));
+}
+
+TEST_F(Diff, ASharedVariableHidesNoCostOfAnother) {
+  const auto program = [](const std::string& process) {
+    return process + call("enter", 1, "t 0x1000 8 to") +
+           call("kernel thread=1", 2, "t 0x1000 8 to\n item p 0x2000 80 to");
+  };
+  EXPECT_THAT(brief(diff_traces(program(""), program("process runtime=gcc-12\n"))),
+              testing::Contains("2 cost p"));
+  EXPECT_THAT(diff({"a", "a"})["notes"].dump(), HasSubstr("threads or tasks share 't'"));
+}
+
+TEST_F(Diff, AnUpdateOfOneElementDoesNotStandForTheArray) {
+  const std::string start = call("enter", 1, "a 0x1000 800 to") +
+                            call("kernel", 2, "a 0x1000 800") +
+                            call("update", 3, "a 0x1000 8 from");
+  const std::string end = call("exit", 5, "a 0x1000 800 from");
+  EXPECT_THAT(brief(diff_traces(start + end, start + call("exit", 5, "a 0x1000 800 delete"))),
+              ElementsAre("5 result a"));
+  EXPECT_THAT(brief(diff_traces(start + end, start + call("update", 4, "a 0x1000 800 to") + end)),
+              ElementsAre("4 result a"));
+}
+
+TEST_F(Diff, AKernelsOwnCopyBackFollowsIt) {
+  const std::string first = call("kernel", 1, "a 0x1000 8 tofrom");
+  EXPECT_THAT(brief(diff_traces(first + call("kernel", 2, "a 0x1000 8 tofrom"),
+                                first + call("kernel", 2, "a 0x1000 8 to"))),
+              ElementsAre("2 result a"));
+}
+
+TEST_F(Diff, AnotherDeviceIsAResultUnlessTheWholeProgramMoves) {
+  const auto program = [](const std::string& one, const std::string& other,
+                          const std::string& read) {
+    return call("enter device=" + one, 1, "a 0x1000 8 to") +
+           call("enter device=" + other, 2, "a 0x1000 8 to") +
+           call("update device=" + read, 3, "a 0x1000 8 from");
+  };
+  EXPECT_THAT(brief(diff_traces(program("0", "1", "0"), program("0", "1", "1"))),
+              ElementsAre("3 result a"));
+  EXPECT_EQ(diff_traces(program("0", "1", "0"), program("2", "3", "2"))["same"], true);
+}
+
+TEST_F(Diff, SeesAnotherTargetOfAPointerAndAnotherOffsetOfACopy) {
+  const auto attach = [](const std::string& target) {
+    return call("enter", 1, "s 0x1000 8 to\n item a 0x2000 8 to\n item b 0x3000 8 to") +
+           call("enter", 2, "s.p " + target + " 8 attach always base=0x1000 pointer=" + target);
+  };
+  EXPECT_THAT(brief(diff_traces(attach("0x2000"), attach("0x3000"))), ElementsAre("2 result s.p"));
+  const auto copy = [](const std::string& to, const std::string& from) {
+    return call("allocate", 1, "d 0 800 address=0x9000") +
+           call("copy source-device=host", 2,
+                "d " + to + " 80 base=0x9000\n item a " + from + " 80 base=0x1000");
+  };
+  EXPECT_THAT(brief(diff_traces(copy("0x9000", "0x1000"), copy("0x9100", "0x1000"))),
+              ElementsAre("2 result d"));
+  EXPECT_THAT(brief(diff_traces(copy("0x9000", "0x1000"), copy("0x9000", "0x1100"))),
+              ElementsAre("2 result d"));
+}
+
+TEST_F(Diff, AnotherSizeOrLoopLengthHidesNoChangedSection) {
+  const auto kernel = [](const std::string& size, const std::string& begin) {
+    return call("kernel", 1,
+                "b 0x2000 " + size + " to\n item a " + begin + " 80 tofrom base=0x1000");
+  };
+  EXPECT_THAT(brief(diff_traces(kernel("8", "0x1000"), kernel("16", "0x1100"))),
+              ElementsAre("1 result a"));
+  const auto loop = [](int times, const std::string& begin) {
+    return call("enter", 1, "a 0x1000 800 to") +
+           repeated(times, call("update", 2, "a " + begin + " 80 from"));
+  };
+  EXPECT_THAT(brief(diff_traces(loop(10, "0x1000"), loop(9, "0x1100"))), ElementsAre("2 result a"));
+}
+
+TEST_F(Diff, AHoistedUploadIsACostOnlyIfTheLoopStopsAskingForIt) {
+  const auto loop = [](const std::string& type) {
+    return repeated(5, call("kernel", 2, "a 0x1000 80 " + type));
+  };
+  const std::string hoisted = call("enter", 1, "a 0x1000 80 to");
+  EXPECT_EQ(diff_traces(loop("to"), hoisted + loop("present"), {"--tolerance", "0"})["passed"],
+            true);
+  EXPECT_EQ(diff_traces(loop("to"), hoisted + loop("to"), {"--tolerance", "0"})["passed"], false);
+}
+
+TEST_F(Diff, AnAbortOnBothSidesIsNoNewAbort) {
+  write("q", "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to") +
+                 call("enter", 2, "a 0x1000 160 to"));
+  const Json found = diff({"q", "--against", "gcc-12", "--fail-on", "result"});
+  EXPECT_THAT(brief(found), testing::Contains("2 state a"));
+  EXPECT_EQ(found["passed"], true);
+}
+
+TEST_F(Diff, SpellsAFileOneWayAndKeepsNotesInJUnit) {
+  const std::string enter = "enter at=/src/s.c:1\n item a 0x1000 8 to\n";
+  const Json found =
+      diff_traces(enter + "end code=0\n", call("enter", 1, "a 0x1000 8") + "end code=3\n",
+                  {"--junit", "out.xml"});
+  EXPECT_EQ(found["differences"][0]["file"], "/src/s.c");
+  EXPECT_THAT(read_file(folder_ / "out.xml"), HasSubstr("the exit status is 3 in B, and 0 in A"));
+}
+
 using DiffOfRuns = WithDiff<ProgramTestWith<std::string>>;
 
 TEST_P(DiffOfRuns, TwoRecordingsOfAThreadedProgramAreTheSame) {
@@ -314,6 +431,15 @@ INSTANTIATE_TEST_SUITE_P(Threads, DiffOfRuns,
                          testing::ValuesIn(programs_in({"threads", "gcc_threads"})), test_name_of);
 
 using DiffOfPrograms = WithDiff<ProgramTest>;
+
+TEST_F(DiffOfPrograms, ADescriptorThatIsNoLongerSentIsOnlyACost) {
+  record({program("cases/descriptor_each_launch")});
+  fs::rename(folder_ / "run", folder_ / "wasteful");
+  record({program("cases/descriptor_each_launch_fixed")});
+  const Json found = diff({"wasteful", "run", "--tolerance", "0"});
+  EXPECT_EQ(found["same"], false);
+  EXPECT_EQ(found["passed"], true) << found.dump(1);
+}
 
 TEST_F(DiffOfPrograms, AFaultAndItsFixDifferAtTheLineOfTheLostCopy) {
   record({program("cases/refcount_hides_copy_back_fixed")});

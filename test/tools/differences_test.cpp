@@ -87,7 +87,7 @@ INSTANTIATE_TEST_SUITE_P(GccReleases, KnownDifference, testing::ValuesIn(between
 const std::vector<Known> between_llvm_and_gcc = {
     {"shared_block", "llvm-22", "gcc-12", "cost", "blocks"},
     {"update_by_word", "llvm-22", "gcc-12", "cost", "openmp.copies_by_word"},
-    {"extension", "llvm-22", "gcc-12", "abort", "error_exit_status"},
+    {"extension", "llvm-22", "gcc-12", "state", "error_exit_status"},
     {"partial_update", "llvm-22", "gcc-12", "abort", "openmp.partial_update"},
     {"partial_exit", "llvm-22", "gcc-12", "result", "openmp.partial_exit"},
     {"unmapped_pointer", "llvm-22", "gcc-12", "result", "absent_pointer_is_host"},
