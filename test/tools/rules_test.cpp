@@ -1,124 +1,195 @@
-// Every rule is pinned by the real runtime: with another value, some recording fails to verify.
+// The real runtimes pin each value that a rule set calls observed: with any other, the model
+// disagrees with some fuzz case or program.
 #include "engine/rules.h"
 
-#include <set>
+#include <absl/strings/str_replace.h>
 
+#include "replay/fuzz/coverage.h"
+#include "replay/fuzz/generator.h"
+#include "replay/rule_choice.h"
 #include "test/support/command_fixture.h"
+#include "traces/rerun/rerunner.h"
+#include "traces/trace_reader.h"
 
 namespace tofrom::command_test {
 namespace {
 
-using Keys = std::set<std::string_view>;
-
-/// The settings that differ from `rules` in one value.
-Words changes_to(const Rules& rules, const RuleDescription& rule) {
-  const std::string key = std::string(rule.key) + " = ";
-  const std::uint64_t value = rule.get(rules);
-  if (rule.words.empty()) return {key + std::to_string(value != 0 ? value / 2 : 4096)};
-  Words changes;
-  for (std::size_t other = 0; other < rule.words.size(); ++other) {
-    if (other != value) changes.push_back(key + std::string(rule.words[other]));
-  }
-  return changes;
+fs::path unpacked_runtime(const std::string& name) {
+  return fs::path(TOFROM_SOURCE_DIR) / "build/runtimes" / name;
 }
 
-class ChangedRule : public ProgramTest {
+/// Those that test/run unpacks, and gcc-16 if it is there.
+Words unpacked_releases(std::string_view family) {
+  Words names{"llvm-14", "llvm-15", "llvm-16", "llvm-19", "gcc-14"};
+  if (fs::exists(unpacked_runtime("gcc-16"))) names.emplace_back("gcc-16");
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(family); });
+  return names;
+}
+
+std::string release_name(const testing::TestParamInfo<std::string>& info) {
+  return absl::StrReplaceAll(info.param, {{"-", "_"}});
+}
+
+class OnRelease : public ProgramTestWith<std::string> {
  protected:
-  void change_all_but(const Rules& rules, const Keys& unobservable) {
-    for (const RuleDescription& rule : rule_descriptions()) {
-      for (const std::string& change : changes_to(rules, rule)) {
-        if (!unobservable.contains(rule.key) && !unobservable.contains(change))
-          unrefuted_.insert(change);
-      }
-    }
-  }
+  static bool is_installed() { return GetParam() == "llvm-22" || GetParam() == "gcc-12"; }
 
-  /// Tries each change that is left on the last recording.
-  void refute() {
-    const Verdict usual = verdict_under("");
-    if (usual == Verdict::differs) return;
-    std::erase_if(unrefuted_,
-                  [&](const std::string& change) { return verdict_under(change) != usual; });
-  }
-
-  std::set<std::string> unrefuted_;
-
- private:
-  enum class Verdict : std::uint8_t { goes_on, aborts, differs };
-
-  Verdict verdict_under(const std::string& change) {
-    write_file(folder_ / "rules.ini", change + '\n');
-    const Outcome outcome = run_tofrom({"replay", "run", "--json", "--runtime", "rules.ini"});
-    EXPECT_LE(outcome.status, 1) << change << '\n' << outcome.err;
-    if (outcome.status != 0) return Verdict::differs;
-    Json replayed = Json::parse(outcome.out);
-    if (replayed["verified"]["mispredicted"] != 0) return Verdict::differs;
-    return replayed["abort"].is_null() ? Verdict::goes_on : Verdict::aborts;
+  void SetUp() override {
+    ProgramTestWith::SetUp();
+    if (!is_installed() && !fs::exists(unpacked_runtime(GetParam())) && getenv("CI") == nullptr)
+      GTEST_SKIP() << "tools/unpack-runtimes has not been run";
   }
 };
 
-TEST_F(ChangedRule, DisagreesWithLibomptarget) {
-  const Keys unobservable{
-      // OMPT does not report the events that order transfers.
-      "order_transfers",
-      // It matters only where there is no device, and so nothing to compare. It has a test below.
-      "offload_mandatory",
-      // These are parts of libgomp's strategies.
-      "members_leak_block", "merged_gap_bytes", "merged_upload_bytes", "null_attach_aborts",
-      "openmp.absent_pointer_aborts", "openmp.argument_table", "openmp.descriptor_pointers_count",
-      "openmp.grouping", "openmp.members_share_count",
-      // Clang declares a `link` variable's pointer, which no program maps.
-      "link_has_placeholder",
-      // No program here leaves data mapped when its last image goes, and then loads another.
-      "unload_removes_variables"};
-  change_all_but(nearest_rule_set("llvm", 22)->rules, unobservable);
-  // It has no OpenACC calls.
-  std::erase_if(unrefuted_, [](const auto& change) { return change.starts_with("openacc."); });
+/// What random calls seldom come to. Each ends in a call that some releases abort on.
+constexpr std::array rare_llvm_calls{R"(
+enter
+  item below 0x4000 16 base=0x4040
+  item between 0x4020 0 returns-address
+  item data 0x2000 80
+enter
+  item s 0x1000 16
+  item data 0x2000 80 pointer-and-object base=0x1008 member-of=0 pointer=0x2000
+exit
+  item s 0x1000 4
+enter
+  item s 0x1000 16
+  item data 0x2000 80 pointer-and-object base=0x1008 member-of=0 pointer=0x2000
+kernel
+  item nothing 0x3000 0 private argument
+)",
+                                     R"(
+register devices=4 unified-memory
+update
+  item absent 0x1000 16 to present
+)",
+                                     R"(
+enter
+  item half 0x1000 16
+update
+  item whole 0x1000 32 to present
+)"};
 
-  // The first refutes many changes at once.
-  record({program("random_calls"), "1", "500"}, {"--counts"});
-  refute();
-  const Words aborts{"aborts/bad_device_directive", "aborts/partly_present_at_update"};
-  for (const std::string& name : aborts + programs_in({"llvm"})) {
-    if (unrefuted_.empty()) break;
-    record({program(name)}, {"--counts"});
-    refute();
+class Release : public OnRelease {
+ protected:
+  /// Without its names, which the fuzzer's symbols lack.
+  MemoryTrace load(const std::string& name) const {
+    TraceReader reader(folder_ / name);
+    MemoryTrace trace{reader.next_process().value(), {}, {}};
+    while (const Record* record = reader.next_record()) {
+      Record& copy = trace.records.emplace_back(*record);
+      for (Item& item : copy.event.items) {
+        item.name = {};
+        for (Item& part : item.components) part.name = {};
+      }
+    }
+    trace.ending = reader.ending();
+    return trace;
   }
-  EXPECT_THAT(unrefuted_, testing::IsEmpty());
+
+  /// Expects the rules to agree with `real`, and drops the changes that do not.
+  void learn_from(const MemoryTrace& real) {
+    const Rules rules = choice_.choose(real.process).rules;
+    const Judgement usual = judge(real, fuzz::case_symbols(), rules);
+    if (const auto& found = usual.disagreement) {
+      ADD_FAILURE() << "model: " << found->model << "\nruntime: " << found->runtime;
+      return;
+    }
+    left_.refute_with(real, rules, usual, {0, 1});
+    std::erase_if(left_.mutants, [](const fuzz::Mutant& mutant) { return mutant.is_refuted; });
+  }
+
+  void learn_from_programs(bool is_gcc) {
+    std::vector<Words> commands{{program("aborts/bad_device_routine")}};
+    if (is_gcc) {
+      const std::string errors = program("scenarios/gcc_errors");
+      commands = {{errors, "partial_exit"}, {errors, "partial_update"}, {errors, "null_attach"}};
+    }
+    for (const std::string& name : programs_in({is_gcc ? "gcc" : "llvm"}))
+      commands.push_back({program(name)});
+    for (const Words& command : commands) {
+      if (left_.mutants.empty()) break;
+      SCOPED_TRACE(command.front());
+      const Outcome outcome = is_gcc ? record_gcc(command) : record(command, {"--counts"});
+      if (outcome.err.find("no mapping call") == std::string::npos) learn_from(load("run"));
+    }
+  }
+
+  const RuleChoice choice_{GetParam()};
+  const RuleSet& set_ = *choice_.choose({}).set;
+  fuzz::Coverage left_{set_.rules, set_.lowering == Lowering::gcc};
+};
+
+TEST_P(Release, AgreesWithItsRulesAndNoOthers) {
+  std::erase_if(left_.mutants, [&](const fuzz::Mutant& mutant) {
+    return set_.evidence(*mutant.rule).basis != Basis::observed;
+  });
+  const rerun::Library library = is_installed() ? rerun::installed_library(GetParam())
+                                                : rerun::library_at(unpacked_runtime(GetParam()));
+  std::uint64_t seed = 0;
+  // A runner lasts no longer than this, since the fixture's commands wait for every child.
+  const auto learn_from_cases = [&](std::uint64_t end, bool stops_early) {
+    if (stops_early && left_.mutants.empty()) return;
+    rerun::Rerunner runtime(library, fs::path(TOFROM_RECORDER).parent_path(),
+                            library.is_gcc ? Truth::operations : Truth::counts);
+    for (const std::string calls : rare_llvm_calls) {
+      if (seed != 0 || library.is_gcc) break;
+      write_file(folder_ / "rare.txt", "tofrom trace 1" + calls);
+      learn_from(runtime.run(load("rare.txt")));
+    }
+    for (; seed < end && !(stops_early && left_.mutants.empty()); ++seed) {
+      SCOPED_TRACE("seed " + std::to_string(seed));
+      learn_from(runtime.run(fuzz::generate_case(seed, library, choice_)));
+    }
+  };
+  learn_from_cases(64, false);
+  if (is_installed()) learn_from_programs(library.is_gcc);
+  learn_from_cases(2000, true);
+  RecordProperty("cases", std::to_string(seed));
+  for (const fuzz::Mutant& mutant : left_.mutants)
+    ADD_FAILURE() << "nothing refutes " << mutant.rule->key << " = " << mutant.value_word;
 }
 
-TEST_F(ChangedRule, DisagreesWithLibgomp) {
-  const Keys unobservable{
-      // These are parts of libomptarget's strategies.
-      "attach_always", "delete_resets_uncounted", "packed_firstprivate_bytes", "pooled_bytes",
-      "sole_reference_is_new", "struct_alignment", "upload_spares_attached", "zero_copy",
-      // These are about things that GCC's calls do not have: an array's base, mappers, the call
-      // that
-      // states requirements, an image's environment, and OpenMP's `present`.
-      "empty_section_matches_base", "mapper_head_is_counted", "requires_call_is_obeyed",
-      "device_environment_bytes", "openmp.partial_present_update",
-      // A plugin hears of no events that order transfers.
-      "order_transfers",
-      // An OpenMP construct changes a count at most once anyway.
-      "openmp.descriptor_pointers_count",
-      // libgomp holds the device's lock for a whole `exit data`, so each call is the last user.
-      "openmp.removal = by_last_user"};
-  change_all_but(nearest_rule_set("gcc", 12)->rules, unobservable);
+INSTANTIATE_TEST_SUITE_P(Installed, Release, testing::Values("llvm-22", "gcc-12"), release_name);
+INSTANTIATE_TEST_SUITE_P(Unpacked, Release, testing::ValuesIn(unpacked_releases("")), release_name);
 
-  std::vector<Words> commands;
-  for (const char* model : {"mixed", "openmp", "openacc"})
-    commands.push_back({program("gcc_random_calls"), model, "2", "1000"});
-  for (const char* error :
-       {"null_attach", "holder_absent", "partial_exit", "partial_update", "use_device_absent"})
-    commands.push_back({program("scenarios/gcc_errors"), error});
-  for (const std::string& name : programs_in({"gcc"})) commands.push_back({program(name)});
-  for (const Words& command : commands) {
-    if (unrefuted_.empty()) break;
-    record_gcc(command);
-    refute();
+using OldLlvm = OnRelease;
+
+TEST_P(OldLlvm, VerifiesAProgramOfClang14) {
+  const bool runs_constructors = GetParam() <= "llvm-15";
+  const Outcome built = run({"clang++-14", "-g", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu",
+                             runs_constructors ? "-DCONSTRUCTOR" : "-UCONSTRUCTOR",
+                             "-L" + unpacked_runtime("llvm-14").string(), "-o", "program",
+                             TOFROM_SOURCE_DIR "/test/programs/scenarios/clang_14.cpp"});
+  ASSERT_EQ(built.status, 0) << built.err;
+  // The folder's name must not be what tells the release.
+  fs::create_directory_symlink(unpacked_runtime(GetParam()), folder_ / "lib");
+  for (const Words& options : {Words{}, Words{"--counts"}}) {
+    ASSERT_EQ(record({"./program"}, options, {"LD_LIBRARY_PATH=lib"}).status, 0);
+    Json replayed = verify();
+    EXPECT_EQ(replayed["runtime"], GetParam());
+    EXPECT_EQ(replayed["kernels"], 17);
+    EXPECT_EQ(replayed["verified"]["counts"] != 0, !options.empty());
   }
-  EXPECT_THAT(unrefuted_, testing::IsEmpty());
 }
+
+INSTANTIATE_TEST_SUITE_P(Unpacked, OldLlvm, testing::ValuesIn(unpacked_releases("llvm")),
+                         release_name);
+
+using NewGcc = OnRelease;
+
+TEST_P(NewGcc, VerifiesThePrograms) {
+  for (const std::string& name : programs_in({"gcc", "gcc_threads"})) {
+    SCOPED_TRACE(name);
+    record_gcc({program(name)}, {}, {"LD_LIBRARY_PATH=" + unpacked_runtime(GetParam()).string()});
+    EXPECT_EQ(verify()["runtime"], GetParam());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Unpacked, NewGcc, testing::ValuesIn(unpacked_releases("gcc")),
+                         release_name);
+
+using ChangedRule = ProgramTest;
 
 TEST_F(ChangedRule, MandatoryOffloadAbortsWhereTheProgramWentOn) {
   const Words command{program("directive_loop"), "hit", "10", "20"};
