@@ -65,6 +65,12 @@ void Step::remove_rare(Entry& entry, NameId name, Queue queue) {
     const EntryId next = member->is_member ? table().kin(*member).next : id;
     member = next != id ? &table()[next] : nullptr;
   }
+  // A placeholder cannot come back while another section of its variable is mapped.
+  for (const Entry& link : links) {
+    if (table().find(link.host).overlap == Overlap::none) continue;
+    abort(Reason::already_mapped, link.host, link.name);
+    return;
+  }
   SharedBlock& block = block_of(first.block);
   block.entries -= removed;
   if (!rules_.members_leak_block) block.references -= removed - 1;

@@ -230,6 +230,16 @@ Hazard Forecast::check_empty_entries(const Event& event, const std::vector<Mappi
   const auto creates_empty = [](const Effect& effect) {
     return effect.kind == EffectKind::create && effect.host.bytes == 0;
   };
+  // A new member of no size is taken for a repeat of that entry, whose count it then marks.
+  const auto is_empty_member = [](const Item& item) {
+    return item.member_of != 0 && item.bytes == 0;
+  };
+  if (rules_->members_may_repeat && absl::c_any_of(before, is_empty) &&
+      absl::c_any_of(event.items, is_empty_member) &&
+      absl::c_any_of(effects_,
+                     [](const Effect& effect) { return effect.kind == EffectKind::create; })) {
+    return Hazard::corrupt_count;
+  }
   return absl::c_count_if(before, is_empty) + absl::c_count_if(effects_, creates_empty) > 1 ||
                  absl::c_count_if(table_, is_empty) > 1
              ? Hazard::dangling_entry
