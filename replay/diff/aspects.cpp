@@ -229,6 +229,7 @@ class Tallies {
   Divergence with_examples(const std::array<Reply, 2>& replies) const {
     Divergence found;
     for (std::size_t side = 0; side < 2; ++side) {
+      found.replies[side] = bits(replies[side].first);
       const Outcome* first = by_reply_.at(replies[side])[side].first;
       found.reasons[side] =
           first != nullptr ? reason_of(*first, question_.aspect) : Reasons::unknown;

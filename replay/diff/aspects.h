@@ -42,6 +42,8 @@ struct Divergence {
   /// A predicate for the variable.
   std::string phrase;
   std::array<Reason, 2> reasons{};
+  /// The bits of each side's facts.
+  std::array<std::uint64_t, 2> replies{};
   std::uint64_t calls = 0;
   std::uint64_t event = 0;
   std::size_t event_side = 0;

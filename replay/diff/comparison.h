@@ -96,13 +96,15 @@ struct Difference {
   std::size_t event_side = 0;
   /// The side that does more, such as the one that aborts or copies.
   std::size_t acting_side = 0;
+  /// By side, a code for what it does in this aspect, such as to attach or to set to null.
+  std::array<std::uint64_t, 2> replies{};
 
   /// B's if it has the line, as that is the source at hand.
   Symbol site() const { return sites[1].value_or(sites[0].value_or(Symbol{})); }
 
   /// Whether this is `other` again, in a trace that has other calls around it.
   bool is_same_as(const Difference& other) const {
-    return aspect == other.aspect && acting_side == other.acting_side &&
+    return aspect == other.aspect && acting_side == other.acting_side && replies == other.replies &&
            variable == other.variable && site() == other.site();
   }
 };

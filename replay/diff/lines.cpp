@@ -144,6 +144,7 @@ class LineComparison {
     difference.event = divergence.event;
     difference.event_side = divergence.event_side;
     difference.acting_side = divergence.acting_side;
+    difference.replies = divergence.replies;
     for (std::size_t side = 0; side < 2; ++side) {
       const std::string why = reason_for(call, cells.pair, divergence, side);
       if (!why.empty()) difference.reasons.push_back(terms_.where[side] + ": " + why);

@@ -114,6 +114,15 @@ TEST_F(Reduce, KeepsTheDifferenceThatIsAskedFor) {
   EXPECT_FALSE(fs::exists(folder_ / "none.txt"));
 }
 
+// Without its target the pointer would still be written under llvm-19, but with null.
+TEST_F(Reduce, DoesNotTurnAnAttachmentIntoANullPointer) {
+  plant({"enter at=app.c:1\nitem w 0x900000 48 to", "enter at=app.c:2\nitem a 0x910000 80 to",
+         "enter at=app.c:3\nitem w.p[0:10] 0x910000 80 to\n"
+         "item w.p[0:10] 0x910000 8 attach base=0x900008 pointer=0x910000"});
+  EXPECT_THAT(reduce({"--against", "llvm-19"})["message"].get<std::string>(),
+              HasSubstr("is attached under llvm-19"));
+}
+
 TEST_F(Reduce, KeepsAMismatchWithTheRealRuntimeAndWritesItInC) {
   plant(upload_over_pointer);
   EXPECT_EQ(reduce({"--runtime", "llvm-16", "--emit-c", "small.c"})["line"], 3);
