@@ -31,6 +31,9 @@ void Step::unregister_image() {
   for (DeviceState& each : state_.devices) {
     if (!rules_.unload_removes_variables) break;
     state_.device = &each;
+    state_.device_number = static_cast<std::int32_t>(&each - state_.devices.data());
+    // A running device has loaded the image already, which shaped its search tree.
+    if (each.loaded_images != 0) load_images();
     for (const Item& variable : image->variables) {
       if (has(variable.type, MapType::code)) each.tree.erase(variable.range());
       Entry* entry = each.table.beginning_at(variable.begin);

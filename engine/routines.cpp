@@ -189,7 +189,9 @@ void Step::query(const Item& item) {
   const bool on_host = event_.device == host_device;
   if (event_.kind == EventKind::is_accessible) {
     // The answer is up to the hardware. This routine alone takes -1 for the host.
-    if (item.begin != Address::null && !on_host && event_.device != -1) use_device(event_.device);
+    if ((item.begin != Address::null || rules_.null_needs_device) && !on_host &&
+        event_.device != -1)
+      use_device(event_.device);
     return;
   }
   if (rules_.null_needs_device && !has(event_.traits, Trait::openacc) && !on_host &&

@@ -6,6 +6,7 @@ function(tofrom_test name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources} ${ARGN})
   tofrom_options(${name}_tests)
+  tofrom_one_unit(${name}_tests)
   # Tests gain nothing from optimisation, and take far longer to compile with it.
   target_compile_options(${name}_tests PRIVATE -O0)
   tofrom_include_path(test path)

@@ -124,8 +124,17 @@ bool Verifier::is_to_happen(const Effect& write) {
   const std::optional<Address> value = real_.of(write.device, write.value);
   const std::optional<Address> old = std::exchange(real_.value_of_pointer(write), value);
   const bool predicted = write.kind == EffectKind::to_device;
-  if (!has(write.flags, EffectFlag::conditional) || !value || !old) return predicted;
-  const bool happens = *value != *old;
+  if (!has(write.flags, EffectFlag::conditional)) return predicted;
+  // No operation shows where a declared variable lies, so a write that hangs on that may be absent.
+  const auto rest = std::span(record_->truth).subspan(next_operation_);
+  const auto is_this_write = [&](const Operation& operation) {
+    return operation.kind == OperationKind::to_device &&
+           real_.of(write.device, write.device_address).value_or(operation.device_address) ==
+               operation.device_address;
+  };
+  const bool happens = value && old
+                           ? *value != *old
+                           : predicted && std::any_of(rest.begin(), rest.end(), is_this_write);
   if (happens != predicted) ++result_->mispredicted;
   has_mispredicted_ |= happens != predicted;
   return happens;
