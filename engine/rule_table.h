@@ -255,7 +255,6 @@ constexpr std::uint64_t value_of(const RuleDescription& rule, std::string_view t
 
 /// Fills in `set.rules`.
 consteval RuleSet with_values(RuleSet set) {
-  if (set.parent != nullptr) set.rules = set.parent->rules;
   for (const Setting& setting : set.settings) {
     bool is_known = false;
     for (const RuleDescription& rule : descriptions) {
@@ -266,6 +265,12 @@ consteval RuleSet with_values(RuleSet set) {
     if (!is_known) no_such_key_or_value();
   }
   return set;
+}
+
+consteval RuleSet child_of(const RuleSet& parent, RuleSet set) {
+  set.parent = &parent;
+  set.rules = parent.rules;
+  return with_values(set);
 }
 
 // The kinds of Setting.

@@ -110,16 +110,13 @@ inline constexpr std::array gcc_14_settings{
     read_in("acc_unmap_data", "unmap_needs_own_mapping", "true"),
     read_in("omp_target_memcpy_rect_worker", "rectangles_cross_devices", "true"),
 };
-inline constexpr RuleSet gcc_14 = with_values({
-    .name = "gcc-14",
-    .family = "gcc",
-    .version = 14,
-    .lowering = Lowering::gcc,
-    .title = "libgomp 14.2",
-    .parent = &gcc_12,
-    .usual = {Basis::read_in_source},
-    .settings = gcc_14_settings,
-});
+inline constexpr RuleSet gcc_14 = child_of(gcc_12, {.name = "gcc-14",
+                                                    .family = "gcc",
+                                                    .version = 14,
+                                                    .lowering = Lowering::gcc,
+                                                    .title = "libgomp 14.2",
+                                                    .usual = {Basis::read_in_source},
+                                                    .settings = gcc_14_settings});
 
 inline constexpr std::array gcc_16_settings{
     observed("openmp.null_is_present", "false"),
@@ -131,16 +128,13 @@ inline constexpr std::array gcc_16_settings{
     read_in("gomp_map_vars_internal", "link_pointer_keeps_offset", "true"),
     read_in("memcpy_tofrom_device", "openacc.skips_empty_copies", "true"),
 };
-inline constexpr RuleSet gcc_16 = with_values({
-    .name = "gcc-16",
-    .family = "gcc",
-    .version = 16,
-    .lowering = Lowering::gcc,
-    .title = "libgomp 16.2",
-    .parent = &gcc_14,
-    .usual = {Basis::read_in_source},
-    .settings = gcc_16_settings,
-});
+inline constexpr RuleSet gcc_16 = child_of(gcc_14, {.name = "gcc-16",
+                                                    .family = "gcc",
+                                                    .version = 16,
+                                                    .lowering = Lowering::gcc,
+                                                    .title = "libgomp 16.2",
+                                                    .usual = {Basis::read_in_source},
+                                                    .settings = gcc_16_settings});
 
 // "OpenACC 2.6 deep copy: libgomp parts", by Julian Brown, on the gcc-patches list.
 inline constexpr std::array gcc_2019_settings{
@@ -151,15 +145,13 @@ inline constexpr std::array gcc_2019_settings{
     read_in("gomp_map_vars_internal", "openacc.attach_takes_reference", "true"),
     read_in("gomp_map_vars_internal", "openacc.descriptor_pointers_count", "true"),
 };
-inline constexpr RuleSet gcc_2019 = with_values({
-    .name = "gcc-2019",
-    .family = "gcc",
-    .version = 2019,
-    .lowering = Lowering::gcc,
-    .title = "libgomp with the OpenACC deep-copy patch of 2019",
-    .parent = &gcc_12,
-    .usual = {Basis::assumed, "the patch does not show it"},
-    .settings = gcc_2019_settings,
-});
+inline constexpr RuleSet gcc_2019 =
+    child_of(gcc_12, {.name = "gcc-2019",
+                      .family = "gcc",
+                      .version = 2019,
+                      .lowering = Lowering::gcc,
+                      .title = "libgomp with the OpenACC deep-copy patch of 2019",
+                      .usual = {Basis::assumed, "the patch does not show it"},
+                      .settings = gcc_2019_settings});
 
 }  // namespace tofrom::rule_table

@@ -73,16 +73,13 @@ inline constexpr std::array llvm_19_settings{
     read_in("processDataBefore", "absent_pointer_is_host", "true"),
     read_in("DeviceTy::loadBinary", "device_environment_bytes", "0"),
 };
-inline constexpr RuleSet llvm_19 = with_values({
-    .name = "llvm-19",
-    .family = "llvm",
-    .version = 19,
-    .lowering = Lowering::clang_14,
-    .title = "libomptarget 19.1.7",
-    .parent = &llvm_22,
-    .usual = {Basis::read_in_source},
-    .settings = llvm_19_settings,
-});
+inline constexpr RuleSet llvm_19 = child_of(llvm_22, {.name = "llvm-19",
+                                                      .family = "llvm",
+                                                      .version = 19,
+                                                      .lowering = Lowering::clang_14,
+                                                      .title = "libomptarget 19.1.7",
+                                                      .usual = {Basis::read_in_source},
+                                                      .settings = llvm_19_settings});
 
 inline constexpr std::array llvm_16_settings{
     observed("padding_widens_host", "true"),
@@ -98,16 +95,13 @@ inline constexpr std::array llvm_16_settings{
     read_in("initLibrary", "ignores_indirect", "true"),
     read_in("processDataBefore", "absent_pointer_is_host", "true"),
 };
-inline constexpr RuleSet llvm_16 = with_values({
-    .name = "llvm-16",
-    .family = "llvm",
-    .version = 16,
-    .lowering = Lowering::clang_14,
-    .title = "libomptarget 16.0.6",
-    .parent = &llvm_19,
-    .usual = {Basis::read_in_source},
-    .settings = llvm_16_settings,
-});
+inline constexpr RuleSet llvm_16 = child_of(llvm_19, {.name = "llvm-16",
+                                                      .family = "llvm",
+                                                      .version = 16,
+                                                      .lowering = Lowering::clang_14,
+                                                      .title = "libomptarget 16.0.6",
+                                                      .usual = {Basis::read_in_source},
+                                                      .settings = llvm_16_settings});
 
 inline constexpr std::array llvm_15_settings{
     observed("removal", "after_list"),
@@ -116,16 +110,13 @@ inline constexpr std::array llvm_15_settings{
     read_in("processDataBefore", "absent_pointer_is_host", "false"),
     read_in("the host plugin's __tgt_rtl_data_alloc", "pooled_bytes", "0"),
 };
-inline constexpr RuleSet llvm_15 = with_values({
-    .name = "llvm-15",
-    .family = "llvm",
-    .version = 15,
-    .lowering = Lowering::clang_14,
-    .title = "libomptarget 15.0.6",
-    .parent = &llvm_16,
-    .usual = {Basis::read_in_source},
-    .settings = llvm_15_settings,
-});
+inline constexpr RuleSet llvm_15 = child_of(llvm_16, {.name = "llvm-15",
+                                                      .family = "llvm",
+                                                      .version = 15,
+                                                      .lowering = Lowering::clang_14,
+                                                      .title = "libomptarget 15.0.6",
+                                                      .usual = {Basis::read_in_source},
+                                                      .settings = llvm_15_settings});
 
 inline constexpr std::array llvm_14_settings{
     observed("last_decrement_waits", "true"),
@@ -133,15 +124,12 @@ inline constexpr std::array llvm_14_settings{
     observed("empty_section_matches_base", "false"),
     observed("empty_section_matches_earlier", "false"),
 };
-inline constexpr RuleSet llvm_14 = with_values({
-    .name = "llvm-14",
-    .family = "llvm",
-    .version = 14,
-    .lowering = Lowering::clang_14,
-    .title = "libomptarget 14.0.6",
-    .parent = &llvm_15,
-    .usual = {Basis::read_in_source},
-    .settings = llvm_14_settings,
-});
+inline constexpr RuleSet llvm_14 = child_of(llvm_15, {.name = "llvm-14",
+                                                      .family = "llvm",
+                                                      .version = 14,
+                                                      .lowering = Lowering::clang_14,
+                                                      .title = "libomptarget 14.0.6",
+                                                      .usual = {Basis::read_in_source},
+                                                      .settings = llvm_14_settings});
 
 }  // namespace tofrom::rule_table

@@ -30,16 +30,14 @@ inline constexpr std::array openmp_6_0_settings{
     section("7.9.6", "openmp.deletion", "with_own_copy"),
     unchecked("7.9.6", "absent_pointer_is_host", "true"),
 };
-inline constexpr RuleSet openmp_6_0 = with_values({
-    .name = "openmp-6.0",
-    .family = "openmp",
-    .version = 60,
-    .lowering = Lowering::clang_22,
-    .title = "The OpenMP specification, version 6.0",
-    .parent = &llvm_22,
-    .usual = {Basis::assumed, "the specification leaves it open"},
-    .settings = openmp_6_0_settings,
-});
+inline constexpr RuleSet openmp_6_0 =
+    child_of(llvm_22, {.name = "openmp-6.0",
+                       .family = "openmp",
+                       .version = 60,
+                       .lowering = Lowering::clang_22,
+                       .title = "The OpenMP specification, version 6.0",
+                       .usual = {Basis::assumed, "the specification leaves it open"},
+                       .settings = openmp_6_0_settings});
 
 inline constexpr std::array openmp_5_2_settings{
     section("5.8.3", "openmp.counting", ""),
@@ -64,16 +62,14 @@ inline constexpr std::array openmp_5_2_settings{
     section("5.8.3", "openmp.deletion", "without_copy"),
     section("5.8.6", "absent_pointer_is_host", ""),
 };
-inline constexpr RuleSet openmp_5_2 = with_values({
-    .name = "openmp-5.2",
-    .family = "openmp",
-    .version = 52,
-    .lowering = Lowering::clang_22,
-    .title = "The OpenMP specification, version 5.2",
-    .parent = &openmp_6_0,
-    .usual = {Basis::assumed, "the specification leaves it open"},
-    .settings = openmp_5_2_settings,
-});
+inline constexpr RuleSet openmp_5_2 =
+    child_of(openmp_6_0, {.name = "openmp-5.2",
+                          .family = "openmp",
+                          .version = 52,
+                          .lowering = Lowering::clang_22,
+                          .title = "The OpenMP specification, version 5.2",
+                          .usual = {Basis::assumed, "the specification leaves it open"},
+                          .settings = openmp_5_2_settings});
 
 inline constexpr std::array openacc_3_3_settings{
     section("2.6.7", "openacc.counting", "dynamic_share"),
@@ -100,16 +96,14 @@ inline constexpr std::array openacc_3_3_settings{
     unchecked("3.2", "host_address_is_exact", "true"),
     unchecked("2.13", "declared_descriptor_is_set", "true"),
 };
-inline constexpr RuleSet openacc_3_3 = with_values({
-    .name = "openacc-3.3",
-    .family = "openacc",
-    .version = 33,
-    .lowering = Lowering::gcc,
-    .title = "The OpenACC specification, version 3.3",
-    .parent = &gcc_12,
-    .usual = {Basis::assumed, "the specification leaves it open"},
-    .settings = openacc_3_3_settings,
-});
+inline constexpr RuleSet openacc_3_3 =
+    child_of(gcc_12, {.name = "openacc-3.3",
+                      .family = "openacc",
+                      .version = 33,
+                      .lowering = Lowering::gcc,
+                      .title = "The OpenACC specification, version 3.3",
+                      .usual = {Basis::assumed, "the specification leaves it open"},
+                      .settings = openacc_3_3_settings});
 
 inline constexpr std::array openacc_2_6_settings{
     section("2.7.10", "openacc.absent_exit_aborts", "true"),
@@ -119,15 +113,13 @@ inline constexpr std::array openacc_2_6_settings{
     section("3.2", "unmap_needs_no_region", ""),
     unchecked("2.7.8", "knows_zero", "false"),
 };
-inline constexpr RuleSet openacc_2_6 = with_values({
-    .name = "openacc-2.6",
-    .family = "openacc",
-    .version = 26,
-    .lowering = Lowering::gcc,
-    .title = "The OpenACC specification, version 2.6",
-    .parent = &openacc_3_3,
-    .usual = {Basis::assumed, "taken to be as in 3.3"},
-    .settings = openacc_2_6_settings,
-});
+inline constexpr RuleSet openacc_2_6 =
+    child_of(openacc_3_3, {.name = "openacc-2.6",
+                           .family = "openacc",
+                           .version = 26,
+                           .lowering = Lowering::gcc,
+                           .title = "The OpenACC specification, version 2.6",
+                           .usual = {Basis::assumed, "taken to be as in 3.3"},
+                           .settings = openacc_2_6_settings});
 
 }  // namespace tofrom::rule_table

@@ -102,8 +102,8 @@ class Release : public OnRelease {
   void learn_from_programs(bool is_gcc) {
     std::vector<Words> commands{{program("aborts/bad_device_routine")}};
     if (is_gcc) {
-      const std::string errors = program("scenarios/gcc_errors");
-      commands = {{errors, "partial_exit"}, {errors, "partial_update"}, {errors, "null_attach"}};
+      const std::string failing = program("scenarios/gcc_errors");
+      commands = {{failing, "partial_exit"}, {failing, "partial_update"}, {failing, "null_attach"}};
     }
     for (const std::string& name : programs_in({is_gcc ? "gcc" : "llvm"}))
       commands.push_back({program(name)});
