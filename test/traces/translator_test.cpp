@@ -101,7 +101,8 @@ kernel at=a.c:1
   item s.p 0x1008 8 tofrom argument implicit base=0x1000
   item s.p[1:5] 0x5008 40 tofrom base=0x5000
   item s.p[1:5] 0x5008 8 attach base=0x1008 pointer=0x5000
-)", clang_14, R"(
+)",
+                   clang_14, R"(
 kernel at=a.c:1
   item s 0x1008 8 argument base=0x1000
   item s.p[1:5] 0x5008 40 tofrom pointer-and-object base=0x1008 member-of=0 pointer=0x5000
@@ -118,7 +119,8 @@ exit at=a.c:2
   item s 0x1004 16 base=0x1000
   item s.x 0x1004 4 from base=0x1000 member-of=0
   item s.y 0x1010 4 from base=0x1000 member-of=0
-)", gcc, R"(
+)",
+         gcc, R"(
 enter at=a.c:1
   item s 0x1004 16 base=0x1000
   item s.x 0x1004 4 to member-of=0
@@ -139,7 +141,8 @@ enter at=a.c:3
   item a 0x1000 40 to
 exit at=a.c:3
   item a 0x1000 40 to
-)", gcc, R"(
+)",
+                   gcc, R"(
 enter at=a.c:1
   item a 0x1000 40 to
 exit at=a.c:2
@@ -158,7 +161,8 @@ kernel at=a.c:1
   item p[0:4] 0x5000 32 tofrom argument
   item p[0:4] 0x5000 8 attach base=0x4000 pointer=0x5000
   item unused 0x2000 16 tofrom
-)", gcc, R"(
+)",
+         gcc, R"(
 kernel at=a.c:1
   item p 0x5000 32 tofrom
   item a 0x1000 40 to
@@ -172,7 +176,8 @@ register
   item v_decl_tgt_ref_ptr 0x900 8 link
 kernel at=a.c:1
   item v 0x1000 40 tofrom pointer-and-object base=0x900 pointer=0x1000
-)", gcc, R"(
+)",
+         gcc, R"(
 register
   item v 0x1000 40 link
 kernel at=a.c:1
@@ -189,7 +194,8 @@ enter at=a.f90:1
 exit at=a.f90:2
   item b 0x5000 40 from
   item b 0x1000 64
-)", clang_22, R"(
+)",
+         clang_22, R"(
 enter at=a.f90:1
   item b 0x1000 48
   item b 0x1000 0 to always member-of=0
@@ -210,7 +216,8 @@ TEST_F(Translation, GccMapsThePointerOfAnOpenaccSection) {
 enter at=a.c:1 openacc
   item s.p[0:4] 0x5000 32 to
   item s.p[0:4] 0x5000 8 attach base=0x1000 pointer=0x5000
-)", gcc, R"(
+)",
+                   gcc, R"(
 enter at=a.c:1 openacc
   item s 0x1000 8
   item s.p 0x1000 8 member-of=0
@@ -226,10 +233,10 @@ update at=a.c:8
 )";
   expect(clang_22, update, clang_14, "update at=a.c:8\n item a 0x1014 8 from base=0x1000");
   translated(clang_22, gcc, update + update);
-  EXPECT_THAT(gaps, ElementsAre(AllOf(
-                        Field(&Untranslated::site, SiteId{symbols.intern({"", "a.c", 8})}),
-                        Field(&Untranslated::name, NameId{symbols.intern({"a[5:2:3]", ""})}),
-                        Field(&Untranslated::cause, HasSubstr("not contiguous")))));
+  EXPECT_THAT(
+      gaps, ElementsAre(AllOf(Field(&Untranslated::site, SiteId{symbols.intern({"", "a.c", 8})}),
+                              Field(&Untranslated::name, NameId{symbols.intern({"a[5:2:3]", ""})}),
+                              Field(&Untranslated::cause, HasSubstr("not contiguous")))));
 }
 
 TEST_F(Translation, SameLoweringNeedsNone) {

@@ -31,7 +31,8 @@ Rank rank_of(const Directive& directive, Clauses variable) {
 /// GCC leaves out a variable that the kernel does not use, unless it is mapped by a section or
 /// with `always`. Clang maps it, and does not pass it.
 bool is_dropped(const Directive& directive, Clauses variable) {
-  return directive.is(EventKind::kernel) && directive.is_compiled && std::ranges::all_of(variable, [](auto& clause) {
+  return directive.is(EventKind::kernel) && directive.is_compiled &&
+         std::ranges::all_of(variable, [](auto& clause) {
            return !clause.is_used && clause.via == Via::none && clause.spelling.root != 0 &&
                   !has(clause.type, MapType::always) &&
                   (clause.is_member || !clause.spelling.ends_in_subscripts);
@@ -65,7 +66,8 @@ void for_each_gcc_variable(Directive& directive, absl::FunctionRef<void(Clauses)
   for (const Rank rank : {Rank::implicit, Rank::moves, Rank::stays}) {
     for (Clauses rest = directive.clauses; !rest.empty();) {
       const Clauses variable = directive.is_fortran ? first_group(rest, false) : last_group(rest);
-      rest = directive.is_fortran ? rest.subspan(variable.size()) : rest.first(rest.size() - variable.size());
+      rest = directive.is_fortran ? rest.subspan(variable.size())
+                                  : rest.first(rest.size() - variable.size());
       if (rank_of(directive, variable) == rank && !is_dropped(directive, variable)) visit(variable);
     }
   }
@@ -96,7 +98,8 @@ MapType gcc_type_of(Directive& directive, const Clause& clause) {
   }
   if (has(type, always) && has(type, motion)) return only(type, motion | always | present);
   if (has(type, present)) return present;
-  return only(type, motion | flag_if(directive.is(EventKind::kernel) && !directive.is_openacc(), implicit));
+  return only(
+      type, motion | flag_if(directive.is(EventKind::kernel) && !directive.is_openacc(), implicit));
 }
 
 }  // namespace tofrom::lowering

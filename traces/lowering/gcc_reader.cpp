@@ -31,7 +31,9 @@ class GccReader {
     }
     if (directive_.is_openacc() || directive_.is_fortran) mark_mapped_pointers();
     std::erase_if(clauses_, [](const Clause& clause) {
-      const bool is_absent_argument = !has(clause.type, MapType::literal) && clause.via == Via::none && clause.range.begin == Address::null;
+      const bool is_absent_argument = !has(clause.type, MapType::literal) &&
+                                      clause.via == Via::none &&
+                                      clause.range.begin == Address::null;
       return clause.item == nullptr || is_absent_argument;
     });
   }
@@ -86,15 +88,14 @@ class GccReader {
         (item.bytes - header_bytes) % dimension_bytes != 0) {
       return nullptr;
     }
-    return directive_.recent([&](const Clause& data) {
-      return data.item->name == item.name && data.via == Via::none;
-    });
+    return directive_.recent(
+        [&](const Clause& data) { return data.item->name == item.name && data.via == Via::none; });
   }
 
   // Flang's is shorter by GCC's offset and span.
   void add_descriptor(Clause& data, Range storage) {
     constexpr std::uint64_t extra_bytes = 16;
-    
+
     if (storage.begin == Address::null || storage.bytes < pointer_bytes) return;
     if (data.range.begin == Address::null) data.range.bytes = 0;
     if (storage.bytes > extra_bytes + pointer_bytes) storage.bytes -= extra_bytes;
@@ -130,7 +131,7 @@ class GccReader {
       target = &directive_.add(item);
       target->range.bytes = 0;
     }
-    
+
     target->is_member = false;
     target->base = item.pointer;
     target->set_pointer(target->spelling.has_member ? Via::member : Via::variable, item.storage(),
@@ -167,13 +168,11 @@ class GccReader {
         field.item = nullptr;
       }
     }
-    
   }
 
   Directive& directive_;
   std::vector<Clause>& clauses_;
   std::span<const Item> items_;
-  
 };
 
 }  // namespace

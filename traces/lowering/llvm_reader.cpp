@@ -207,8 +207,8 @@ class LlvmReader {
     constexpr std::uint64_t least_bytes = 24;
     const Item& data = items_[first + parts];
     // The data of a declared allocatable is not marked.
-    const bool fits = (parts == 3 || has(data.type, MapType::pointer_and_object)) && data.base == head.begin &&
-                      data.member_of == head.member_of &&
+    const bool fits = (parts == 3 || has(data.type, MapType::pointer_and_object)) &&
+                      data.base == head.begin && data.member_of == head.member_of &&
                       items_[first + parts - 1].range() == Range{head.begin, pointer_bytes} &&
                       items_[first + parts - 2].range().end() - head.begin >= least_bytes &&
                       (parts == 3 || head.name == data.name);

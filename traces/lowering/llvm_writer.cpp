@@ -216,9 +216,8 @@ class LlvmWriter {
   void write_descriptor(const Clause& clause, std::uint32_t parent) {
     const Range storage = clause.pointer_storage;
     const MapType own = only(clause.type, motion | MapType::delete_ | MapType::implicit);
-    const MapType bounds = directive_.maps()
-                               ? MapType::to | MapType::always | only(own, MapType::implicit)
-                               : own;
+    const MapType bounds =
+        directive_.maps() ? MapType::to | MapType::always | only(own, MapType::implicit) : own;
     if (parent != 0 || directive_.is(EventKind::update)) {
       if (parent == 0) parent = (add_part(clause, storage, {}, 0), out_.size());
       add_part(clause, storage, bounds, parent);
@@ -259,7 +258,8 @@ class LlvmWriter {
         parent = out_.size();
       }
       if (clause.via == Via::element) {
-        add_part(clause, clause.pointer_storage, only(clause.type, motion | MapType::delete_), parent);
+        add_part(clause, clause.pointer_storage, only(clause.type, motion | MapType::delete_),
+                 parent);
       }
       add_pointer_and_object(clause, parent);
     }
