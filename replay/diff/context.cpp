@@ -104,6 +104,9 @@ CellPair Context::prepared(const PairedCells& cells) const {
 }
 
 bool Context::has_other_devices(const PairedCalls& call) const {
+  // A choice shows in the calls that follow it. Its own number may have been read before the
+  // runtime had counted its devices.
+  if (call.step.kind == EventKind::select_device) return false;
   // The end of a region names its device in LLVM only.
   if (is_one_trace_ || call.visits(0) == 0 || call.visits(1) == 0 || call.step.is_end ||
       (call.step.kind == EventKind::exit && !same_lowering_)) {
