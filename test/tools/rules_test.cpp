@@ -75,7 +75,7 @@ class Release : public OnRelease {
   /// Without its names, which the fuzzer's symbols lack.
   MemoryTrace load(const std::string& name) const {
     TraceReader reader(folder_ / name);
-    MemoryTrace trace{reader.next_process().value(), {}, {}};
+    MemoryTrace trace{reader.next_process().value_or(Process{}), {}, {}};
     while (const Record* record = reader.next_record()) {
       Record& copy = trace.records.emplace_back(*record);
       for (Item& item : copy.event.items) {
@@ -160,7 +160,7 @@ TEST_P(OldLlvm, VerifiesAProgramOfClang14) {
   const Outcome built = run({"clang++-14", "-g", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu",
                              runs_constructors ? "-DCONSTRUCTOR" : "-UCONSTRUCTOR",
                              "-L" + unpacked_runtime("llvm-14").string(), "-o", "program",
-                             TOFROM_SOURCE_DIR "/test/programs/scenarios/clang_14.cpp"});
+                             fs::path(TOFROM_SOURCE_DIR) / "test/programs/scenarios/clang_14.cpp"});
   ASSERT_EQ(built.status, 0) << built.err;
   // The folder's name must not be what tells the release.
   fs::create_directory_symlink(unpacked_runtime(GetParam()), folder_ / "lib");

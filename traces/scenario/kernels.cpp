@@ -268,6 +268,7 @@ void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
   constexpr MapType tofrom = MapType::to | MapType::from;
   const Position at = parsed.directive.at;
   // Of a structure whose member points at mapped data, only that member is needed.
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows in the loop.
   for (std::size_t i = 0, given = items.size(); i < given; ++i) {
     if (items[i].object.variable != &variable || last_pointer_of(items[i]) != 1U) continue;
     const Field* member = items[i].object.selectors[0].field;
