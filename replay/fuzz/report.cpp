@@ -3,9 +3,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "replay/fuzz/campaign.h"
+#include "replay/summary/json_parts.h"
 #include "replay/wording.h"
 
 namespace tofrom::fuzz {
@@ -91,7 +90,8 @@ std::string campaign_text(const CampaignResult& result) {
 }
 
 std::string campaign_json(const CampaignResult& result) {
-  using Json = nlohmann::ordered_json;
+  using json_parts::Json;
+  using json_parts::or_null;
   Json failures = Json::array();
   for (const Failure& failure : result.failures) {
     failures.push_back({{"seed", failure.seed},
@@ -100,7 +100,7 @@ std::string campaign_json(const CampaignResult& result) {
                         {"model", failure.disagreement.model},
                         {"runtime", failure.disagreement.runtime},
                         {"messages", failure.messages},
-                        {"file", failure.file.empty() ? Json() : Json(failure.file.string())},
+                        {"file", or_null(failure.file.string())},
                         {"command", failure.command}});
   }
   Json rules = Json::array();
@@ -128,7 +128,7 @@ std::string campaign_json(const CampaignResult& result) {
       {"reasons",
        {{"reached", reasons_if(result.coverage, true)},
         {"not_reached", reasons_if(result.coverage, false)}}}};
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return json_parts::dump(json);
 }
 
 }  // namespace tofrom::fuzz

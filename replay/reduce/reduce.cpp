@@ -2,9 +2,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <nlohmann/json.hpp>
-
 #include "replay/reduce/call_links.h"
+#include "replay/summary/json_parts.h"
 #include "replay/wording.h"
 #include "traces/error.h"
 
@@ -169,8 +168,8 @@ std::string reduction_text(const Reduction& result, const Symptom& symptom,
 
 std::string reduction_json(const Reduction& result, const Symptom& symptom,
                            const Outputs& outputs) {
-  using Json = nlohmann::ordered_json;
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  using json_parts::Json;
+  using json_parts::or_null;
   const Sighting& kept = symptom.sighting;
   const Json json{{"schema", 1},
                   {"file", or_null(kept.site.file)},
@@ -184,7 +183,7 @@ std::string reduction_json(const Reduction& result, const Symptom& symptom,
                   {"output", outputs.trace},
                   {"c_program", or_null(outputs.program)},
                   {"notes", std::vector(result.notes.begin(), result.notes.end())}};
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+  return json_parts::dump(json);
 }
 
 }  // namespace tofrom::reduce
