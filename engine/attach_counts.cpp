@@ -28,14 +28,16 @@ bool Step::count_attach(const Item& item, Entry* holder) {
     holder->has_shadows = true;
     shadow = shadows.find(word);
   }
-  if (model_.attach_repoints) [[unlikely]] {
-    const Entry* target = overlapping({item.begin, 1});
-    if (target != nullptr && (shadow->value != target->device_address(item.pointer) ||
-                              shadow->allocation != target->allocation)) {
-      *shadow = {shadow->host, target->device_address(item.pointer), target->allocation, 0};
-    }
+  // Each lookup shapes libgomp's tree, and it looks for the target only to write the pointer.
+  const bool needs_target = (shadow->count == 0 && item.pointer != Address::null) ||
+                            model_.attach_repoints || model_.absent_target == AbsentTarget::skip;
+  const Entry* target = needs_target ? overlapping({item.begin, 1}) : nullptr;
+  if (model_.attach_repoints && target != nullptr &&
+      (shadow->value != target->device_address(item.pointer) ||
+       shadow->allocation != target->allocation)) {
+    *shadow = {shadow->host, target->device_address(item.pointer), target->allocation, 0};
   }
-  if (model_.absent_target == AbsentTarget::skip && overlapping({item.begin, 1}) == nullptr) {
+  if (model_.absent_target == AbsentTarget::skip && target == nullptr) {
     explain(EffectKind::skip_attach, Reason::pointee_absent, pointer, item.name);
     return true;
   }
@@ -47,7 +49,7 @@ bool Step::count_attach(const Item& item, Entry* holder) {
   bool is_fatal = false;
   if (item.pointer == Address::null) {
     if (rules_.null_attach_aborts) return abort(Reason::null_pointer, pointer, item.name);
-  } else if (const Entry* target = overlapping({item.begin, 1})) {
+  } else if (target != nullptr) {
     value = target->device_address(item.pointer);
   } else if (has(item.type, MapType::if_present) || model_.absent_target != AbsentTarget::abort) {
     value = unmatched(item.pointer);

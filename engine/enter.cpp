@@ -40,29 +40,16 @@ bool Step::enter_list(Items items) {
       if (!apart().enter_components(item)) return false;
       continue;
     }
-    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
-    if (is_misread(items, i)) [[unlikely]] {
-      const Item seen = apart().as_seen(items, i);
-      const bool is_padded = has_members(items, i) && !rules_.padding_widens_host;
-      if (!enter_item(seen, is_padded ? number(item.begin) % alignment_of(item.base) : 0, is_head))
-        return false;
-      continue;
-    }
-    if (has(item.type, MapType::attach | MapType::pointer)) {
+    if (has(item.type, MapType::pointer | flag_if(rules_.knows_attach, MapType::attach))) {
       state_.deferred_attachments.push_back(&item);
       continue;
     }
-    // Members must be as well aligned on the device as on the host, though the block holds only
-    // part of their structure.
-    const std::uint64_t padding =
-        has_members(items, i) ? number(item.begin) % alignment_of(item.base) : 0;
-    if (model_.flags_undefined && item.bytes != 0 && !state_.unified_memory &&
-        !has(item.type, MapType::pointer_and_object)) [[unlikely]] {
-      const Overlap overlap = lookup(item.range()).overlap;
-      if (overlap == Overlap::none) apart().check_new(item, has_members(items, i));
-      if (overlap > Overlap::contained && serves(item, overlap)) apart().check_implicit(item);
+    const bool is_structure = has_members(items, i);
+    const bool is_head = from_mapper && i == 0 && !rules_.mapper_head_is_counted;
+    if (!(is_misread(items, i) ? enter_item(apart().as_seen(items, i), is_structure, is_head)
+                               : enter_item(item, is_structure, is_head))) {
+      return false;
     }
-    if (!enter_item(item, padding, is_head)) return false;
   }
   return true;
 }
@@ -78,10 +65,17 @@ Item Step::as_seen(Items items, std::size_t i) const {
   return item;
 }
 
-bool Step::enter_item(const Item& item, std::uint64_t padding, bool is_head) {
-  return has(item.type, MapType::pointer_and_object)
-             ? apart().enter_pointer_and_object(item, padding, is_head)
-             : enter_section(item, padding, is_head);
+bool Step::enter_item(const Item& item, bool is_structure, bool is_head) {
+  // Members must be as well aligned on the device as on the host, though the block holds only
+  // part of their structure.
+  const std::uint64_t padding = is_structure && !rules_.padding_widens_host
+                                    ? number(item.begin) % alignment_of(item.base)
+                                    : 0;
+  if (has(item.type, MapType::pointer_and_object))
+    return apart().enter_pointer_and_object(item, padding, is_head);
+  if (model_.flags_undefined) [[unlikely]]
+    apart().check_section(item, is_structure);
+  return enter_section(item, padding, is_head);
 }
 
 bool Step::enter_section(const Item& item, std::uint64_t padding, bool is_head) {

@@ -21,6 +21,16 @@ bool Step::is_promised_error(Reason reason) const {
   }
 }
 
+void Step::check_section(const Item& item, bool is_structure) {
+  if (item.bytes == 0 || state_.unified_memory) return;
+  const Match match = lookup(item.range());
+  if (match.overlap == Overlap::none) {
+    check_new(item, is_structure);
+  } else if (match.overlap != Overlap::contained && serves(item, match.overlap)) {
+    check_implicit(item, *match.entry);
+  }
+}
+
 // The pieces of one array or structure have the same base. The calls do not tell a lone member
 // from a section of an array, which may be mapped beside another; so that goes unreported.
 void Step::check_new(const Item& item, bool is_structure) {
@@ -35,9 +45,8 @@ void Step::check_new(const Item& item, bool is_structure) {
   }
 }
 
-void Step::check_implicit(const Item& item) {
-  const Entry* first = overlapping(item.range());
-  const Entry* next = table().next_after(first->host.begin);
+void Step::check_implicit(const Item& item, const Entry& first) {
+  const Entry* next = table().next_after(first.host.begin);
   if (next != nullptr && item.range().holds(next->host.begin)) {
     emit(EffectKind::undefined, Reason::spans_entries, item.range(), item.name);
   }

@@ -131,7 +131,7 @@ class Step {
   template <bool from_mapper>
   bool enter_list(Items items);
   [[gnu::noinline, gnu::flatten]] bool enter_components(const Item& item);
-  bool enter_item(const Item& item, std::uint64_t padding, bool is_head);
+  bool enter_item(const Item& item, bool is_structure, bool is_head);
   [[gnu::noinline]] Item as_seen(Items items, std::size_t i) const;
   bool enter_section(const Item& item, std::uint64_t padding, bool is_head);
   [[gnu::noinline]] bool enter_pointer_and_object(const Item& item, std::uint64_t padding,
@@ -209,8 +209,9 @@ class Step {
   void update_host(const Item& item, Range range, Entry& entry);
 
   // restrictions.cpp
-  [[gnu::noinline]] void check_new(const Item& item, bool is_structure);
-  [[gnu::noinline]] void check_implicit(const Item& item);
+  [[gnu::noinline]] void check_section(const Item& item, bool is_structure);
+  void check_new(const Item& item, bool is_structure);
+  void check_implicit(const Item& item, const Entry& first);
   [[gnu::noinline]] void check_attachment(const Item& item);
   bool is_promised_error(Reason reason) const;
 

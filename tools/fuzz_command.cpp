@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <random>
 #include <thread>
 
@@ -25,16 +23,15 @@ struct FuzzOptions {
 fuzz::CampaignResult fuzz_with_progress(const FuzzOptions& options) {
   ProgressBar bar("fuzzing");
   const LibraryChoice library{options.library, options.runtime, own_file("")};
-  fuzz::CampaignOptions campaign{.library = library.choose({}),
-                                 .rules = options.runtime,
-                                 .own_folder = library.own_folder,
-                                 .first_seed = options.seed,
-                                 .cases = options.cases,
-                                 .jobs = options.jobs,
-                                 .is_thorough = options.coverage,
-                                 .folder = options.folder,
-                                 .on_progress = {}};
-  if (isatty(STDERR_FILENO) != 0) campaign.on_progress = [&](double done) { bar.show(done); };
+  const fuzz::CampaignOptions campaign{.library = library.choose({}),
+                                       .rules = options.runtime,
+                                       .own_folder = library.own_folder,
+                                       .first_seed = options.seed,
+                                       .cases = options.cases,
+                                       .jobs = options.jobs,
+                                       .is_thorough = options.coverage,
+                                       .folder = options.folder,
+                                       .on_progress = [&](double done) { bar.show(done); }};
   return fuzz::run_campaign(campaign);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -8,7 +9,8 @@
 
 namespace tofrom::tools {
 
-/// Appears on standard error once the work has taken long enough to need it, and leaves no trace.
+/// Appears on standard error, if that is a terminal, once the work has taken long enough to need
+/// it. It leaves no trace.
 class ProgressBar {
  public:
   explicit ProgressBar(const char* work = "replaying") : work_(work) {}
@@ -19,6 +21,7 @@ class ProgressBar {
 
   void show(double fraction) {
     using namespace std::chrono_literals;
+    if (!has_terminal_) return;
     const Clock::time_point now = Clock::now();
     if (now - drawn_ < (is_shown_ ? 100ms : 400ms)) return;
     constexpr int width = 40;
@@ -34,6 +37,7 @@ class ProgressBar {
   using Clock = std::chrono::steady_clock;
 
   const char* work_;
+  bool has_terminal_ = isatty(STDERR_FILENO) != 0;
   Clock::time_point drawn_ = Clock::now();
   bool is_shown_ = false;
 };

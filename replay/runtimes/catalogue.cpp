@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "replay/summary/json_parts.h"
 #include "replay/text_table.h"
 #include "replay/wording.h"
 
@@ -116,7 +116,7 @@ std::string catalogue_text(std::span<const ChosenRules> sets) {
 }
 
 std::string catalogue_json(std::span<const ChosenRules> sets) {
-  using Json = nlohmann::ordered_json;
+  using json_parts::Json;
   Json all{{"schema", 1}, {"runtimes", Json::array()}};
   const auto add_runtime = [&](std::string_view name, const RuleSet& set) {
     all["runtimes"].push_back(
@@ -137,7 +137,7 @@ std::string catalogue_json(std::span<const ChosenRules> sets) {
       all["rules"].push_back(std::move(row));
     }
   }
-  return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_parts::dump(all);
 }
 
 std::string catalogue_markdown() {
