@@ -13,6 +13,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::array truth_words{"none"sv, "operations"sv, "counts"sv};
+constexpr std::array contents_words{"none"sv, "writes"sv, "accesses"sv};
 constexpr std::array ending_words{"exited"sv,          "replaced"sv, "killed"sv, "vanished"sv,
                                   "recorder-failed"sv, "cut"sv,      "stopped"sv};
 constexpr std::array answer_words{"no"sv, "yes"sv};
@@ -33,6 +34,7 @@ void for_each_field(Subject& subject, Visit visit) {
     visit("started", subject.started_us);
     visit("truth", subject.truth);
     visit("truth-asked", subject.truth_asked);
+    visit("contents", subject.contents);
     visit("host-fallback", subject.host_fallback);
     visit("scenario", subject.is_scenario);
     visit("forked-from", subject.forked_from);
@@ -45,6 +47,9 @@ std::string show(bool value) { return std::string(answer_words.at(value ? 1 : 0)
 std::string show(Address value) { return fmt::format("{:#x}", number(value)); }
 std::string show(Truth value) {
   return std::string(truth_words.at(static_cast<std::size_t>(value)));
+}
+std::string show(Contents value) {
+  return std::string(contents_words.at(static_cast<std::size_t>(value)));
 }
 std::string show(Ending::How value) {
   return std::string(ending_words.at(static_cast<std::size_t>(value)));
@@ -59,6 +64,7 @@ void parse(std::string_view text, Address& value) {
 }
 void parse(std::string_view text, bool& value) { value = parse_word<int>(answer_words, text) != 0; }
 void parse(std::string_view text, Truth& value) { value = parse_word<Truth>(truth_words, text); }
+void parse(std::string_view text, Contents& value) { value = parse_word<Contents>(contents_words, text); }
 void parse(std::string_view text, Ending::How& value) {
   value = parse_word<Ending::How>(ending_words, text);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/address.h"
+#include "traces/evidence.h"
 #include "traces/operation.h"
 
 namespace tofrom {
@@ -27,6 +28,7 @@ struct Process {
   Truth truth = Truth::none;
   /// More than `truth` if the runtime did not reveal all that the user wanted.
   Truth truth_asked = Truth::none;
+  Contents contents = Contents::none;
   /// The runtime had no device. The calls name the devices that they would have used.
   bool host_fallback = false;
   /// It was written in the directives' own words, for no compiler in particular.

@@ -6,6 +6,7 @@
 
 #include "engine/event.h"
 #include "traces/entry_points.h"
+#include "traces/evidence.h"
 #include "traces/operation.h"
 
 namespace tofrom {
@@ -23,17 +24,21 @@ struct Record {
   std::uint64_t begin_us = 0;
   std::uint64_t end_us = 0;
   std::vector<Operation> truth;
+  /// In the order in which it was found.
+  std::vector<Observation> evidence{};
 
   /// Starts over as a call of `made_by`, and keeps the lists' memory.
   void reset(EntryPoint made_by) {
     event.items.clear();
     event.waits.clear();
     truth.clear();
+    evidence.clear();
     *this = {.event = {.kind = row_of(made_by).kind,
                        .waits = std::move(event.waits),
                        .items = std::move(event.items)},
              .entry = made_by,
-             .truth = std::move(truth)};
+             .truth = std::move(truth),
+             .evidence = std::move(evidence)};
   }
 
   bool operator==(const Record&) const = default;
@@ -46,6 +51,10 @@ inline const char* malformation(const Record& record) {
   }
   for (const Operation& operation : record.truth) {
     if (operation.kind > OperationKind::within_device) return "an operation is of an unknown kind";
+  }
+  for (const Observation& seen : record.evidence) {
+    if (seen.kind > last_evidence_kind || seen.when > Moment::removal)
+      return "some evidence is of an unknown kind";
   }
   return malformation(record.event);
 }

@@ -79,6 +79,18 @@ void code_operation(Coder& coder, OperationType& operation) {
   }
 }
 
+template <class Coder, class EvidenceType>
+void code_evidence(Coder& coder, EvidenceType& evidence) {
+  coder.word(evidence.kind);
+  coder.word(evidence.when);
+  coder.word(evidence.device);
+  coder.symbol(evidence.site);
+  coder.address(evidence.host.begin);
+  coder.size(evidence.host.bytes);
+  coder.size(evidence.count);
+  coder.size(evidence.value);
+}
+
 template <class Coder, class RecordType>
 void code_record(Coder& coder, RecordType& record) {
   auto& event = record.event;
@@ -111,6 +123,9 @@ void code_record(Coder& coder, RecordType& record) {
   coder.length(record.truth);
   for (auto& operation : record.truth) code_operation(coder, operation);
   coder.time(record.end_us);
+  if (!coder.goes_on(!record.evidence.empty())) return;
+  coder.length(record.evidence);
+  for (auto& evidence : record.evidence) code_evidence(coder, evidence);
 }
 
 }  // namespace tofrom::container

@@ -36,6 +36,8 @@ class Shape::Coder {
 
   bool choice(bool /*guess*/) { return take() != 0; }
 
+  bool goes_on(bool /*guess*/) const { return !rest_.empty(); }
+
   void address(Address& field) { slot(shape_.address_slots_, &field, shape_.header_.addresses); }
 
   template <class Value>

@@ -41,6 +41,7 @@ class Writer::Coder {
     word(chosen);
     return chosen;
   }
+  static bool goes_on(bool has_more) { return has_more; }
   void address(Address value) { word(writer_.addresses_.add(number(value))); }
   template <class Value>
   void size(Value value) {

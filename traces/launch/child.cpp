@@ -18,7 +18,7 @@ constexpr int watched_signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
 }  // namespace
 
 // Not posix_spawnp, which will not run a script that has no #! line, as a shell does.
-Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& settings) {
+Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& settings, bool sends_output_to_stderr) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -37,6 +37,7 @@ Child::Child(const std::vector<std::string>& command, const std::vector<std::str
     std::signal(SIGCHLD, inherited_action);
     sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
     for (const std::string& setting : settings) putenv(const_cast<char*>(setting.c_str()));
+    if (sends_output_to_stderr) dup2(STDERR_FILENO, STDOUT_FILENO);
     execvp(arguments.front(), arguments.data());
     error = errno;
     _exit(write(failure_pipe[1], &error, sizeof error) > 0 ? 127 : 126);

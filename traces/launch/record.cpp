@@ -166,7 +166,7 @@ RecordResult record_program(const RecordRequest& request) {
   try {
     std::vector<std::string> settings = recorder_settings(request, recording.folder());
     settings.push_back(doorbell.setting());
-    child.emplace(request.command, settings);
+    child.emplace(request.command, settings, request.sends_output_to_stderr);
   } catch (const StartError&) {
     recording.discard();
     throw;

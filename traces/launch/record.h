@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,15 @@
 #include "traces/process.h"
 
 namespace tofrom {
+
+/// What `--contents` watches.
+struct ContentsRequest {
+  /// With none, all of them.
+  std::vector<std::string> variables;
+  /// Since the process began. An end of 0 is none.
+  double from_seconds = 0;
+  double until_seconds = 0;
+};
 
 struct RecordRequest {
   std::filesystem::path output;
@@ -20,6 +30,10 @@ struct RecordRequest {
   /// The CPU device's plugin for libgomp.
   std::filesystem::path cpu_device;
   bool uses_cpu_device = false;
+  /// Preloads another library, which lies beside `recorder`.
+  std::optional<ContentsRequest> contents{};
+  /// Keeps standard output free for a result.
+  bool sends_output_to_stderr = false;
 };
 
 struct RecordResult {

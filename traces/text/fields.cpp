@@ -230,10 +230,30 @@ Operation parse_operation(Lines& lines, std::int32_t device) {
   return operation;
 }
 
+Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device) {
+  Observation evidence{parse_word<EvidenceKind>(evidence_words, lines.word("a kind of evidence")),
+                    Moment::before, device};
+  evidence.host.begin = Address{parse_number<std::uint64_t>(lines.word("an address"))};
+  evidence.host.bytes = parse_number<std::uint64_t>(lines.word("a size in bytes"));
+  Symbol site;
+  while (lines.has_word()) {
+    const Field field(lines);
+    if (field.is_bare()) {
+      evidence.when = parse_word<Moment>(moment_words, field.key());
+    } else if (!field.take("count", evidence.count) && !field.take("value", evidence.value) &&
+               !field.take_device("device", evidence.device) && !field.take_location("at", site) &&
+               !field.take("in", site.text)) {
+      throw field.unknown("count, value, device, at, in, offset");
+    }
+  }
+  evidence.site = SiteId{symbols.intern(site)};
+  return evidence;
+}
+
 Process parse_process(Lines& lines) {
   return parse_attributes<Process>(lines,
                                    "runtime, library, program, host, pid, rank, started, truth, "
-                                   "truth-asked, host-fallback, scenario, forked-from, env.NAME");
+                                   "truth-asked, contents, host-fallback, scenario, forked-from, env.NAME");
 }
 
 Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }

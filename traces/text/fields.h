@@ -14,6 +14,7 @@ namespace tofrom::text {
 void parse_call(Lines& lines, Symbols& symbols, EventKind kind, Record& record);
 void parse_item(Lines& lines, Symbols& symbols, Item& item);
 Operation parse_operation(Lines& lines, std::int32_t device);
+Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device);
 Process parse_process(Lines& lines);
 Ending parse_ending(Lines& lines);
 

@@ -107,7 +107,7 @@ const Record* Reader::next_record() {
 }
 
 void Reader::read_record() {
-  if (at("item") || at("component") || at("did"))
+  if (at("item") || at("component") || at("did") || at("saw"))
     throw Error("expected a call before its '{}'", keyword_);
   parse_call(lines_, symbols_, parse_word<EventKind>(call_words, keyword_), record_);
   auto& items = record_.event.items;
@@ -118,6 +118,8 @@ void Reader::read_record() {
       if (!has_truth_)
         throw Error("'did' needs truth=operations or truth=counts on a 'process' line");
       record_.truth.push_back(parse_operation(lines_, record_.event.device));
+    } else if (at("saw")) {
+      record_.evidence.push_back(parse_evidence(lines_, symbols_, record_.event.device));
     } else if (at("component")) {
       if (items.empty()) throw Error("expected an 'item' before its components");
       items.back().type |= MapType::mapper;

@@ -158,6 +158,20 @@ void write_operation(fmt::memory_buffer& out, const Operation& operation, std::i
   line.times(operation.begin_us, operation.end_us);
 }
 
+void write_evidence(fmt::memory_buffer& out, const Symbols& symbols, const Observation& evidence,
+                    std::int32_t device) {
+  Line line(out, "  saw");
+  line.word(evidence_words[static_cast<std::size_t>(evidence.kind)]);
+  line.positional(evidence.host.begin);
+  line.positional(evidence.host.bytes);
+  line.word(moment_words[static_cast<std::size_t>(evidence.when)]);
+  line.device("device", evidence.device, device);
+  line.field("count", evidence.count);
+  line.field("value", Address{evidence.value});
+  line.location("at", symbols[evidence.site]);
+  line.field("in", symbols[evidence.site].text);
+}
+
 void write_call(fmt::memory_buffer& out, const Symbols& symbols, const Record& record) {
   const Event& event = record.event;
   Line line(out, call_words[static_cast<std::size_t>(event.kind)]);
@@ -210,6 +224,9 @@ void Writer::write(const Record& record) {
   }
   for (const Operation& operation : record.truth) {
     write_operation(out_, operation, record.event.device);
+  }
+  for (const Observation& evidence : record.evidence) {
+    write_evidence(out_, symbols_, evidence, record.event.device);
   }
   constexpr std::size_t flush_bytes = std::size_t{256} << 10;
   if (out_.size() >= flush_bytes) flush();
