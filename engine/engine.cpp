@@ -34,36 +34,39 @@ void start(EngineState& state, const Event& event, const Engine::Spill& spill) {
 }
 
 /// With no `count`, for any number of items.
-template <const Rules& rules, ModelRules Rules::* model, std::size_t count = std::dynamic_extent>
+template <const Rules& rules, ModelRules Rules::* model, bool explains,
+          std::size_t count = std::dynamic_extent>
 [[gnu::noinline, gnu::flatten]] const Effect* move_known_data(EngineState& state,
                                                               const Event& event,
                                                               const Engine::Spill& spill) {
   start(state, event, spill);
   const Step::Items items(event.items.data(),
                           count == std::dynamic_extent ? event.items.size() : count);
-  Step(state, event, items, rules, rules.*model).move_data();
+  Step(state, event, items, rules, rules.*model, explains).move_data();
   return state.next_effect;
 }
 
-template <const Rules& rules>
+template <const Rules& rules, bool explains>
 const Effect* run_known(EngineState& state, const Event& event, const Engine::Spill& spill) {
   if (!Step::moves_data(event)) [[unlikely]]
     return run_any(state, event, spill);
   const bool is_alone = event.items.size() == 1;
   if constexpr (rules.openacc != rules.openmp) {
     if (has(event.traits, Trait::openacc)) {
-      return is_alone ? move_known_data<rules, &Rules::openacc, 1>(state, event, spill)
-                      : move_known_data<rules, &Rules::openacc>(state, event, spill);
+      return is_alone ? move_known_data<rules, &Rules::openacc, explains, 1>(state, event, spill)
+                      : move_known_data<rules, &Rules::openacc, explains>(state, event, spill);
     }
   }
-  return is_alone ? move_known_data<rules, &Rules::openmp, 1>(state, event, spill)
-                  : move_known_data<rules, &Rules::openmp>(state, event, spill);
+  return is_alone ? move_known_data<rules, &Rules::openmp, explains, 1>(state, event, spill)
+                  : move_known_data<rules, &Rules::openmp, explains>(state, event, spill);
 }
 
+// Most who want libgomp's reasons need its tree too.
 auto* fastest_run(const EngineState& state) {
-  if (state.explains || state.keeps_tree) return &run_any;
-  if (state.rules == gcc_12) return &run_known<gcc_12>;
-  return state.rules == llvm_22 ? &run_known<llvm_22> : &run_any;
+  if (state.keeps_tree) return &run_any;
+  if (state.rules == llvm_22)
+    return state.explains ? &run_known<llvm_22, true> : &run_known<llvm_22, false>;
+  return state.rules == gcc_12 && !state.explains ? &run_known<gcc_12, false> : &run_any;
 }
 
 }  // namespace

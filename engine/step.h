@@ -22,15 +22,20 @@ class Step {
 
   Step(EngineState& state, const Event& event)
       : Step(state, event, event.items, state.rules,
-             has(event.traits, Trait::openacc) ? state.rules.openacc : state.rules.openmp) {
-    explains_ = state.explains;
+             has(event.traits, Trait::openacc) ? state.rules.openacc : state.rules.openmp,
+             state.explains) {
     keeps_tree_ = state.keeps_tree;
   }
 
-  /// For an engine that neither explains nor keeps the tree.
+  /// For an engine that does not keep the tree.
   Step(EngineState& state, const Event& event, Items items, const Rules& rules,
-       const ModelRules& model)
-      : state_(state), rules_(rules), model_(model), event_(event), items_(items) {}
+       const ModelRules& model, bool explains)
+      : state_(state),
+        rules_(rules),
+        model_(model),
+        event_(event),
+        items_(items),
+        explains_(explains) {}
 
   /// Whether the event is a whole `enter data` or `exit data`, or a routine that is like one.
   static bool moves_data(const Event& event) {
@@ -379,12 +384,15 @@ class Step {
     return lowest_bit == 0 ? most : std::min(lowest_bit, most);
   }
 
+  [[gnu::noinline, gnu::cold]] static void spill(EngineState& state) {
+    (*state.spill)(state.effects);
+    state.next_effect = state.effects.data();
+  }
+
   Effect& emit(EffectKind kind, Reason reason, Range host = {}, NameId name = {},
                DeviceAddress device_address = {}, Counts counts = {}) {
-    if (state_.next_effect == state_.effects.data() + state_.effects.size()) [[unlikely]] {
-      (*state_.spill)(state_.effects);
-      state_.next_effect = state_.effects.data();
-    }
+    if (state_.next_effect == state_.effects.data() + state_.effects.size()) [[unlikely]]
+      spill(state_);
     const bool is_queued = kind >= EffectKind::to_device && kind <= EffectKind::within_device;
     *state_.next_effect = {kind,
                            reason,
@@ -428,21 +436,10 @@ class Step {
 
   /// For the effects that `Detail::work` leaves out.
   void explain(EffectKind kind, Reason reason, Range host = {}, NameId name = {}) {
-    if (explains_) [[unlikely]]
-      emit_explanation(state_, event_, kind, reason, host, name, nullptr);
+    if (explains_) emit(kind, reason, host, name);
   }
   void explain(EffectKind kind, Reason reason, Range host, NameId name, Entry& entry) {
-    if (explains_) [[unlikely]]
-      emit_explanation(state_, event_, kind, reason, host, name, &entry);
-  }
-  // To copy the Step for each of these would take longer than all the rest of a call.
-  [[gnu::noinline, gnu::flatten]] static void emit_explanation(EngineState& state,
-                                                               const Event& event, EffectKind kind,
-                                                               Reason reason, Range host,
-                                                               NameId name, Entry* entry) {
-    Step step(state, event);
-    entry != nullptr ? step.emit(kind, reason, host, name, *entry)
-                     : step.emit(kind, reason, host, name);
+    if (explains_) emit(kind, reason, host, name, entry);
   }
 
   /// The value that a pointer gets on the device if its target is absent.
@@ -493,7 +490,7 @@ class Step {
   const ModelRules& model_;
   const Event& event_;
   Items items_;
-  bool explains_ = false;
+  bool explains_;
   bool keeps_tree_ = false;
   /// Tells the entries that this event created from older ones.
   std::uint32_t allocations_before_ = 0;
