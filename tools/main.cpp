@@ -35,13 +35,13 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "tofrom " TOFROM_VERSION);
   app.require_subcommand(1);
   Invocation invocation;
-  for (const auto add : {add_record, add_replay, add_diff, add_rerun, add_fuzz, add_reduce,
-                         add_runtimes, add_convert}) {
+  for (const auto add : {add_record, add_replay, add_check, add_explain, add_diff, add_rerun,
+                         add_fuzz, add_reduce, add_runtimes, add_convert}) {
     add(app, invocation);
   }
   if (argc == 1) fmt::print(stderr, "{}", app.help());
   // CLI11 must not see the program's arguments: it would take `[a,b]` for two.
-  if (argc > 1 && argv[1] == std::string_view("record")) {
+  if (argc > 1 && (argv[1] == std::string_view("record") || argv[1] == std::string_view("check"))) {
     char** const dashes = std::find(argv + 2, argv + argc, std::string_view("--"));
     invocation.program.assign(dashes, argv + argc);
     argc = static_cast<int>(dashes - argv);

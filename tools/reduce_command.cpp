@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <cmath>
 
 #include "replay/reduce/reduce.h"
@@ -20,6 +18,8 @@ struct ReduceCommandOptions {
   bool same_calls = false;
   std::string library;
   std::string against_library;
+  /// An id, or `any`; empty for no finding.
+  std::string finding;
   reduce::Wanted wanted;
   double seconds = 600;
   bool json = false;
@@ -42,14 +42,12 @@ reduce::Reduction reduce_with_progress(TraceReader& trace, reduce::Symptom& symp
                                        reduce::ReduceOptions how) {
   ProgressBar bar("reducing");
   double first = 0;
-  if (isatty(STDERR_FILENO) != 0) {
-    // Each halving takes about as many trials as another.
-    how.on_progress = [&](std::size_t events) {
-      const double halvings = std::log2(static_cast<double>(events) + 2);
-      first = std::max(first, halvings);
-      bar.show(1 - halvings / first);
-    };
-  }
+  // Each halving takes about as many trials as another.
+  how.on_progress = [&](std::size_t events) {
+    const double halvings = std::log2(static_cast<double>(events) + 2);
+    first = std::max(first, halvings);
+    bar.show(1 - halvings / first);
+  };
   return reduce::reduce(trace, symptom, how);
 }
 
@@ -59,7 +57,10 @@ void run_reduce(const ReduceCommandOptions& options) {
   const Symbols& symbols = trace.symbols();
   const LibraryChoice runtime{options.library, options.runtime, own_file("")};
   std::unique_ptr<reduce::Symptom> symptom;
-  if (!options.against.empty()) {
+  if (!options.finding.empty()) {
+    symptom =
+        reduce::finding(symbols, options.runtime, options.finding == "any" ? "" : options.finding);
+  } else if (!options.against.empty()) {
     symptom =
         reduce::difference_of_rules(symbols, options.runtime, options.against, options.same_calls);
   } else if (!options.against_library.empty()) {
@@ -97,9 +98,9 @@ void run_reduce(const ReduceCommandOptions& options) {
 void add_reduce(CLI::App& app, Invocation& invocation) {
   constexpr double most_seconds = 1e7;
   auto& options = invocation.keep<ReduceCommandOptions>();
-  CLI::App& command = *app.add_subcommand(
-      "reduce",
-      "Shrink a trace for as long as it keeps a mismatch with the real runtime, or a difference");
+  CLI::App& command = *app.add_subcommand("reduce",
+                                          "Shrink a trace for as long as it keeps a finding, a "
+                                          "difference, or a mismatch with the real runtime");
   command.add_option("trace", options.trace, "A recording, or a binary or text trace")
       ->required()
       ->type_name("TRACE");
@@ -127,10 +128,18 @@ void add_reduce(CLI::App& app, Invocation& invocation) {
   command
       .add_flag("--same-calls", options.same_calls, "Do not translate the calls for those rules")
       ->needs(against);
+  auto* finding =
+      command
+          .add_option("--finding", options.finding,
+                      "Keep a finding of check with this id; with 'any' or no id, the worst")
+          ->expected(0, 1)
+          ->default_str("any")
+          ->excludes(against)
+          ->type_name("ID");
   command
       .add_option("--against-library", options.against_library,
                   "Keep a difference from this other real runtime")
-      ->excludes(against, runtime)
+      ->excludes(against, runtime, finding)
       ->type_name("PATH");
   command.add_option("--line", options.wanted.line, "Keep one at this line, instead of the worst")
       ->type_name("N");

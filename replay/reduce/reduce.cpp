@@ -83,7 +83,12 @@ class Search {
  private:
   bool has_symptom(const Process& process) {
     MemoryTrace& calls = result_.shrunk.trace;
+    const bool keeps_evidence = symptom_.needs_evidence();
     calls = {as_written(process), {}, {}};
+    if (keeps_evidence) {
+      calls.process.contents = process.contents;
+      calls.ending.how = Ending::How::cut;
+    }
     if (const auto fork = forks_.find(process.forked_from); fork != forks_.end())
       calls.records = fork->second;
     std::size_t next_look = calls.records.size() + options_.window_events;
@@ -103,8 +108,12 @@ class Search {
         forks_[event.handle] = calls.records;
         inherited_ += calls.records.size();
       }
-      if (event.kind != EventKind::fork && event.kind != EventKind::background)
-        calls.records.push_back(call_alone(*record));
+      const bool has_evidence = keeps_evidence && !record->evidence.empty();
+      if (event.kind != EventKind::fork && (event.kind != EventKind::background || has_evidence)) {
+        Record& kept = calls.records.emplace_back(call_alone(*record));
+        if (has_evidence) kept.evidence = record->evidence;
+        if (keeps_evidence) kept.returned = record->returned;
+      }
       if (calls.records.size() >= next_look) {
         if (look()) return true;
         drop_finished_calls(calls.records, options_.window_events / 100);
@@ -116,6 +125,7 @@ class Search {
                     grouped(result_.events_read), grouped(most_held * options_.window_events));
       }
     }
+    if (keeps_evidence) calls.ending = trace_.ending();
     return look();
   }
 

@@ -1,5 +1,6 @@
 #include "replay/reduce/symptom.h"
 
+#include "replay/check/check.h"
 #include "replay/diff/diff.h"
 #include "replay/diff/variable_name.h"
 #include "replay/verify/disagreement.h"
@@ -159,6 +160,56 @@ class LibrariesDiffer final : public SidesDiffer {
   RealRuntime second_;
 };
 
+class Found final : public Symptom {
+ public:
+  Found(const Symbols& symbols, const std::string& rules, const std::string& id)
+      : symbols_(symbols), rules_(rules), kind_(id.empty() ? nullptr : &check::kind_named(id)) {}
+
+  bool find_in(const MemoryTrace& calls, const Wanted& wanted) override {
+    return look(calls, [&](const check::Finding& finding) {
+      const bool is_of_kind =
+          kind_ != nullptr ? finding.kind == kind_ : finding.severity != check::Severity::note;
+      return is_of_kind && wanted.matches(sighting_of(finding));
+    });
+  }
+
+  // The notes keep the calls that caused it.
+  bool shows_in(const MemoryTrace& calls) override {
+    return look(calls, [&](const check::Finding& finding) {
+      return finding.kind == kept_.kind && finding.severity == kept_.severity &&
+             finding.site == kept_.site && finding.variable == kept_.variable &&
+             std::ranges::equal(finding.related, kept_.related, {}, &check::Related::site,
+                                &check::Related::site);
+    });
+  }
+
+  std::string agreement() const override {
+    return fmt::format("check finds no {}", kind_ != nullptr ? kind_->id : "error or waste");
+  }
+  bool needs_evidence() const override { return true; }
+
+ private:
+  static Sighting sighting_of(const check::Finding& finding) {
+    return {finding.site, finding.variable,
+            fmt::format("{} [{}]", finding.message, finding.kind->id)};
+  }
+
+  bool look(const MemoryTrace& calls, absl::FunctionRef<bool(const check::Finding&)> is_wanted) {
+    TraceReader trace(calls, symbols_);
+    const check::Checked checked = check::check(trace, rules_);
+    const auto found = std::ranges::find_if(checked.findings, is_wanted);
+    if (found == checked.findings.end()) return false;
+    kept_ = *found;
+    sighting = sighting_of(kept_);
+    return true;
+  }
+
+  const Symbols& symbols_;
+  RuleChoice rules_;
+  const check::Kind* kind_;
+  check::Finding kept_;
+};
+
 }  // namespace
 
 bool Wanted::matches(const Sighting& sighting) const {
@@ -194,6 +245,11 @@ std::unique_ptr<Symptom> mismatch(const Symbols& symbols, const LibraryChoice& l
 std::unique_ptr<Symptom> difference_of_rules(const Symbols& symbols, const std::string& rules,
                                              const std::string& against, bool same_calls) {
   return std::make_unique<RulesDiffer>(symbols, rules, against, same_calls);
+}
+
+std::unique_ptr<Symptom> finding(const Symbols& symbols, const std::string& rules,
+                                 const std::string& id) {
+  return std::make_unique<Found>(symbols, rules, id);
 }
 
 std::unique_ptr<Symptom> difference_of_libraries(const Symbols& symbols,

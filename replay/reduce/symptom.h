@@ -37,6 +37,9 @@ class Symptom {
   /// For a trace that has none: `A and B agree`.
   virtual std::string agreement() const = 0;
 
+  /// Whether it rests on the contents, and on how the process ended.
+  virtual bool needs_evidence() const { return false; }
+
   /// As it last showed.
   Sighting sighting;
   /// What a real runtime did then, if that is the evidence.
@@ -55,6 +58,9 @@ std::unique_ptr<Symptom> mismatch(const Symbols& symbols, const LibraryChoice& l
 /// `rules` and `against` are as RuleChoice takes them.
 std::unique_ptr<Symptom> difference_of_rules(const Symbols& symbols, const std::string& rules,
                                              const std::string& against, bool same_calls);
+/// One that `check` reports under `rules`: with this id, or with any if that is empty.
+std::unique_ptr<Symptom> finding(const Symbols& symbols, const std::string& rules,
+                                 const std::string& id);
 std::unique_ptr<Symptom> difference_of_libraries(const Symbols& symbols,
                                                  const LibraryChoice& library,
                                                  const LibraryChoice& against);

@@ -39,7 +39,7 @@ set(here "${CMAKE_CURRENT_SOURCE_DIR}")
 set(openmp -fopenmp "-Wl,-rpath,${llvm_lib}")
 set(offload ${openmp} -fopenmp-targets=${triple})
 set(c_options "-I${here}" -lm -ldl -lpthread)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+file(GLOB headers CONFIGURE_DEPENDS *.h findings/*.h)
 
 # Builds `name` from `source` with the compiler and options that follow.
 function(tofrom_program name source compiler)
@@ -61,7 +61,7 @@ endfunction()
 tofrom_program(flang_host_stub.o flang_host_stub.c "${TOFROM_CLANG}" -c -fPIC)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${here}" aborts/* cases/* llvm/* threads/*)
-foreach(source ${sources})
+foreach(source ${sources} findings/openmp.c findings/classes.cpp findings/arrays.f90)
   string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
   if(source MATCHES "\\.c$")
     tofrom_offload_program(${name} ${source})
@@ -102,7 +102,8 @@ function(tofrom_gcc_program name source)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${here}" gcc/* gcc_cases/* gcc_threads/*)
-foreach(source ${sources} scenarios/gcc_errors.c scenarios/gcc_sample.c)
+foreach(source ${sources} scenarios/gcc_errors.c scenarios/gcc_sample.c
+    findings/openacc.c findings/acc_arrays.f90)
   string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
   tofrom_gcc_program(${name} ${source})
 endforeach()
@@ -111,7 +112,8 @@ foreach(source
     cases/adjacent_pieces_fixed.c cases/dead_stack_entry_fixed.c cases/descriptor_each_launch.f90
     cases/freed_while_mapped_fixed.c cases/refcount_hides_copy_back_fixed.c
     cases/swap_leaves_attachment_fixed.cpp llvm/arrays.f90 llvm/descriptors.f90
-    llvm/nowait_chains.c llvm/pointer_attach.c llvm/recreate_large_pointee.c llvm/refcounts.c)
+    llvm/nowait_chains.c llvm/pointer_attach.c llvm/recreate_large_pointee.c llvm/refcounts.c
+    findings/openmp.c)
   string(REGEX REPLACE "\\.[^.]*$" "" name "${source}")
   tofrom_gcc_program(by_gcc/${name} ${source})
 endforeach()

@@ -1,0 +1,248 @@
+#include "replay/check/check.h"
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+
+#include "replay/check/detectors/clauses.h"
+#include "replay/check/detectors/crashes.h"
+#include "replay/check/detectors/lifetimes.h"
+#include "replay/check/detectors/pointers.h"
+#include "replay/check/detectors/queues.h"
+#include "replay/check/detectors/repeats.h"
+#include "replay/check/detectors/results.h"
+#include "replay/check/detectors/sections.h"
+#include "replay/check/detectors/storms.h"
+#include "replay/check/detectors/unset.h"
+#include "replay/check/detectors/unused.h"
+#include "replay/check/detectors/uploads.h"
+#include "traces/words.h"
+
+namespace tofrom::check {
+namespace {
+
+template <class... Each>
+struct DetectorList : Each... {
+  explicit DetectorList(Inquiry& inquiry) : Each(inquiry)... {}
+
+  template <class Call>
+  [[gnu::always_inline]] void tell(Call call) {
+    (call(static_cast<Each&>(*this)), ...);
+  }
+
+  static std::vector<const Kind*> kinds() {
+    std::vector<const Kind*> all;
+    (all.insert(all.end(), Each::kinds.begin(), Each::kinds.end()), ...);
+    return all;
+  }
+};
+
+/// Causes come before their symptoms, so that the first to speak of an entry explains it.
+using Detectors = DetectorList<Lifetimes, Sections, Pointers, Queues, Clauses, Uploads, Unset,
+                               Results, Crashes, Storms, Unused, Repeats>;
+
+class Checker final : public Listener {
+ public:
+  Checker(TraceReader& trace, Checked& checked)
+      : in(trace.symbols()), trace_(trace), checked_(checked) {}
+
+  void on_process(const Process& process) override {
+    in.start_process(process);
+    detectors_.emplace(in);
+    original_ = nullptr;
+    unreturned_ = {};
+    has_calls_ = false;
+    if (checked_.started_us == 0) checked_.started_us = process.started_us;
+    if (process.host_fallback) {
+      checked_.notes.add(
+          "the program ran with no device, where mapping has no effect on its data; record a GCC "
+          "program with --cpu-device");
+    }
+  }
+
+  void on_original(const Record& record) override { original_ = &record; }
+
+  void on_call(std::uint64_t number, const Record& record) override {
+    in.call.start(number, record);
+    in.evidence = (original_ != nullptr ? *original_ : record).evidence;
+    has_calls_ |= record.event.kind <= EventKind::kernel;
+    if (!record.returned) [[unlikely]]
+      unreturned_ = in.now();
+    if (!in.evidence.empty()) tell_evidence(true);
+  }
+
+  void on_effects(std::span<const Effect> effects) override {
+    Ledger& ledger = in.ledger();
+    for (const Effect& effect : effects) {
+      if (effect.reason == Reason::not_asked_for || effect.reason == Reason::argument_table ||
+          effect.kind == EffectKind::place) {
+        continue;
+      }
+      Mapped* entry = ledger.entry_of(effect);
+      tell(effect, entry);
+      ledger.apply(effect, entry);
+      if (effect.kind == EffectKind::launch) detectors_->tell([](auto& each) { each.on_launch(); });
+    }
+  }
+
+  void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) override {
+    if (!in.evidence.empty()) tell_evidence(false);
+    detectors_->tell([](auto& each) { each.after_call(); });
+    in.ledger().end_call([&](Mapped& entry) {
+      in.settle_suspicion(entry);
+      detectors_->tell([&](auto& each) { each.on_removal(entry); });
+    });
+  }
+
+  void after_process(const Engine& /*engine*/) override {
+    const Ending ending = in.ending = trace_.ending();
+    const auto killed_by = [&](auto... signals) {
+      return ending.how == Ending::How::killed &&
+             ((ending.code == static_cast<std::uint64_t>(signals)) || ...);
+    };
+    const bool crashed = ending.how == Ending::How::stopped || killed_by(SIGSEGV, SIGBUS, SIGABRT);
+    in.fatal_call = crashed ? unreturned_ : Stamp{};
+    // A failed assertion is how many programs say that their result is wrong.
+    in.ran_to_end = !unreturned_ && (ending.is_complete() || killed_by(SIGABRT));
+    in.evidence = {};
+    if (in.ran_to_end || in.fatal_call.kind == EventKind::kernel)
+      in.ledger().for_each([&](Mapped& entry) { in.settle_suspicion(entry); });
+    in.ledger().for_each(
+        [&](Mapped& entry) { detectors_->tell([&](auto& each) { each.on_remaining(entry); }); });
+    detectors_->tell([](auto& each) { each.after_process(); });
+    if (has_calls_) least_contents = std::min(least_contents.value_or(in.contents), in.contents);
+  }
+
+  Inquiry in;
+  std::optional<Contents> least_contents;
+
+ private:
+  [[gnu::always_inline]] void tell(const Effect& effect, Mapped* entry) {
+    using enum EffectKind;
+    const EffectKind kind = effect.kind;
+    if (kind >= retain && kind <= find) {
+      if (entry != nullptr)
+        detectors_->tell([&](auto& each) { each.on_reference(effect, *entry); });
+    } else if (kind == to_device || kind == from_device || kind == merge) {
+      detectors_->tell([&](auto& each) { each.on_copy(effect, entry); });
+    } else if (kind >= skip_to_device && kind <= skip) {
+      detectors_->tell([&](auto& each) { each.on_skip(effect, entry); });
+    } else if (entry != nullptr && (kind == create || kind == declare)) {
+      detectors_->tell([&](auto& each) { each.on_create(*entry); });
+    } else {
+      detectors_->tell([&](auto& each) { each.on_other(effect, entry); });
+    }
+  }
+
+  [[gnu::noinline]] void tell_evidence(bool is_before) {
+    for (const Observation& evidence : in.evidence) {
+      // An entry that is left out is new.
+      const bool is_unwatched = evidence.kind == EvidenceKind::unwatched;
+      if ((evidence.when == Moment::before && !is_unwatched) != is_before) continue;
+      if (is_unwatched && !std::exchange(has_unwatched_, true))
+        checked_.notes.add("a limit on --contents left some data or some calls unwatched");
+      Mapped* entry = in.ledger().find(evidence.device, evidence.host);
+      detectors_->tell([&](auto& each) { each.on_evidence(evidence, entry); });
+    }
+  }
+
+  TraceReader& trace_;
+  Checked& checked_;
+  bool has_unwatched_ = false;
+  // The current process.
+  std::optional<Detectors> detectors_;
+  const Record* original_ = nullptr;
+  Stamp unreturned_;
+  bool has_calls_ = false;
+};
+
+// A template, or a header that several files include, has several sites on one line.
+std::vector<Finding> in_order(std::deque<Finding> found) {
+  std::ranges::stable_sort(found, {}, [](const Finding& finding) {
+    // A small operation costs about as much time as this many bytes.
+    constexpr std::uint64_t bytes_per_operation = 64 << 10;
+    const Transfers wasted = finding.wasted();
+    const std::uint64_t cost = wasted.bytes + wasted.count * bytes_per_operation;
+    return std::tuple(finding.severity, cost != 0, 0 - cost, finding.event, finding.variable);
+  });
+  std::vector<Finding> kept;
+  std::map<std::tuple<std::string, std::uint64_t, std::string, std::string_view>, std::size_t>
+      places;
+  for (Finding& finding : found) {
+    const Symbol& site = finding.site;
+    const auto [place, is_new] = places.try_emplace(
+        {site.file, site.line + site.offset, finding.variable, finding.kind->id}, kept.size());
+    if (is_new || !finding.costs.empty()) {
+      kept.push_back(std::move(finding));
+    } else if (kept[place->second].severity == finding.severity) {
+      kept[place->second].times += finding.times;
+    }
+  }
+  return kept;
+}
+
+void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& symbols) {
+  for (const std::string& note : replayed.notes) checked.notes.add(note);
+  for (const Untranslated& each : replayed.untranslated) {
+    checked.notes.add(fmt::format("{}: {}", place_of(symbols[each.site]),
+                                  describe_untranslated(symbols[each.name].text, each.cause)));
+  }
+  for (const ProcessOutcome& outcome : replayed.processes) {
+    if (!outcome.ending.is_complete() || outcome.ending.code != 0)
+      checked.notes.add(describe(outcome.process) + ' ' + describe(outcome.ending));
+  }
+  if (checked.calls == 0) {
+    checked.notes.add("the trace has no mapping call, so there was nothing to check");
+  } else if (checked.contents == Contents::none) {
+    checked.notes.add(
+        "only the calls were checked; 'tofrom check -- PROGRAM' or 'record --contents' also shows "
+        "stale, unset and dropped data, freed host memory, host pointers on the device, and copies "
+        "of unchanged bytes");
+  } else if (checked.contents == Contents::writes) {
+    checked.notes.add(
+        "the system allowed no watchpoints, so reads of stale or unset data went unseen");
+  }
+}
+
+}  // namespace
+
+std::span<const Kind* const> all_kinds() {
+  static const std::vector<const Kind*> kinds = Detectors::kinds();
+  return kinds;
+}
+
+const Kind& kind_named(std::string_view id) {
+  std::vector<std::string_view> ids;
+  for (const Kind* kind : all_kinds()) ids.push_back(kind->id);
+  return *all_kinds()[parse_word<std::size_t>(ids, id)];
+}
+
+std::uint64_t Checked::count(Severity severity) const {
+  return static_cast<std::uint64_t>(std::ranges::count(findings, severity, &Finding::severity));
+}
+
+Checked check(TraceReader& trace, const RuleChoice& rules, const Options& options) {
+  Checked checked;
+  std::optional<Checker> checker;
+  const ReplayResult replayed = watch(
+      trace, rules, options, [&]() -> Listener& { return checker.emplace(trace, checked = {}); },
+      [&](bool are_other) {
+        checker->in.has_other_rules = are_other;
+        if (are_other) {
+          checked.notes.add(
+              "under other rules, what the program wrote still counts, but not what it then read "
+              "or copied");
+        }
+      });
+  Inquiry& inquiry = checker->in;
+  inquiry.waste.report(inquiry);
+  checked.findings = in_order(std::move(inquiry.findings));
+  checked.runtime = replayed.runtime;
+  checked.calls = replayed.mapping_calls;
+  checked.contents = checker->least_contents.value_or(Contents::none);
+  checked.is_complete = replayed.is_complete();
+  add_notes(checked, replayed, trace.symbols());
+  return checked;
+}
+
+}  // namespace tofrom::check

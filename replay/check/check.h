@@ -1,0 +1,34 @@
+// Finds the faults and the waste in a trace. docs/findings.md says what each rests on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "replay/check/finding.h"
+#include "replay/check/watch.h"
+
+namespace tofrom::check {
+
+struct Checked {
+  /// Worst first: errors as they arose, and waste by its size.
+  std::vector<Finding> findings;
+  /// How many a suppression file took out.
+  std::uint64_t suppressed = 0;
+  /// The rule set's name.
+  std::string runtime;
+  std::uint64_t calls = 0;
+  /// The least that any process with a mapping call has.
+  Contents contents = Contents::none;
+  bool is_complete = true;
+  /// When the program started, since 1970; or 0. Later sources are not its own.
+  std::uint64_t started_us = 0;
+  /// What the user should know about how far the check could see.
+  Notes notes;
+
+  std::uint64_t count(Severity severity) const;
+};
+
+Checked check(TraceReader& trace, const RuleChoice& rules, const Options& options = {});
+
+}  // namespace tofrom::check

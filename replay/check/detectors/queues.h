@@ -1,0 +1,178 @@
+// Work on one piece of data that no `wait` puts in order.
+#pragma once
+
+#include <algorithm>
+
+#include "replay/check/inquiry.h"
+
+namespace tofrom::check {
+
+class Queues : public Detector {
+ public:
+  static constexpr Kind race{"queue-race", "Data is used while an async queue has work on it"};
+  static constexpr std::array kinds{&race};
+
+  using Detector::Detector;
+
+  void on_other(const Effect& effect, Mapped* /*entry*/) {
+    if (effect.kind != EffectKind::wait || effect.reason != Reason::queue_has_work) return;
+    Clock& waiter = clocks_[{effect.device, in_.call.event().queue}];
+    waiter[effect.queue] = in_.now().event;
+    if (const auto other = clocks_.find({effect.device, effect.queue}); other != clocks_.end()) {
+      for (const auto& [queue, event] : other->second)
+        waiter[queue] = std::max(waiter[queue], event);
+    }
+    if (in_.call.event().queue != Queue::none) return;
+    absl::erase_if(pending_, [&](auto& each) {
+      std::erase_if(each.second, [&](const Work& work) { return is_done(work, Queue::none); });
+      return each.second.empty();
+    });
+  }
+
+  void on_reference(const Effect& effect, Mapped& entry) {
+    if (is_active() && effect.kind == EffectKind::retain && in_.call.starts_kernel())
+      named_.emplace_back(&entry, effect.host.bytes != 0 ? effect.host : entry.host);
+  }
+
+  void on_copy(const Effect& effect, Mapped* entry) {
+    if (!is_active() || entry == nullptr || entry->role == Role::descriptor || !moves_data(effect))
+      return;
+    add(*entry, effect.kind == EffectKind::from_device ? Use::download : Use::upload, effect.host,
+        effect.name);
+  }
+
+  void on_launch() {
+    for (const auto& [entry, range] : named_) {
+      if (entry->role != Role::descriptor) add(*entry, Use::kernel, range, entry->name);
+    }
+    named_.clear();
+  }
+
+  void on_evidence(const Observation& evidence, Mapped* entry) {
+    const bool reads = evidence.kind == EvidenceKind::read_in_flight;
+    if (reads || evidence.kind == EvidenceKind::wrote_in_flight) {
+      report_access(evidence, reads);
+    } else if (evidence.kind == EvidenceKind::device_wrote && evidence.when == Moment::kernel &&
+               entry != nullptr && in_.call.event().queue != Queue::none) {
+      add(*entry, Use::write, evidence.host, entry->name);
+    }
+  }
+
+ private:
+  /// A kernel has a range, of which it may use any part. `write` is what it was seen to change.
+  enum class Use : std::uint8_t { upload, download, kernel, write };
+
+  struct Work {
+    Stamp at;
+    std::int32_t device = 0;
+    Queue queue{};
+    Use use{};
+    Range range;
+    NameId name{};
+    std::uint64_t life = 0;
+  };
+
+  /// For each queue, the event before which its work is known to be done.
+  using Clock = absl::flat_hash_map<Queue, std::uint64_t>;
+
+  bool is_active() const { return !pending_.empty() || in_.call.event().queue != Queue::none; }
+
+  bool is_done(const Work& work, Queue observer) const {
+    const auto clock = clocks_.find({work.device, observer});
+    if (clock == clocks_.end()) return false;
+    const auto waited = clock->second.find(work.queue);
+    return waited != clock->second.end() && waited->second > work.at.event;
+  }
+
+  static bool is_copy(const Work& work) { return work.use <= Use::download; }
+
+  // Programs rightly send one part of an array while a kernel works on another.
+  bool conflict(const Work& earlier, const Work& later) const {
+    if (is_copy(earlier) && is_copy(later))
+      return earlier.use != later.use && overlaps(earlier.range, later.range);
+    if (!is_copy(earlier) && !is_copy(later)) return false;
+    const Work& copy = is_copy(earlier) ? earlier : later;
+    const Work& kernel = is_copy(earlier) ? later : earlier;
+    if (kernel.use == Use::write) return encloses(copy.range, kernel.range);
+    // Two reads do not race, and only the contents tell whether a kernel writes.
+    const bool may_be_two_reads =
+        copy.use == Use::download && (in_.contents != Contents::none || is_copy(earlier));
+    return !may_be_two_reads && encloses(copy.range, kernel.range);
+  }
+
+  void add(Mapped& entry, Use use, Range range, NameId name) {
+    constexpr std::size_t limit = 32;
+    const Work work{in_.now(), entry.device, in_.call.event().queue, use, range, name, entry.life};
+    const auto found = pending_.find(entry.host.begin);
+    if (found != pending_.end()) {
+      for (const Work& earlier : found->second) {
+        // New device memory shares only the host's copy with the old.
+        const bool shares = earlier.life == work.life || (is_copy(earlier) && is_copy(work));
+        if (shares && earlier.device == work.device && earlier.queue != work.queue &&
+            conflict(earlier, work) && !is_done(earlier, work.queue)) {
+          report_order(entry, earlier, work);
+        }
+      }
+    }
+    if (work.queue == Queue::none) return;
+    std::vector<Work>& works = pending_[entry.host.begin];
+    std::erase_if(works, [&](const Work& old) {
+      return old.queue == work.queue && old.use == use && old.range == range;
+    });
+    if (works.size() == limit) works.erase(works.begin());
+    works.push_back(work);
+  }
+
+  static std::string name_of(Queue queue) {
+    return queue == Queue::default_ ? "the default queue" : fmt::format("queue {}", number(queue));
+  }
+  static const char* deed(const Work& work) {
+    constexpr std::array deeds{"copied to the device", "copied back", "used by a kernel",
+                               "written by a kernel"};
+    return deeds[static_cast<std::size_t>(work.use)];
+  }
+
+  static void finish(Draft& draft, const Work& earlier, const Stamp& style) {
+    draft.in_terms_of(style)
+        .note(earlier.at, "it is {} here, on {}, and nothing waits for that", deed(earlier),
+              name_of(earlier.queue))
+        .advise("wait for that queue first", "taskwait", "wait{}",
+                earlier.queue == Queue::default_ ? "" : fmt::format("({})", number(earlier.queue)));
+  }
+
+  void report_order(Mapped& entry, const Work& earlier, const Work& later) {
+    if (Draft draft = in_.blame(race, later.at, entry, later.name)) {
+      draft.say("{} is {} here while {} may still have work on it", draft.name(), deed(later),
+                name_of(earlier.queue));
+      finish(draft, earlier, later.at);
+    }
+  }
+
+  void report_access(const Observation& evidence, bool reads) {
+    const Work* transfer = nullptr;
+    for (const auto& [begin, works] : pending_) {
+      for (const Work& work : works) {
+        if (is_copy(work) && overlaps(work.range, evidence.host) &&
+            (!reads || work.use == Use::download) &&
+            (transfer == nullptr || work.at.event > transfer->at.event)) {
+          transfer = &work;
+        }
+      }
+    }
+    if (transfer == nullptr) return;
+    const Stamp at = in_.has_line(in_.place_of(evidence)) ? in_.place_of(evidence) : transfer->at;
+    if (Draft draft = in_.report(race, Severity::error, at, transfer->name)) {
+      draft.say("the host {} {} while {} may still be copying it", reads ? "reads" : "writes",
+                draft.name(), name_of(transfer->queue));
+      finish(draft, *transfer, transfer->at);
+    }
+  }
+
+  /// By device and queue; the host is `Queue::none`.
+  absl::flat_hash_map<std::pair<std::int32_t, Queue>, Clock> clocks_;
+  /// By the start of its entry, which may be gone: the work that the host has not waited for.
+  absl::flat_hash_map<Address, std::vector<Work>> pending_;
+  std::vector<std::pair<Mapped*, Range>> named_;
+};
+
+}  // namespace tofrom::check

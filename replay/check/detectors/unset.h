@@ -1,0 +1,187 @@
+// Device memory that is used before anything was put in it.
+#pragma once
+
+#include "replay/check/detectors/recent.h"
+#include "replay/check/inquiry.h"
+
+namespace tofrom::check {
+
+class Unset : public Detector {
+ public:
+  static constexpr Kind read{"unset-read", "A kernel reads device memory that was never set"};
+  static constexpr Kind copied{"unset-copy-back",
+                               "Device memory that was never set is copied over host data"};
+  static constexpr std::array kinds{&read, &copied};
+
+  using Detector::Detector;
+
+  void on_create(Mapped& entry) { poisoned_.forget(entry.host); }
+
+  void on_copy(const Effect& effect, Mapped* entry) {
+    if (effect.kind != EffectKind::from_device || entry == nullptr || !moves_data(effect)) return;
+    if (!entry->uploaded && entry->role == Role::data && entry->exposure == Exposure::none &&
+        !in_.ledger().last_use(*entry) && !in_.call.is_descriptor(effect.host)) {
+      report_copy(copy_of(*entry, effect.host, effect.host.bytes), Severity::error, {});
+    }
+    if (!taints_.empty()) downloads_.emplace_back(entry, effect.host);
+  }
+
+  void on_evidence(const Observation& evidence, Mapped* entry) {
+    // One value in 2^14 looks as if it had been computed from poison.
+    constexpr std::uint64_t beyond_chance = 32;
+    if (in_.has_other_rules) return;
+    if (evidence.kind == EvidenceKind::host_read && evidence.count != 0) {
+      if (const Copy* copy = poisoned_.find(evidence.host))
+        report_copy(*copy, Severity::error, in_.place_of(evidence));
+    }
+    if (entry == nullptr || entry->role == Role::descriptor) return;
+    if (evidence.kind == EvidenceKind::kernel_read_unset && evidence.count != 0) {
+      report_read(origin_of(*entry), {});
+      is_at_fault_ = true;
+    } else if (evidence.kind == EvidenceKind::poison_spread ||
+               (evidence.kind == EvidenceKind::poison_computed &&
+                evidence.count >= beyond_chance)) {
+      follow_poison(evidence, *entry);
+    } else if (evidence.kind == EvidenceKind::unset_downloaded) {
+      follow_download(evidence, *entry);
+    } else if (evidence.kind == EvidenceKind::downloaded && !taints_.empty()) {
+      downloads_.emplace_back(entry, evidence.host);
+    }
+  }
+
+  void after_call() {
+    if (downloads_.empty() && copies_.empty() && !is_at_fault_) [[likely]]
+      return;
+    // What a kernel makes of unset data is no fault of its own.
+    for (const Observation& each : in_.evidence) {
+      Mapped* written = is_at_fault_ && each.kind == EvidenceKind::device_wrote
+                            ? in_.ledger().find(each.device, each.host)
+                            : nullptr;
+      if (written != nullptr) written->is_explained = true;
+    }
+    for (const auto& [entry, range] : downloads_) {
+      const auto taint = taints_.find(entry);
+      if (taint == taints_.end() || !overlaps(taint->second.first, range)) continue;
+      if (!entry->is_explained) report_read(taint->second.second, entry->name);
+      entry->is_explained = true;
+      taints_.erase(taint);
+    }
+    for (const auto& [entry, copy] : copies_) {
+      if (entry->is_explained) continue;
+      poisoned_.add(copy.range, copy);
+      report_copy(copy, copy.hits_data ? Severity::error : Severity::note, {});
+    }
+    downloads_.clear();
+    copies_.clear();
+    is_at_fault_ = false;
+  }
+
+  void on_removal(Mapped& entry) {
+    if (!taints_.empty()) taints_.erase(&entry);
+  }
+
+ private:
+  /// A kernel, and the unset entry that it read.
+  struct Origin {
+    Stamp kernel;
+    NameId name{};
+    Stamp created;
+    bool was_uploaded = false;
+    bool is_explained = false;
+  };
+
+  struct Copy {
+    Stamp at;
+    NameId name{};
+    Stamp created;
+    Range range;
+    std::uint64_t bytes = 0;
+    std::uint64_t entry_bytes = 0;
+    bool hits_data = false;
+    bool is_explained = false;
+  };
+
+  Origin origin_of(const Mapped& entry) const {
+    return {in_.now(), entry.name, entry.created, static_cast<bool>(entry.uploaded),
+            entry.is_explained};
+  }
+
+  Copy copy_of(const Mapped& entry, Range range, std::uint64_t bytes) const {
+    return {in_.now(), entry.name,       entry.created, range,
+            bytes,     entry.host.bytes, false,         entry.is_explained};
+  }
+
+  // A kernel may copy unset cells that nothing uses, so this counts once it reaches the host.
+  void follow_poison(const Observation& evidence, Mapped& written) {
+    const Mapped* source = in_.ledger().find(evidence.device, {Address{evidence.value}, 0});
+    const auto earlier = taints_.find(source != nullptr ? source : &written);
+    if (source == nullptr && earlier == taints_.end() && written.uploaded) return;
+    const Origin origin = earlier != taints_.end()
+                              ? earlier->second.second
+                              : origin_of(source != nullptr ? *source : written);
+    taints_[&written] = {evidence.host, origin};
+  }
+
+  // Memory that the host never set is not all zeros either, but has some.
+  void follow_download(const Observation& evidence, Mapped& entry) {
+    constexpr std::uint64_t too_long_for_chance = 64;
+    Copy copy = copy_of(entry, evidence.host, evidence.count);
+    copy.hits_data = evidence.value == evidence.count &&
+                     (evidence.count >= too_long_for_chance || in_.contents == Contents::writes);
+    copies_.emplace_back(&entry, copy);
+  }
+
+  void report_read(const Origin& origin, NameId result) {
+    if (origin.is_explained) return;
+    Draft draft = in_.report(read, Severity::error, origin.kernel, origin.name);
+    if (!draft) return;
+    draft.say("the kernel reads {}{}, which was never set on the device",
+              origin.was_uploaded ? "a part of " : "", draft.name());
+    const bool is_own = origin.created.site == origin.kernel.site;
+    if (!is_own) draft.note(origin.created, "it was mapped here, with no copy to the device");
+    if (result != NameId::none)
+      draft.note(in_.now(), "what it made of that comes back here, in {}", in_.quoted(result));
+    draft.advise("copy it to the device, or set it there first",
+                 is_own ? "target map(to: {})" : "target update to({})",
+                 is_own ? "parallel copyin({})" : "update device({})",
+                 in_.spelling(origin.name, origin.created));
+    if (is_own && in_.variable(result) == in_.variable(origin.name)) {
+      draft.advise("copy it to the device too, or set it there first", "target map(tofrom: {})",
+                   "parallel copy({})", in_.spelling(origin.name, origin.created));
+    }
+  }
+
+  void report_copy(const Copy& copy, Severity severity, const Stamp& host_read) {
+    if (copy.is_explained) return;
+    Draft draft = in_.report(copied, severity, copy.at, copy.name);
+    if (!draft) return;
+    if (copy.bytes >= copy.entry_bytes) {
+      draft.say("{} was never set on the device, and is copied over the host's values",
+                draft.name());
+    } else {
+      draft.say("{} of {} were never set on the device, and are copied over the host's values",
+                byte_size(copy.bytes), draft.name());
+    }
+    if (in_.has_line(host_read)) draft.note(host_read, "the host reads them here");
+    const std::string item = in_.spelling(copy.name, copy.created);
+    const char* advice = "copy it to the device first, or copy back only what the kernel writes";
+    if (copy.created.site != copy.at.site) {
+      draft.note(copy.created, "it was mapped here, with no copy to the device")
+          .advise(advice, "target update to({})", "update device({})", item);
+    } else if (copy.at.kind == EventKind::kernel) {
+      draft.advise(advice, "target map(tofrom: {})", "parallel copy({})", item);
+    } else {
+      draft.advise(advice, "target data map(tofrom: {})", "data copy({})", item);
+    }
+  }
+
+  /// Entries that hold values made from poison.
+  absl::flat_hash_map<const Mapped*, std::pair<Range, Origin>> taints_;
+  Recent<Copy> poisoned_;
+  // The current call.
+  std::vector<std::pair<Mapped*, Range>> downloads_;
+  std::vector<std::pair<Mapped*, Copy>> copies_;
+  bool is_at_fault_ = false;
+};
+
+}  // namespace tofrom::check

@@ -1,0 +1,163 @@
+// Kernels that run on data which the host has changed since it was uploaded.
+#pragma once
+
+#include "replay/check/inquiry.h"
+
+namespace tofrom::check {
+
+class Uploads : public Detector {
+ public:
+  static constexpr Kind skipped{
+      "skipped-upload", "Data that the host has changed is present, and so is not uploaded"};
+  static constexpr Kind missing{"missing-upload",
+                                "A kernel uses data that the host has changed, with no update"};
+  static constexpr std::array kinds{&skipped, &missing};
+
+  using Detector::Detector;
+
+  void on_skip(const Effect& effect, Mapped* entry) {
+    if (in_.contents == Contents::none || effect.kind != EffectKind::skip_to_device ||
+        entry == nullptr || effect.host.bytes == 0 || in_.evidence.empty()) {
+      return;
+    }
+    const Item* item = in_.call.item_for(effect.host, MapType::to).item;
+    skips_.push_back({in_.now(), effect.host, effect.name, effect.reason, in_.is_explicit(item),
+                      item != nullptr && !has(item->type, MapType::from)});
+  }
+
+  // An upload puts right what no kernel was known to have read.
+  void on_copy(const Effect& effect, Mapped* entry) {
+    if (states_.empty() || !moves_data(effect)) return;
+    const auto found = states_.find(entry);
+    if (found == states_.end() || !overlaps(found->second.stale, effect.host)) return;
+    if (effect.kind == EffectKind::from_device) conclude(*entry, found->second);
+    states_.erase(found);
+  }
+
+  void on_evidence(const Observation& evidence, Mapped* entry) {
+    if (entry == nullptr || entry->role == Role::descriptor ||
+        entry->exposure == Exposure::asked_for)
+      return;
+    if (evidence.kind == EvidenceKind::host_newer && evidence.when != Moment::before) {
+      follow_staleness(evidence, *entry);
+      return;
+    }
+    const auto found = states_.find(entry);
+    if (found == states_.end() || in_.now().kind != EventKind::kernel) return;
+    State& state = found->second;
+    if (!state.kernel || !overlaps(evidence.host, state.stale)) return;
+    if (evidence.kind == EvidenceKind::kernel_read_stale && evidence.count != 0 &&
+        !in_.has_other_rules) {
+      state.kernel = in_.now();
+      report(*entry, state, Severity::error, true);
+    } else if (evidence.kind == EvidenceKind::device_wrote && evidence.when == Moment::kernel) {
+      state.is_written = true;
+    }
+  }
+
+  void after_call() {
+    if (!skips_.empty()) skips_.clear();
+  }
+
+  void on_removal(Mapped& entry) {
+    if (states_.empty()) return;
+    if (auto state = states_.extract(&entry)) conclude(entry, state.mapped());
+  }
+  void on_remaining(Mapped& entry) { on_removal(entry); }
+
+ private:
+  struct Skip {
+    Stamp at;
+    Range range;
+    NameId name{};
+    Reason reason{};
+    bool is_explicit = false;
+    bool is_input_only = false;
+  };
+
+  struct State {
+    Range stale;
+    /// The first upload that would have brought the new values.
+    Skip skip;
+    /// The first kernel since that could use them.
+    Stamp kernel;
+    Stamp uploaded;
+    bool is_named = false;
+    bool is_written = false;
+    bool follows_download = false;
+    bool is_reported = false;
+  };
+
+  void follow_staleness(const Observation& evidence, Mapped& entry) {
+    const bool is_launch = evidence.when == Moment::launch;
+    if (!is_launch && in_.now().kind == EventKind::kernel) return;
+    if (in_.has_other_rules && entry.uploaded.event == in_.now().event) return;
+    State& state = states_[&entry];
+    state.stale = evidence.host;
+    state.uploaded = entry.uploaded;
+    for (const Skip& skip : skips_) {
+      if (!state.skip.is_explicit && skip.is_explicit && overlaps(skip.range, evidence.host))
+        state.skip = skip;
+    }
+    const bool is_named = entry.named.event == in_.now().event;
+    if (!is_launch || (state.kernel && (state.is_named || !is_named))) return;
+    state.kernel = in_.now();
+    state.is_named = is_named;
+    state.follows_download = entry.downloaded.event > entry.uploaded.event;
+    if (state.skip.is_input_only && (is_named || entry.role == Role::declared))
+      report(entry, state, Severity::error, false);
+  }
+
+  // No read was seen. A structure has members that a kernel has no use for, and a host that has
+  // fetched results may go on to change them.
+  void conclude(const Mapped& entry, State& state) {
+    constexpr std::uint64_t largest_structure = 512;
+    if (!state.kernel) return;
+    const bool is_whole = 2 * state.stale.bytes >= entry.host.bytes && !entry.slots;
+    const bool is_array = entry.host.bytes > largest_structure && !entry.slots;
+    const bool could_see_reads = in_.contents == Contents::accesses;
+    const bool is_used = state.is_named || (entry.role == Role::declared && !could_see_reads);
+    const bool is_likely =
+        is_used && (state.skip.is_explicit || is_whole || is_array) &&
+        (state.is_written ? !state.follows_download : state.skip.is_explicit || !could_see_reads);
+    report(entry, state, is_likely ? Severity::error : Severity::note, false);
+  }
+
+  void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
+    if (std::exchange(state.is_reported, true)) return;
+    const Skip& skip = state.skip;
+    const Stamp& at = skip.at ? skip.at : state.kernel;
+    const NameId name = skip.at ? skip.name : entry.name;
+    Draft draft = in_.report(skip.at ? skipped : missing, severity, at, entry, name);
+    if (!draft) return;
+    const char* verb = saw_read ? "reads" : "is left with";
+    if (skip.at) {
+      draft.say("the host has changed {}, but it is not copied to the device here: {}",
+                draft.name(), explanation(skip.reason));
+      if (state.kernel.site != at.site)
+        draft.note(state.kernel, "this kernel {} the old values", verb);
+    } else {
+      draft.say("the host has changed {}, and this kernel {} the device's old values", draft.name(),
+                verb);
+    }
+    if (entry.role == Role::declared) {
+      draft.finding().related.push_back(
+          {in_.symbols[entry.name].line != 0 ? in_.symbols[entry.name] : in_.symbols[at.site],
+           fmt::format("it is declared for the device, so it is always present, and only {} "
+                       "copies it",
+                       draft.term("'target update' or 'always'", "'update'"))});
+    } else if (skip.at) {
+      draft.note_holders(entry.holders);
+    }
+    if (!skip.at || state.uploaded.site != entry.created.site)
+      draft.note(state.uploaded, "it was last copied to the device here");
+    draft.advise("copy the new values first", "target update to({})", "update device({})",
+                 in_.spelling(entry, name, at));
+  }
+
+  absl::flat_hash_map<const Mapped*, State> states_;
+  /// Of the current call.
+  std::vector<Skip> skips_;
+};
+
+}  // namespace tofrom::check

@@ -1,0 +1,77 @@
+// What `check` reports, as data.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "devices/totals.h"
+#include "traces/symbols.h"
+
+namespace tofrom::check {
+
+/// Worst first.
+enum class Severity : std::uint8_t { error, waste, note };
+
+constexpr std::string_view name_of(Severity severity) {
+  constexpr std::array names{"error", "waste", "note"};
+  return names[static_cast<std::size_t>(severity)];
+}
+
+/// Each is defined by the detector that reports it. Scripts rely on the id: never change one.
+struct Kind {
+  std::string_view id;
+  std::string_view title;
+};
+
+/// Of all detectors.
+std::span<const Kind* const> all_kinds();
+/// Throws Error if there is none.
+const Kind& kind_named(std::string_view id);
+
+struct Related {
+  Symbol site;
+  std::string message;
+};
+
+/// Operations of one line and variable that the program could do without.
+struct Cost {
+  const Kind* kind = nullptr;
+  Symbol site;
+  std::string variable;
+  /// `allocate`, `to_device` or `from_device`.
+  EffectKind operation{};
+  Transfers amount;
+  /// Of how many such operations. If that is all, the clause can simply go.
+  std::uint64_t out_of = 0;
+};
+
+struct Finding {
+  const Kind* kind = nullptr;
+  Severity severity{};
+  Symbol site;
+  /// Without its section. Empty if it has no name.
+  std::string variable;
+  std::string message;
+  /// The most telling first.
+  std::vector<Related> related;
+  /// What to do, and a directive that does it. Either may be empty.
+  std::string advice;
+  std::string directive;
+  /// The first event that showed it, and how often it showed.
+  std::uint64_t event = 0;
+  std::uint64_t times = 0;
+  /// All the waste that has this one cause. No operation is in two costs.
+  std::vector<Cost> costs;
+
+  Transfers wasted() const {
+    Transfers sum;
+    for (const Cost& cost : costs) sum.add(cost.amount);
+    return sum;
+  }
+};
+
+}  // namespace tofrom::check

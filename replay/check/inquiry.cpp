@@ -1,0 +1,147 @@
+#include "replay/check/inquiry.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+#include "replay/diff/variable_name.h"
+#include "traces/words.h"
+
+namespace tofrom::check {
+
+std::string Draft::name() const {
+  return finding_->variable.empty() ? "unnamed data" : '\'' + finding_->variable + '\'';
+}
+
+void Draft::add_note(const Stamp& at, std::string message) {
+  finding_->related.push_back({inquiry_->symbols[at.site], std::move(message)});
+}
+
+// The latest reference is the likeliest to have been forgotten.
+Draft& Draft::note_holders(std::span<const Holder> holders) {
+  for (auto holder = holders.rbegin(); holder != holders.rend(); ++holder) {
+    const std::string alias = inquiry_->variable(holder->name);
+    note(holder->at, "{} taken here{}, and still held",
+         holder->references == 1 ? "a reference was"
+                                 : grouped(holder->references) + " references were",
+         alias.empty() || alias == finding_->variable ? "" : " through '" + alias + '\'');
+  }
+  return *this;
+}
+
+Draft& Draft::advise(std::string advice) {
+  finding_->advice = std::move(advice);
+  return *this;
+}
+
+Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc,
+                     std::string_view item) {
+  const char* sentinel = is_fortran(inquiry_->symbols[style_.site].file) ? "!$" : "#pragma ";
+  finding_->directive =
+      fmt::format("{}{} {}", sentinel, term("omp", "acc"),
+                  absl::StrReplaceAll(term(openmp, openacc), {{"{}", to_absl(item)}}));
+  return advise(std::move(advice));
+}
+
+void Inquiry::start_process(const Process& process) {
+  ledger_.emplace(symbols, call);
+  if (!sources_) sources_.emplace(process.started_us);
+  suspicions_.clear();
+  contents = process.contents;
+  ran_to_end = true;
+  errors_ = 0;
+}
+
+bool Inquiry::saw(EvidenceKind kind, Range range, Moment when) const {
+  return std::ranges::any_of(evidence, [&](const Observation& each) {
+    return each.kind == kind && each.when == when && overlaps(each.host, range);
+  });
+}
+
+Draft Inquiry::report(const Kind& kind, Severity severity, const Stamp& at, NameId name) {
+  errors_ += severity == Severity::error ? 1 : 0;
+  Finding*& finding = known_[{&kind, at.site, name}];
+  if (finding != nullptr && severity >= finding->severity) {
+    finding->times += severity == finding->severity ? 1 : 0;
+    return {};
+  }
+  if (finding == nullptr) finding = &findings.emplace_back();
+  *finding = {};
+  finding->kind = &kind;
+  finding->severity = severity;
+  finding->site = symbols[at.site];
+  finding->variable = variable(name);
+  finding->event = at.event;
+  finding->times = 1;
+  return {*this, *finding, at};
+}
+
+Draft Inquiry::report(const Kind& kind, Severity severity, const Stamp& at, const Mapped& entry,
+                      NameId name) {
+  if (name == NameId::none) name = entry.name;
+  if (entry.is_explained) return {};
+  return report(kind, severity, at, name);
+}
+
+Draft Inquiry::blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name) {
+  const Draft draft = report(kind, Severity::error, at, entry, name);
+  entry.is_explained = true;
+  return draft;
+}
+
+void Inquiry::settle(Mapped& entry, bool is_proven) {
+  auto suspicion = suspicions_.extract(&entry);
+  if (suspicion && (is_proven || is_unused(entry))) suspicion.mapped()(entry);
+}
+
+std::string Inquiry::variable(NameId name) const {
+  std::string plain = diff::plain_name(symbols[name].text);
+  return diff::is_anonymous(plain) ? "" : plain;
+}
+
+std::string Inquiry::quoted(NameId name) const {
+  const std::string plain = variable(name);
+  return plain.empty() ? "unnamed data" : '\'' + plain + '\'';
+}
+
+bool Inquiry::is_indirect(NameId name) const {
+  const std::string& text = symbols[name].text;
+  return text.find_first_of(".>%") < text.find('[') || text.find("][") != std::string::npos ||
+         text.find("].") != std::string::npos;
+}
+
+std::string Inquiry::spelling(NameId name, const Stamp& at) {
+  if (variable(name).empty()) return "...";
+  const std::string& text = symbols[name].text;
+  if (text.ends_with(']') || text.ends_with(')')) return text;
+  const std::string written = sources_->spelling(symbols[at.site], at.entry, text).value_or("");
+  return written.empty() ? text : written;
+}
+
+std::string Inquiry::spelling(const Mapped& entry, NameId name, const Stamp& at) {
+  const std::string plain = variable(name);
+  if (plain.empty()) return spelling(entry);
+  const std::string there = spelling(name, at);
+  // An implicit pointer, or `present(p)`, has no section of its own.
+  const bool is_bare = there == plain || there.ends_with("[:0]");
+  return is_bare && plain == variable(entry.name) ? spelling(entry) : there;
+}
+
+// GCC does not mark OpenACC's implicit `copy`. The end of a construct may come without its items.
+bool Inquiry::is_explicit(const Item* item) {
+  if (item == nullptr) return true;
+  if (has(item->type, MapType::implicit)) return false;
+  if (now().kind != EventKind::kernel || !has(now().traits, Trait::openacc) ||
+      !has_all(item->type, MapType::to | MapType::from)) {
+    return true;
+  }
+  const auto [known, is_new] = is_listed_.try_emplace({now().site, item->name});
+  if (is_new) {
+    known->second = !sources_->spelling(symbols[now().site], now().entry, symbols[item->name].text)
+                         .value_or("")
+                         .empty();
+  }
+  return known->second;
+}
+
+}  // namespace tofrom::check

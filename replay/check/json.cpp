@@ -1,0 +1,142 @@
+#include <absl/strings/ascii.h>
+
+#include <filesystem>
+
+#include "replay/check/report.h"
+#include "replay/summary/json_parts.h"
+
+namespace tofrom::check {
+namespace {
+
+using json_parts::array_of;
+using json_parts::at;
+using json_parts::Json;
+using json_parts::json_of;
+using json_parts::or_null;
+
+Json json_of_cost(const Cost& cost) {
+  constexpr std::array operations{"allocate", "free", "to_device", "from_device"};
+  return at(cost.site, {{"id", cost.kind->id},
+                        {"variable", or_null(cost.variable)},
+                        {"operation", operations[static_cast<std::size_t>(cost.operation)]},
+                        {"count", cost.amount.count},
+                        {"bytes", cost.amount.bytes},
+                        {"out_of", cost.out_of}});
+}
+
+Json json_of_finding(const Finding& finding) {
+  const auto json_of_related = [](const Related& related) {
+    return at(related.site, {{"message", related.message}});
+  };
+  Json json{{"id", finding.kind->id}, {"severity", name_of(finding.severity)}};
+  json.update(
+      at(finding.site, {{"variable", or_null(finding.variable)},
+                        {"message", finding.message},
+                        {"related", array_of(finding.related, json_of_related)},
+                        {"advice", or_null(finding.advice)},
+                        {"directive", or_null(finding.directive)},
+                        {"event", finding.event},
+                        {"times", finding.times},
+                        {"wasted", finding.costs.empty() ? Json() : json_of(finding.wasted())},
+                        {"costs", array_of(finding.costs, json_of_cost)}}));
+  return json;
+}
+
+/// Relative, if the file is below the current folder.
+std::string uri_of(const std::string& file) {
+  namespace fs = std::filesystem;
+  std::error_code gone;
+  fs::path path = fs::path(file).lexically_normal();
+  const fs::path below = path.lexically_relative(fs::current_path(gone));
+  if (path.is_absolute() && !below.empty() && *below.begin() != "..") path = below;
+  std::string uri = path.is_absolute() ? "file://" : "";
+  for (const char c : path.string()) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_plain =
+        absl::ascii_isalnum(byte) || std::string_view("/-._~").find(c) != std::string_view::npos;
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+// In a SARIF message, brackets make a link and braces a placeholder.
+Json sarif_message(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '[' || c == ']' || c == '\\') escaped += '\\';
+    if (c == '{' || c == '}') escaped += c;
+    escaped += c;
+  }
+  return {{"text", escaped}};
+}
+
+Json sarif_location(const Symbol& site) {
+  Json location = Json::object();
+  if (site.file.empty()) return location;
+  Json& physical = location["physicalLocation"];
+  physical["artifactLocation"]["uri"] = uri_of(site.file);
+  if (site.offset != 0) {
+    physical["address"]["relativeAddress"] = site.offset;
+  } else if (site.line != 0) {
+    physical["region"]["startLine"] = site.line;
+  }
+  return location;
+}
+
+Json sarif_result(const Finding& finding) {
+  constexpr std::array levels{"error", "warning", "note"};
+  Json related = Json::array();
+  for (const Related& each : finding.related) {
+    Json location = sarif_location(each.site);
+    location["id"] = related.size();
+    location["message"] = sarif_message(each.message);
+    related.push_back(std::move(location));
+  }
+  std::string text = finding.message;
+  if (!finding.advice.empty()) text += ". Fix: " + finding.advice;
+  if (!finding.directive.empty()) text += ": " + finding.directive;
+  // With no line or address, so that it outlasts edits and runs.
+  const std::string fingerprint = fmt::format(
+      "{}:{}:{}:{}", finding.kind->id, std::filesystem::path(finding.site.file).filename().string(),
+      finding.site.text, finding.variable);
+  return {{"ruleId", finding.kind->id},
+          {"level", levels[static_cast<std::size_t>(finding.severity)]},
+          {"message", sarif_message(text)},
+          {"locations", Json::array({sarif_location(finding.site)})},
+          {"relatedLocations", related},
+          {"partialFingerprints", {{"tofrom/v1", fingerprint}}},
+          {"occurrenceCount", finding.times}};
+}
+
+}  // namespace
+
+std::string findings_json(const Checked& checked) {
+  return json_parts::dump({{"schema", 1},
+                           {"runtime", checked.runtime},
+                           {"complete", checked.is_complete},
+                           {"contents", checked.contents != Contents::none},
+                           {"findings", array_of(checked.findings, json_of_finding)},
+                           {"suppressed", checked.suppressed},
+                           {"notes", std::vector(checked.notes.begin(), checked.notes.end())}});
+}
+
+std::string findings_sarif(const Checked& checked, std::string_view tool_version) {
+  const auto rule = [](const Kind* kind) -> Json {
+    return {{"id", kind->id}, {"shortDescription", {{"text", kind->title}}}};
+  };
+  const auto notification = [](const std::string& note) -> Json {
+    return {{"level", "note"}, {"message", sarif_message(note)}};
+  };
+  Json run;
+  run["tool"]["driver"] = {
+      {"name", "tofrom"}, {"version", tool_version}, {"rules", array_of(all_kinds(), rule)}};
+  run["invocations"].push_back(
+      {{"executionSuccessful", true},
+       {"toolExecutionNotifications", array_of(checked.notes, notification)}});
+  run["results"] = array_of(checked.findings, sarif_result);
+  return json_parts::dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                           {"version", "2.1.0"},
+                           {"runs", Json::array({run})}});
+}
+
+}  // namespace tofrom::check

@@ -1,0 +1,98 @@
+#include "replay/check/sources.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+
+#include "replay/diff/variable_name.h"
+#include "replay/wording.h"
+#include "traces/words.h"
+
+namespace tofrom::check {
+namespace {
+
+bool has_extension(std::string_view file, std::span<const std::string_view> extensions) {
+  const std::size_t dot = file.rfind('.');
+  return dot != std::string_view::npos && find_word(extensions, file.substr(dot + 1));
+}
+
+bool is_c_family(std::string_view file) {
+  constexpr std::string_view extensions[] = {"c",   "cc",  "cpp", "cxx", "c++", "cu",  "h",  "hh",
+                                             "hpp", "hxx", "inc", "inl", "ipp", "tcc", "tpp"};
+  return has_extension(file, extensions);
+}
+
+bool offloads(const std::string& line) {
+  const std::string text = absl::AsciiStrToLower(line);
+  return std::ranges::any_of(
+      std::array{"pragma omp", "pragma acc", "(\"omp", "(\"acc", "$omp", "$acc", "omp_target_",
+                 "openacc"},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+}
+
+}  // namespace
+
+bool is_fortran(std::string_view file) {
+  constexpr std::string_view extensions[] = {"f",   "for", "ftn", "fpp", "f77",
+                                             "f90", "f95", "f03", "f08", "f18"};
+  return has_extension(file, extensions);
+}
+
+const names::SourceFile* Sources::file_of(const Symbol& site) {
+  constexpr std::uint64_t ns_in_us = 1000;
+  if (site.offset != 0 || site.line == 0) return nullptr;
+  const auto [known, is_new] = known_.try_emplace(site.file);
+  if (is_new && (is_fortran(site.file) || is_c_family(site.file))) {
+    const names::SourceFile& file =
+        files_.read(site.file, started_us_ != 0 ? started_us_ * ns_in_us : UINT64_MAX);
+    if (std::ranges::any_of(file.lines, offloads)) known->second = &file;
+  }
+  const names::SourceFile* file = known->second;
+  return file != nullptr && site.line <= file->lines.size() ? file : nullptr;
+}
+
+std::string Sources::excerpt(const Symbol& site) {
+  constexpr std::size_t most_lines = 6;
+  constexpr std::size_t most_columns = 200;
+  const names::SourceFile* file = file_of(site);
+  if (file == nullptr) return {};
+  const auto text_of = [&](std::size_t index) {
+    const std::string& line = file->lines[index];
+    return std::string_view(line).substr(0, line.find_last_not_of(" \t\r") + 1);
+  };
+  const auto goes_on = [&](std::size_t index) {
+    return index + 1 < file->lines.size() &&
+           text_of(index).ends_with(is_fortran(site.file) ? '&' : '\\');
+  };
+  // GCC gives the last line of a Fortran directive.
+  std::size_t first = site.line - 1;
+  while (first != 0 && site.line - first < most_lines && goes_on(first - 1)) --first;
+  std::string out;
+  for (std::size_t index = first; index < first + most_lines; ++index) {
+    const std::string_view text = text_of(index);
+    out += fmt::format(
+        "{:>5} | {}{}\n", index + 1,
+        printable(absl::StrReplaceAll(to_absl(text.substr(0, most_columns)), {{"\t", "  "}})),
+        text.size() > most_columns ? "..." : "");
+    if (!goes_on(index)) break;
+  }
+  return out;
+}
+
+std::optional<std::string> Sources::spelling(const Symbol& site, EntryPoint entry,
+                                             std::string_view variable) {
+  const names::SourceFile* file = file_of(site);
+  if (file == nullptr || names::is_routine(entry)) return std::nullopt;
+  const auto items = names::list_items_at(*file, site.line, is_fortran(site.file), entry);
+  if (!items) return std::nullopt;
+  const auto key = [&](std::string_view text) {
+    return diff::variable_key(diff::plain_name(text), site.file);
+  };
+  for (const names::ListItem& item : *items) {
+    if (key(item.text) == key(variable)) return item.text;
+  }
+  return "";
+}
+
+}  // namespace tofrom::check

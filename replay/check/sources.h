@@ -1,0 +1,41 @@
+// The program's source text, as far as it is safe and true to show it.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "traces/names/source_text.h"
+#include "traces/symbols.h"
+
+namespace tofrom::check {
+
+bool is_fortran(std::string_view file);
+
+/// A trace may name any file. Only a source file that uses OpenMP or OpenACC is read, and only if
+/// it has not been edited since the program ran.
+class Sources {
+ public:
+  /// Since 1970; 0 if the trace does not say.
+  explicit Sources(std::uint64_t started_us) : started_us_(started_us) {}
+
+  /// The site's line and its continuations, each with its number, as a compiler quotes them.
+  std::string excerpt(const Symbol& site);
+
+  /// How the directive at `site` writes `variable`, section included. That is empty if it does not
+  /// list the variable, and nothing if the directive cannot be read.
+  std::optional<std::string> spelling(const Symbol& site, EntryPoint entry,
+                                      std::string_view variable);
+
+ private:
+  const names::SourceFile* file_of(const Symbol& site);
+
+  std::uint64_t started_us_;
+  names::SourceFiles files_;
+  absl::flat_hash_map<std::string, const names::SourceFile*> known_;
+};
+
+}  // namespace tofrom::check

@@ -1,0 +1,93 @@
+#include "replay/check/report.h"
+#include "replay/check/sources.h"
+#include "replay/summary/labelled.h"
+#include "replay/wording.h"
+
+namespace tofrom::check {
+namespace {
+
+class TextReport {
+ public:
+  TextReport(const Checked& checked, Style style)
+      : checked_(checked), style_(style), sources_(checked.started_us) {}
+
+  std::string all() && {
+    constexpr std::uint64_t most_notes = 5;
+    std::uint64_t notes = 0;
+    for (const Finding& finding : checked_.findings) {
+      if (finding.severity != Severity::note || style_.all_notes) {
+        whole(finding);
+      } else if (++notes <= most_notes) {
+        headline(finding);
+      }
+    }
+    if (notes > most_notes)
+      out_ += fmt::format("and {} more; --notes shows all\n", grouped(notes - most_notes));
+    if (notes != 0) out_ += '\n';
+    for (const std::string& note : checked_.notes) line(Colour::cyan, "note", note);
+    verdict();
+    return std::move(out_);
+  }
+
+ private:
+  using Colour = fmt::terminal_color;
+
+  void line(Colour colour, std::string_view label, const std::string& text) {
+    out_ += labelled(label, printable(text), style_.colour ? std::optional(colour) : std::nullopt);
+  }
+
+  void headline(const Finding& finding) {
+    constexpr std::array colours{Colour::red, Colour::magenta, Colour::cyan};
+    const bool repeats = finding.times > 1 && finding.costs.empty();
+    out_ += place_of(finding.site) + ": ";
+    line(colours[static_cast<std::size_t>(finding.severity)], name_of(finding.severity),
+         fmt::format("{}{} [{}]", finding.message,
+                     repeats ? fmt::format(" ({} times)", grouped(finding.times)) : "",
+                     finding.kind->id));
+  }
+
+  void whole(const Finding& finding) {
+    headline(finding);
+    std::vector<std::string> shown{place_of(finding.site)};
+    out_ += sources_.excerpt(finding.site);
+    for (const Related& related : finding.related) {
+      const std::string place = place_of(related.site);
+      out_ += place + ": ";
+      line(Colour::cyan, "note", related.message);
+      if (std::ranges::find(shown, place) == shown.end()) out_ += sources_.excerpt(related.site);
+      shown.push_back(place);
+    }
+    if (!finding.advice.empty())
+      line(Colour::green, "fix", finding.advice + (finding.directive.empty() ? "" : ":"));
+    if (!finding.directive.empty())
+      out_ += fmt::format("      | {}\n", printable(finding.directive));
+    out_ += '\n';
+  }
+
+  void verdict() {
+    const std::uint64_t errors = checked_.count(Severity::error);
+    const std::uint64_t wastes = checked_.count(Severity::waste);
+    std::string text =
+        fmt::format("{}, {} and {} in {}, under {}", counted(errors, "error", "errors"),
+                    counted(wastes, "case of waste", "cases of waste"),
+                    counted(checked_.count(Severity::note), "note", "notes"),
+                    counted(checked_.calls, "call", "calls"), checked_.runtime);
+    if (checked_.suppressed != 0)
+      text += fmt::format("; {} suppressed", grouped(checked_.suppressed));
+    line(errors != 0 ? Colour::red : (wastes != 0 ? Colour::magenta : Colour::green), "checked",
+         text);
+  }
+
+  const Checked& checked_;
+  Style style_;
+  Sources sources_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string findings_text(const Checked& checked, Style style) {
+  return TextReport(checked, style).all();
+}
+
+}  // namespace tofrom::check

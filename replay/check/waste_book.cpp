@@ -1,0 +1,79 @@
+#include "replay/check/waste_book.h"
+
+#include <algorithm>
+#include <map>
+
+#include "replay/check/inquiry.h"
+
+namespace tofrom::check {
+namespace {
+
+struct Judged {
+  const Waste* waste = nullptr;
+  std::uint64_t out_of = 0;
+  Severity severity{};
+};
+
+Severity severity_of(const Waste& waste, std::uint64_t out_of) {
+  constexpr std::uint64_t largest_scalar = 16;
+  constexpr std::uint64_t least_storm = 100;
+  const auto [count, bytes] = waste.amount;
+  if (waste.is_only_note) return Severity::note;
+  if (waste.kind->is_storm) return count >= least_storm ? Severity::waste : Severity::note;
+  // A scalar comes and goes with its kernel; and a copy that is mostly needed has to stay.
+  const bool is_avoidable = bytes > count * largest_scalar && 2 * count >= out_of;
+  const bool is_large = count >= waste_floor.count || bytes >= waste_floor.bytes;
+  return is_avoidable && is_large ? Severity::waste : Severity::note;
+}
+
+void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
+  std::ranges::sort(parts, {}, [](const Judged& part) {
+    return std::tuple(part.severity, part.waste->kind->rank, 0 - part.waste->amount.count,
+                      part.waste->at.event, part.waste->operation);
+  });
+  const Waste& head = *parts.front().waste;
+  Draft draft = inquiry.report(*head.kind, parts.front().severity, head.at, head.name);
+  if (!draft) return;
+  draft.say("{}", head.word(inquiry, head, &draft));
+  for (const auto& [waste, out_of, severity] : parts) {
+    if (waste != &head) draft.note(waste->at, "{}", waste->word(inquiry, *waste, nullptr));
+    draft.finding().costs.push_back({waste->kind, inquiry.symbols[waste->at.site],
+                                     inquiry.variable(waste->name), waste->operation, waste->amount,
+                                     std::max(out_of, waste->amount.count)});
+  }
+  draft.finding().times = head.amount.count;
+}
+
+}  // namespace
+
+std::string amount_of(const Waste& waste) {
+  const bool allocates = waste.operation == EffectKind::allocate;
+  return fmt::format("{}, {}",
+                     counted(waste.amount.count, allocates ? "allocation" : "copy",
+                             allocates ? "allocations" : "copies"),
+                     byte_size(waste.amount.bytes));
+}
+
+void WasteBook::report(Inquiry& inquiry) const {
+  // By file, line and variable.
+  std::map<std::tuple<std::string, std::uint64_t, std::string>, std::vector<Judged>> causes;
+  for (const auto& [key, account] : accounts_) {
+    for (const Waste& waste : account.wastes) {
+      const std::uint64_t out_of = account.operations[static_cast<std::size_t>(waste.operation)];
+      const Symbol& site = inquiry.symbols[waste.at.site];
+      const std::string variable = inquiry.variable(waste.name);
+      const bool spans_lines = waste.kind->is_storm && !variable.empty();
+      causes[{site.file, spans_lines ? 0 : site.line + site.offset,
+              variable.empty() ? inquiry.symbols[waste.name].text : variable}]
+          .push_back({&waste, out_of, severity_of(waste, out_of)});
+    }
+  }
+  for (auto& [cause, parts] : causes) {
+    std::uint64_t copies = 0;
+    for (const Judged& part : parts) copies += part.waste->amount.count;
+    if (!parts.front().waste->kind->is_storm || copies >= waste_floor.count)
+      report_cause(inquiry, parts);
+  }
+}
+
+}  // namespace tofrom::check

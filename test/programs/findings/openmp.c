@@ -1,0 +1,352 @@
+// Built by Clang and by GCC.
+#include <omp.h>
+
+#include "cases.h"
+
+static bool hidden_by_outer_region(bool fixed) {
+  double* a = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : a[0 : N])
+  {
+#pragma omp target map(tofrom : a[0 : N])  // hidden_by_outer_region: error hidden-copy-back
+    for (int i = 0; i < N; i++) a[i] += 1;
+#pragma omp target update from(a[0 : N]) if (fixed)
+    sum = sum_of(a, N);
+  }
+  return sum == 2 * N;
+}
+
+static bool skipped_in_region(bool fixed) {
+  double* a = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : a[0 : N])
+  for (int step = 1; step <= 3; step++) {
+    for (int i = 0; i < N; i++) a[i] = step;
+#pragma omp target update to(a[0 : N]) if (fixed)
+#pragma omp target map(to : a[0 : N]) map(sum)  // skipped_in_region: error skipped-upload
+    for (int i = 0; i < N; i++) sum += a[i];
+  }
+  return sum == 6 * N;
+}
+
+#pragma omp declare target
+double scale = 1;
+static double scaled(double x) { return scale * x; }
+#pragma omp end declare target
+
+static bool declared_variable(bool fixed) {
+  double* a = filled(N, 1);
+  scale = 3;
+#pragma omp target update to(scale) if (fixed)
+#pragma omp target map(a[0 : N])  // declared_variable: error missing-upload
+  for (int i = 0; i < N; i++) a[i] = scaled(a[i]);
+  return sum_of(a, N) == 3 * N;
+}
+
+static bool one_output_released(bool fixed) {
+  double* low = filled(N, 0);
+  double* high = filled(N, 0);
+#pragma omp target enter data map(alloc : low[0 : N], high[0 : N])
+#pragma omp target
+  for (int i = 0; i < N; i++) {
+    low[i] = 1;
+    high[i] = 2;
+  }
+#pragma omp target update from(high[0 : N]) if (fixed)
+#pragma omp target exit data map(from : low[0 : N])
+#pragma omp target exit data map(release : high[0 : N])  // one_output_released: error dropped-result
+  return sum_of(low, N) + sum_of(high, N) == 3 * N;
+}
+
+static bool read_without_update(bool fixed) {
+  double* a = filled(N, 1);
+#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target
+  for (int i = 0; i < N; i++) a[i] = 5;
+#pragma omp target update from(a[0 : N]) if (fixed)
+  const double first = a[0];  // read_without_update: error missing-copy-back
+#pragma omp target exit data map(from : a[0 : N])
+  return first == 5;
+}
+
+static bool allocated_input(bool fixed) {
+  double* in = filled(N, 2);
+  double* out = filled(N, 0);
+#pragma omp target enter data map(alloc : in[0 : N])
+#pragma omp target update to(in[0 : N]) if (fixed)
+#pragma omp target map(from : out[0 : N])  // allocated_input: error unset-read
+  for (int i = 0; i < N; i++) out[i] = in[i] * in[i];
+#pragma omp target exit data map(release : in[0 : N])
+  return sum_of(out, N) == 4 * N;
+}
+
+static bool boundary_overwritten(bool fixed) {
+  double* a = filled(N, 1);
+  const int edge = fixed ? 1 : 0;
+#pragma omp target map(from : a[edge : N - 2 * edge])  // boundary_overwritten: error unset-copy-back
+  for (int i = 1; i < N - 1; i++) a[i] = 2;
+  return sum_of(a, N) == 2 * N - 2;
+}
+
+static bool reallocated(bool fixed) {
+  double total = 0;
+  for (int round = 1; round <= 2; round++) {
+    double* a = filled(100, round);
+#pragma omp target enter data map(to : a[0 : 100])
+#pragma omp target map(total)
+    for (int i = 0; i < 100; i++) total += a[i];
+#pragma omp target exit data map(release : a[0 : 100]) if (fixed)
+    free(a);  // reallocated: error freed-while-mapped
+  }
+  return total == 300;
+}
+
+__attribute__((noinline)) static double sum_locally(double value, bool fixed) {
+  double local[64];
+  double sum = 0;
+  for (int i = 0; i < 64; i++) local[i] = value;
+#pragma omp target enter data map(to : local)  // called_twice: error frame-ended-while-mapped
+#pragma omp target map(sum)
+  for (int i = 0; i < 64; i++) sum += local[i];
+#pragma omp target exit data map(release : local) if (fixed)
+  return sum;
+}
+
+static bool called_twice(bool fixed) {
+  const double first = sum_locally(1, fixed);
+  return first + sum_locally(2, fixed) == 192;
+}
+
+struct vector {
+  long length;
+  double* values;
+};
+
+static bool mapped_in_wrong_order(bool fixed) {
+  double* values = filled(N, 1);
+  struct vector v = {N, values};
+#pragma omp target enter data map(to : values[0 : N]) if (!fixed)
+#pragma omp target enter data map(to : v)
+#pragma omp target enter data map(to : v.values[0 : N]) if (fixed)
+#pragma omp target  // mapped_in_wrong_order: error unattached-pointer
+  for (int i = 0; i < v.length; i++) v.values[i] = 2;
+#pragma omp target exit data map(from : values[0 : N])
+#pragma omp target exit data map(release : v)
+  return sum_of(values, N) == 2 * N;
+}
+
+static bool never_mapped(bool fixed) {
+  double* a = filled(N, 1);
+#pragma omp target enter data map(to : a[0 : N]) if (fixed)
+#pragma omp target  // never_mapped: error unmapped-pointer
+  for (int i = 0; i < N; i++) a[i] = 2;
+#pragma omp target exit data map(from : a[0 : N])
+  return sum_of(a, N) == 2 * N;
+}
+
+static bool halo_added_later(bool fixed) {
+  double* a = filled(N, 1);
+  const int first = fixed ? 0 : 1;
+#pragma omp target data map(a[first : N - first])
+#pragma omp target map(a[0 : N])  // halo_added_later: error partly-present
+  for (int i = 0; i < N; i++) a[i] = 2;
+  return sum_of(a, N) == 2 * N;
+}
+
+static bool shifted_windows(bool fixed) {
+  double* a = filled(N, 1);
+  double* b = a + (fixed ? N / 2 : N / 4);
+#pragma omp target map(a[0 : N / 2], b[0 : N / 2])  // shifted_windows: error overlapping-sections
+  for (int i = 0; i < N / 2; i++) b[i] = a[i] + 1;
+  return b[N / 2 - 1] == 2;
+}
+
+static bool rows_one_by_one(bool fixed) {
+  enum { ROWS = 4, COLUMNS = N / ROWS };
+  double* m = filled(N, 1);
+  double sum = 0;
+#pragma omp target enter data map(to : m[0 : N]) if (fixed)
+  for (int first = 0; first < N; first += COLUMNS) {
+#pragma omp target enter data map(to : m[first : COLUMNS])
+  }
+#pragma omp target map(sum)  // rows_one_by_one: error adjacent-pieces
+  for (int i = 0; i < 2 * COLUMNS; i++) sum += m[i];
+  return sum == 2 * COLUMNS;
+}
+
+static bool section_too_short(bool fixed) {
+  double* a = filled(N, 1);
+  double sum = 0;
+  const int length = fixed ? N : N / 2;
+#pragma omp target map(to : a[0 : length]) map(sum)  // section_too_short: error outside-section
+  for (int i = 0; i < N; i++) sum += a[i];
+  return sum == N;
+}
+
+static bool section_too_long(bool fixed) {
+  double* a = filled(N, 1);
+  double* after = filled(N, 1);
+  double sum = 0;
+  const int length = fixed ? N : N + 100;
+#pragma omp target map(to : a[0 : length]) map(sum)  // section_too_long: error oversized-section
+  for (int i = 0; i < N; i++) sum += a[i];
+  return sum == sum_of(after, N);
+}
+
+static void add_one(const double* in, double* out) {
+#pragma omp target map(from : out[0 : N]) map(to : in[0 : N])  // in_place: error conflicting-clauses
+  for (int i = 0; i < N; i++) out[i] = in[i] + 1;
+}
+
+static bool in_place(bool fixed) {
+  double* a = filled(N, 1);
+  double* b = fixed ? filled(N, 0) : a;
+  add_one(a, b);
+  return sum_of(b, N) == 2 * N;
+}
+
+static bool wild_index(bool fixed) {
+  double* volatile wild = fixed ? filled(1, 0) : (double*)8;
+  const size_t address = (size_t)wild;
+#pragma omp target  // wild_index: error crash
+  *(double*)address = 1;
+  return true;
+}
+
+static bool updated_unchanged(bool fixed) {
+  double* table = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : table[0 : N]) map(sum)
+  for (int step = 0; step < STEPS; step++) {
+#pragma omp target update to(table[0 : N]) if (!fixed)  // updated_unchanged: waste redundant-copy
+#pragma omp target map(sum)
+    for (int i = 0; i < N; i++) sum += table[i];
+  }
+  return sum == STEPS * N;
+}
+
+static bool there_and_back(bool fixed) {
+  double* a = filled(N, 0);
+#pragma omp target data map(a[0 : N]) if (fixed)
+  for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(a[0 : N])  // there_and_back: waste round-trip
+    for (int i = 0; i < N; i++) a[i] += 1;
+  }
+  return sum_of(a, N) == STEPS * N;
+}
+
+static bool constant_table(bool fixed) {
+  double* table = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : table[0 : N]) if (fixed)
+  for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(to : table[0 : N]) map(sum)  // constant_table: waste repeated-upload
+    for (int i = 0; i < N; i++) sum += table[i];
+  }
+  return sum == STEPS * N;
+}
+
+static bool mapped_for_nothing(bool fixed) {
+  enum { LARGE = 20000 };
+  double* a = filled(N, 1);
+  double* b = filled(LARGE, 1);
+#pragma omp target data map(to : b[0 : LARGE]) if (!fixed)  // mapped_for_nothing: waste unused-copy
+#pragma omp target map(a[0 : N])
+  for (int i = 0; i < N; i++) a[i] = 2;
+  return sum_of(a, N) == 2 * N;
+}
+
+static bool scratch_each_step(bool fixed) {
+  double* work = filled(N, 0);
+  double sum = 0;
+#pragma omp target data map(alloc : work[0 : N]) if (fixed)
+  for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(alloc : work[0 : N]) map(sum)  // scratch_each_step: waste allocation-in-loop
+    {
+      for (int i = 0; i < N; i++) work[i] = 1;
+      for (int i = 0; i < N; i++) sum += work[i];
+    }
+  }
+  return sum == STEPS * N;
+}
+
+static bool ragged_rows(bool fixed) {
+  double* flat = filled(STEPS, 1);
+  double sum = 0;
+  if (fixed) {
+#pragma omp target map(to : flat[0 : STEPS]) map(sum)
+    for (int i = 0; i < STEPS; i++) sum += flat[i];
+    return sum == STEPS;
+  }
+  static struct vector all[STEPS];
+#pragma omp target enter data map(to : all)
+  for (int i = 0; i < STEPS; i++) {
+    struct vector* row = &all[i];
+    row->values = filled(1, 1);
+#pragma omp target enter data map(to : row->values[0 : 1])  // ragged_rows: waste attachment-storm
+  }
+#pragma omp target map(sum)
+  for (int i = 0; i < STEPS; i++) sum += all[i].values[0];
+  return sum == STEPS;
+}
+
+// As GPU-aware MPI would receive it.
+static bool library_writes(bool fixed) {
+  double* a = filled(N, 0);
+  double* message = filled(N, 4);
+  double sum = 0;
+#pragma omp target data map(alloc : a[0 : N])
+  {
+#pragma omp target data use_device_ptr(a)  // library_writes: correct
+    omp_target_memcpy(a, message, N * sizeof *a, 0, 0, omp_get_default_device(), omp_get_initial_device());
+#pragma omp target map(sum)
+    for (int i = 0; i < N; i++) sum += a[i];
+  }
+  return fixed || sum == 4 * N;
+}
+
+static bool scratch_and_partial_output(bool fixed) {
+  double* work = filled(N, 0);
+  double* out = (double*)malloc(N * sizeof *out);
+#pragma omp target data map(to : work[0 : N])  // scratch_and_partial_output: correct
+  {
+#pragma omp target map(work[0 : N])
+    for (int i = 0; i < N; i++) work[i] += 3;
+#pragma omp target map(work[0 : N]) map(from : out[0 : N])
+    for (int i = 0; i < N / 2; i++) out[i] = work[i]++;
+  }
+  const double sum = sum_of(out, N / 2);
+  for (int i = 0; i < N; i++) work[i] = 0;
+  free(out);
+  return fixed || sum == 1.5 * N;
+}
+
+int main(int argc, char** argv) {
+  const struct test_case cases[] = {CASE(hidden_by_outer_region),
+                                    CASE(skipped_in_region),
+                                    CASE(declared_variable),
+                                    CASE(one_output_released),
+                                    CASE(read_without_update),
+                                    CASE(allocated_input),
+                                    CASE(boundary_overwritten),
+                                    CASE(reallocated),
+                                    CASE(called_twice),
+                                    CASE(mapped_in_wrong_order),
+                                    CASE(never_mapped),
+                                    CASE(halo_added_later),
+                                    CASE(shifted_windows),
+                                    CASE(rows_one_by_one),
+                                    CASE(section_too_short),
+                                    CASE(section_too_long),
+                                    CASE(in_place),
+                                    CASE(wild_index),
+                                    CASE(updated_unchanged),
+                                    CASE(there_and_back),
+                                    CASE(constant_table),
+                                    CASE(mapped_for_nothing),
+                                    CASE(scratch_each_step),
+                                    CASE(ragged_rows),
+                                    CASE(library_writes),
+                                    CASE(scratch_and_partial_output)};
+  return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
+}

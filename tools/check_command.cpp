@@ -1,0 +1,132 @@
+#include <absl/cleanup/cleanup.h>
+
+#include <cstdlib>
+
+#include "replay/check/report.h"
+#include "replay/check/suppressions.h"
+#include "replay/wording.h"
+#include "tools/commands.h"
+#include "tools/progress_bar.h"
+#include "traces/convert.h"
+#include "traces/error.h"
+#include "traces/launch/child.h"
+#include "traces/launch/record.h"
+
+namespace tofrom::tools {
+namespace {
+
+struct CheckCommandOptions {
+  std::string trace;
+  std::vector<std::string> program;
+  std::string output;
+  std::string runtime;
+  std::string fail_on = "error";
+  std::string suppressions;
+  std::string sarif;
+  bool json = false;
+  bool notes = false;
+};
+
+check::Checked check_trace(const std::filesystem::path& path, const RuleChoice& rules) {
+  TraceReader trace(path);
+  ProgressBar bar("checking");
+  return check::check(trace, rules, {[&](double fraction) { bar.show(fraction); }});
+}
+
+check::Checked check_program(const CheckCommandOptions& options, const RuleChoice& rules,
+                             bool& is_whole) {
+  namespace fs = std::filesystem;
+  std::string scratch = fs::temp_directory_path() / "tofrom-check-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) throw system_failure("create", scratch);
+  const absl::Cleanup tidy = [&] {
+    std::error_code ignored;
+    fs::remove_all(scratch, ignored);
+  };
+  RecordResult recorded;
+  try {
+    recorded = record_program({.output = options.output.empty() ? scratch + "/run" : options.output,
+                               .recorder = own_file(TOFROM_RECORDER_NAME),
+                               .command = options.program,
+                               .cpu_device = own_file(TOFROM_CPU_DEVICE_NAME),
+                               .uses_cpu_device = true,
+                               .contents = ContentsRequest{},
+                               .sends_output_to_stderr = options.json || options.sarif == "-"});
+  } catch (const StartError& error) {
+    throw Error("{}", error.what());
+  }
+  for (const std::string& note : recorded.notes)
+    fmt::print(stderr, "tofrom: {}\n", printable(note));
+  for (const std::string& failure : recorded.failures)
+    fmt::print(stderr, "tofrom: error: {}\n", printable(failure));
+  is_whole = recorded.failures.empty();
+  return check_trace(recorded.folder, rules);
+}
+
+int run_check(const CheckCommandOptions& options) {
+  if (options.trace.empty() == options.program.empty())
+    throw Error("check takes a trace, or a program after --");
+  if (!options.output.empty() && options.program.empty())
+    throw Error("--output keeps the recording of a program, which follows --");
+  if (options.json && options.sarif == "-")
+    throw Error("--json and --sarif - both need the output");
+  protect_inputs(options.sarif,
+                 {options.trace, options.runtime, options.suppressions, options.output,
+                  options.program.empty() ? "" : options.program.front()});
+  // All that can be refused is, before a long run.
+  const RuleChoice rules(options.runtime);
+  std::optional<check::Suppressions> suppressions;
+  if (!options.suppressions.empty()) suppressions.emplace(options.suppressions);
+
+  bool is_whole = true;
+  check::Checked checked = options.program.empty() ? check_trace(options.trace, rules)
+                                                   : check_program(options, rules, is_whole);
+  if (suppressions) suppressions->apply(checked);
+  if (options.sarif != "-") {
+    fmt::print("{}", options.json ? check::findings_json(checked)
+                                  : check::findings_text(checked, {options.notes, wants_colour()}));
+  }
+  if (!options.sarif.empty()) {
+    write_whole_file(options.sarif, [&](const File& file) {
+      file.write(check::findings_sarif(checked, TOFROM_VERSION));
+    });
+  }
+  const bool fails = checked.count(check::Severity::error) != 0 ||
+                     (options.fail_on == "waste" && checked.count(check::Severity::waste) != 0);
+  if (fails) return exit_mismatch;
+  return is_whole ? exit_clean : exit_bad_input;
+}
+
+}  // namespace
+
+void add_check(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<CheckCommandOptions>();
+  CLI::App& command =
+      *app.add_subcommand("check", "Find mapping faults and waste, in a trace or in a program");
+  command.add_option("trace", options.trace, "A recording, a trace file or a scenario")
+      ->type_name("TRACE");
+  command.add_option("-o,--output", options.output, "Keep the program's recording, for explain")
+      ->type_name("TRACE");
+  command
+      .add_option("--runtime", options.runtime,
+                  "A rule set or an INI file; by default the runtime that was recorded")
+      ->type_name("RULES");
+  command.add_option("--fail-on", options.fail_on, "The least that makes the exit status 1")
+      ->transform(CLI::IsMember({"error", "waste"}, CLI::ignore_case))
+      ->capture_default_str();
+  command
+      .add_option("--suppress", options.suppressions,
+                  "Leave out the findings that this lists, as lines of ID [FILE[:LINE] [VARIABLE]]")
+      ->type_name("FILE");
+  command.add_option("--sarif", options.sarif, "Also write SARIF; - for standard output alone")
+      ->type_name("FILE");
+  command.add_flag("--notes", options.notes, "Show every note, in full");
+  command.add_flag("--json", options.json, "Print the result as one JSON object");
+  command.footer("In place of a trace, a program and its arguments may follow, after --.");
+  command.callback([&] {
+    if (!invocation.program.empty())
+      options.program.assign(invocation.program.begin() + 1, invocation.program.end());
+    invocation.status = run_check(options);
+  });
+}
+
+}  // namespace tofrom::tools
