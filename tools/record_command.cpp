@@ -7,11 +7,15 @@
 namespace tofrom::tools {
 namespace {
 
+constexpr double longest_seconds = 1e9;
+
 struct RecordOptions {
   std::string output;
   bool calls_only = false;
   bool counts = false;
   bool cpu_device = false;
+  bool contents = false;
+  ContentsRequest limits;
   std::vector<std::string> command;
 };
 
@@ -20,7 +24,8 @@ int run_record(const RecordOptions& options) {
   if (options.calls_only) truth = Truth::none;
   const RecordResult result =
       record_program({options.output, own_file(TOFROM_RECORDER_NAME), options.command, truth,
-                      own_file(TOFROM_CPU_DEVICE_NAME), options.cpu_device});
+                      own_file(TOFROM_CPU_DEVICE_NAME), options.cpu_device,
+                      options.contents ? std::optional(options.limits) : std::nullopt});
 
   for (const std::string& note : result.notes) fmt::print(stderr, "tofrom: {}\n", printable(note));
   for (const std::string& failure : result.failures)
@@ -48,6 +53,27 @@ void add_record(CLI::App& app, Invocation& invocation) {
       command.add_flag("--calls-only", options.calls_only, "Leave out what the runtime did");
   command.add_flag("--counts", options.counts, "Also record the runtime's reference counts")
       ->excludes(calls_only);
+  auto* contents = command
+                       .add_flag("--contents", options.contents,
+                                 "Also record what `check` needs to see stale and unset data")
+                       ->excludes(calls_only);
+  command.add_option("--contents-of", options.limits.variables, "Watch only these variables")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->needs(contents);
+  command
+      .add_option("--contents-from", options.limits.from_seconds,
+                  "Start to watch this long into the run")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, longest_seconds).description(""))
+      ->needs(contents);
+  command
+      .add_option("--contents-until", options.limits.until_seconds,
+                  "Stop watching this long into the run")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1e-6, longest_seconds).description(""))
+      ->needs(contents);
   command.add_flag("--cpu-device", options.cpu_device,
                    "Give a GCC program a device with separate memory; an LLVM one has its own");
   command.footer("The program and its arguments follow, after --.");
@@ -60,6 +86,9 @@ void add_record(CLI::App& app, Invocation& invocation) {
     if (words.empty() && !options.command.empty()) options.command.erase(options.command.begin());
     options.command.insert(options.command.begin(), words.begin(), words.end());
     if (options.command.empty()) throw CLI::RequiredError("A program to run");
+    if (options.limits.until_seconds != 0 &&
+        options.limits.until_seconds <= options.limits.from_seconds)
+      throw CLI::ValidationError("--contents-until must be later than --contents-from");
     invocation.status = run_record(options);
   });
 }

@@ -7,8 +7,9 @@ target_link_libraries(tofrom_traces PUBLIC
 add_subdirectory(recorder)
 add_subdirectory(runner)
 
-# For `rerun`, by their paths from lib/tofrom.
+# By their paths from lib/tofrom.
 target_compile_definitions(tofrom_traces PRIVATE
   TOFROM_RECORDER_FILE="libtofrom-recorder.so"
+  TOFROM_CONTENTS_RECORDER_FILE="libtofrom-contents-recorder.so"
   TOFROM_RUNNER_FILE="tofrom-runner"
   TOFROM_CPU_DEVICE_FILE="cpu-device/libgomp-plugin-nvptx.so.1")

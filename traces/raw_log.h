@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "traces/entry_points.h"
+#include "traces/evidence.h"
 #include "traces/operation.h"
 
 namespace tofrom::raw {
@@ -20,6 +21,9 @@ inline constexpr const char* truth_variable = "TOFROM_TRUTH";
 
 /// The path of the CPU device's plugin, after a `+` if libgomp is to use it and a `-` if not.
 inline constexpr const char* cpu_device_variable = "TOFROM_CPU_DEVICE_PLUGIN";
+
+/// For `--contents`: the microseconds from and until which to watch, then any variables' names.
+inline constexpr const char* contents_variable = "TOFROM_CONTENTS";
 
 inline constexpr const char* suffix = ".raw";
 /// "TOFRAW01", little-endian.
@@ -79,6 +83,7 @@ struct Header {
   Truth truth_asked;
   /// The process holds a lock on the file for as long as it may write to it.
   std::uint8_t is_locked;
+  Contents contents;
   std::uint64_t started_us;
   /// The clock of the records at that moment.
   std::uint64_t started_ns;
@@ -140,6 +145,9 @@ enum class Kind : std::uint8_t {
   background,
   /// A Value from the runner of `tofrom rerun`: the number of the step that it takes next.
   mark,
+  /// An Evidence, then the return addresses that tell its site, from the innermost on.
+  evidence,
+  evidence_between_calls,
 };
 
 /// Starts every record. Records are padded to a multiple of 8 bytes.
@@ -210,6 +218,16 @@ struct Operation {
   std::uint64_t device_address;
   std::uint64_t begin_ns;
   std::uint64_t end_ns;
+};
+
+struct Evidence {
+  EvidenceKind kind;
+  Moment when;
+  std::int32_t device;
+  std::uint64_t host;
+  std::uint64_t bytes;
+  std::uint64_t count;
+  std::uint64_t value;
 };
 
 }  // namespace tofrom::raw

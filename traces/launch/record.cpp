@@ -1,7 +1,9 @@
 #include "traces/launch/record.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -25,11 +27,23 @@ std::string appended(const char* variable, const std::string& addition) {
   return fmt::format("{}={}{}{}", variable, is_set ? value : "", is_set ? ":" : "", addition);
 }
 
+std::string why_less_evidence(const Process& process) {
+  if (process.contents == Contents::accesses) return {};
+  if (process.contents == Contents::writes) {
+    return "this system refuses watchpoints, so --contents saw writes but few reads. It takes "
+           "kernel.perf_event_paranoid at 2 or less, and a container that allows perf_event_open";
+  }
+  return process.truth == Truth::none
+             ? "with no device in sight, --contents saw nothing"
+             : "this system refuses process_vm_readv, so --contents saw nothing";
+}
+
 /// Follows the logs that appear in a folder. It leaves a log raw if it comes from another host,
 /// whose writes it might see late or in part, or if anything goes wrong with it.
 class Follower {
  public:
-  Follower(fs::path folder, RecordResult& result) : folder_(std::move(folder)), result_(result) {
+  Follower(fs::path folder, bool wants_contents, RecordResult& result)
+      : folder_(std::move(folder)), wants_contents_(wants_contents), result_(result) {
     char host[sizeof raw::Header::host] = {};
     gethostname(host, sizeof host - 1);
     local_prefix_ = std::string(host) + '-';
@@ -110,6 +124,7 @@ class Follower {
     const Ending ending = compactor.finish(is_program ? program_ending : std::nullopt);
     result_.mapping_calls += compactor.mapping_calls();
     result_.notes.add(why_less_truth(*process));
+    if (wants_contents_) result_.notes.add(why_less_evidence(*process));
     if (ending.how == Ending::How::recorder_failed) {
       result_.failures.add(fmt::format("the recording stopped early: {}",
                                        std::strerror(static_cast<int>(ending.code))));
@@ -118,6 +133,7 @@ class Follower {
   }
 
   fs::path folder_;
+  bool wants_contents_;
   RecordResult& result_;
   std::string local_prefix_;
   /// Null once a log is finished, or is left alone.
@@ -151,11 +167,17 @@ std::vector<std::string> recorder_settings(const RecordRequest& request, const f
                   request.cpu_device.string()),
       // A shared ASan runtime refuses to start behind any preloaded library.
       appended("ASAN_OPTIONS", "verify_asan_link_order=0")};
+  fs::path recorder = request.recorder;
+  if (const auto& contents = request.contents) {
+    recorder.replace_filename(TOFROM_CONTENTS_RECORDER_FILE);
+    settings.push_back(fmt::format(
+        "{}={:.0f} {:.0f} {}", raw::contents_variable, std::ceil(contents->from_seconds * 1e6),
+        std::ceil(contents->until_seconds * 1e6), fmt::join(contents->variables, ",")));
+  }
   // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
-  const bool has_space = request.recorder.string().find(' ') != std::string::npos;
-  if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", request.recorder.parent_path()));
-  settings.push_back(
-      appended("LD_PRELOAD", has_space ? request.recorder.filename() : request.recorder));
+  const bool has_space = recorder.string().find(' ') != std::string::npos;
+  if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", recorder.parent_path()));
+  settings.push_back(appended("LD_PRELOAD", has_space ? recorder.filename() : recorder));
   return settings;
 }
 
@@ -172,7 +194,7 @@ RecordResult record_program(const RecordRequest& request) {
     throw;
   }
   RecordResult result;
-  Follower follower(recording.folder(), result);
+  Follower follower(recording.folder(), request.contents.has_value(), result);
   follow(*child, doorbell, follower, result);
 
   if (result.mapping_calls == 0 && follower.saw_everything() && result.failures.empty()) {

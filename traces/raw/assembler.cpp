@@ -41,6 +41,13 @@ void Assembler::feed(const Part& part, Emit emit) {
     record.begin_us = record.truth.front().begin_us;
     record.end_us = record.truth.front().end_us;
     emit_checked(record, emit);
+  } else if (part.kind == Kind::evidence_between_calls) {
+    emit_checked({.event = {.kind = EventKind::background, .thread = part.thread},
+                  .begin_us = latest_us_,
+                  .end_us = latest_us_,
+                  .truth = {},
+                  .evidence = {observation_of(part)}},
+                 emit);
   } else if (OpenCall* call = open_call_of(part.thread)) {
     // With none, the call began before the checkpoint, or in the parent of a fork.
     add_to(*call, part, emit);
@@ -64,6 +71,7 @@ void Assembler::begin(const Part& part) {
   call.caller = header.caller;
   call.latest = call.expanding = nullptr;
   call.launched = call.resumed = false;
+  call.early_evidence = SIZE_MAX;
   call.undecoded.clear();
 
   Record& record = call.record;
@@ -125,6 +133,9 @@ void Assembler::add_to(OpenCall& call, const Part& part, Emit emit) {
     case Kind::operation:
       record.truth.push_back(operation_of(part));
       return;
+    case Kind::evidence:
+      record.evidence.push_back(observation_of(part));
+      return;
     case Kind::message: {
       const auto device = static_cast<std::int32_t>(part.as<Value>().value);
       if (const auto change = llvm::decode_count_message(device, part.text<Value>())) {
@@ -173,6 +184,7 @@ void Assembler::add_item(OpenCall& call, const Part& part) {
 void Assembler::launch(OpenCall& call, std::uint64_t time_us) {
   Record& record = call.record;
   call.launched = true;
+  call.early_evidence = record.evidence.size();
   record.end_us = time_us;
   if (has_truth_) {
     record.truth.push_back({.kind = OperationKind::launch,
@@ -205,17 +217,22 @@ void Assembler::split(OpenCall& call, Emit emit) {
   const auto first_of_end = launch == record.truth.end() ? launch : launch + 1;
   std::vector<tofrom::Operation> truth_of_end(first_of_end, record.truth.end());
   record.truth.erase(first_of_end, record.truth.end());
+  const auto early =
+      static_cast<std::ptrdiff_t>(std::min(call.early_evidence, record.evidence.size()));
+  std::vector<Observation> evidence_of_end(record.evidence.begin() + early, record.evidence.end());
+  record.evidence.erase(record.evidence.begin() + early, record.evidence.end());
   emit_call(call, emit);
 
   record.event.phases = Phase::unmap | Phase::settle;
   record.begin_us = record.end_us;
   record.truth = std::move(truth_of_end);
+  record.evidence = std::move(evidence_of_end);
   for (tofrom::Item& item : record.event.items) item.components.clear();
   call.latest = call.expanding = nullptr;
 }
 
 void Assembler::end(OpenCall& call, std::uint64_t time_us, Emit emit) {
-  call.record.end_us = time_us;
+  call.record.end_us = latest_us_ = time_us;
   emit_call(call, emit);
   const auto found = std::find_if(open_.begin(), open_.end(),
                                   [&](const auto& other) { return other.get() == &call; });
@@ -265,6 +282,20 @@ tofrom::Operation Assembler::operation_of(const Part& part) const {
           {},
           to_us(done.begin_ns),
           to_us(done.end_ns)};
+}
+
+Observation Assembler::observation_of(const Part& part) {
+  const auto seen = part.as<Evidence>();
+  const std::string_view bytes = part.text<Evidence>();
+  std::vector<std::uint64_t> callers(bytes.size() / sizeof(std::uint64_t));
+  bytes.copy(reinterpret_cast<char*>(callers.data()), callers.size() * sizeof(std::uint64_t));
+  return {seen.kind,
+          seen.when,
+          seen.device,
+          {Address{seen.host}, seen.bytes},
+          seen.count,
+          seen.value,
+          dictionary_.users_site(callers)};
 }
 
 // The first call begins just before the log does.

@@ -39,6 +39,8 @@ class Assembler {
     /// The item that `words` records add to, and the one that components do.
     tofrom::Item* latest = nullptr;
     tofrom::Item* expanding = nullptr;
+    /// How much of the evidence came before the launch.
+    std::size_t early_evidence = 0;
     bool launched = false;
     bool resumed = false;
   };
@@ -54,11 +56,14 @@ class Assembler {
   void emit_call(OpenCall& call, Emit emit);
   void emit_checked(const Record& record, Emit emit) const;
   tofrom::Operation operation_of(const Part& part) const;
+  Observation observation_of(const Part& part);
   std::uint64_t to_us(std::uint64_t ns) const;
 
   Dictionary dictionary_;
   Checkpoint checkpoint_;
   std::uint64_t started_ns_;
+  /// Of the latest part that had a time.
+  std::uint64_t latest_us_ = 0;
   bool has_truth_;
   bool is_gcc_;
   bool is_repeating_ = false;

@@ -44,6 +44,11 @@ std::string_view without_gcc_marks(std::string_view symbol) {
   return symbol.substr(0, symbol.find_first_of(".@", 1));
 }
 
+bool is_systems(std::string_view path) {
+  return path.starts_with("/usr/lib") || path.starts_with("/usr/include/") ||
+         path.starts_with("/lib") || path.find("/include/c++/") != path.npos;
+}
+
 NameId& grown_to_hold(std::vector<NameId>& names, std::size_t index) {
   if (index >= names.size()) names.resize(index + 1);
   return names[index];
@@ -102,6 +107,22 @@ SiteId Dictionary::site(const Begin& call) {
   const auto [known, added] = sites_.try_emplace({call.caller, call.location, kernel});
   if (added) known->second = SiteId{symbols_.intern(locate(call, kernel))};
   return known->second;
+}
+
+SiteId Dictionary::users_site(std::span<const std::uint64_t> callers) {
+  for (const std::uint64_t caller : callers) {
+    const auto module = modules_.find(caller);
+    if (module == modules_.end()) continue;
+    const std::uint64_t address = caller - module->second.load_bias - 1;
+    for (const Symbol& place : module->second.file->inlined_places_at(address)) {
+      if (!is_systems(module->second.path) && !is_systems(place.file))
+        return SiteId{symbols_.intern(place)};
+    }
+  }
+  if (callers.empty()) return SiteId::none;
+  Begin call{};
+  call.caller = callers.front();
+  return SiteId{symbols_.intern(locate(call, 0))};
 }
 
 // The compiler's own string is best. Flang's lacks the file, and for kernels everything; a routine

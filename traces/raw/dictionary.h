@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -24,6 +25,8 @@ class Dictionary {
 
   NameId name(std::uint64_t key);
   SiteId site(const Begin& call);
+  /// The first of some return addresses that is in the user's own source, or else the first.
+  SiteId users_site(std::span<const std::uint64_t> callers);
 
   /// Names what the compiler did not: GCC anything, and Flang array data and implicit maps. An item
   /// is named as the log says, after the item that it is part of, or after a static variable of the

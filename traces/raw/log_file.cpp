@@ -31,7 +31,8 @@ bool LogFile::is_ready() {
   if (found != magic) throw Error("{} is not a log of this release's recorder", name());
   std::atomic_thread_fence(std::memory_order_acquire);
   if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
-  if (header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts) {
+  if (header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts ||
+      header_->contents > Contents::accesses) {
     throw Error("{} is damaged: its header is not valid", name());
   }
   return true;
@@ -53,6 +54,7 @@ Process LogFile::process() const {
   process.started_us = header.started_us;
   process.truth = header.runtime.truth;
   if (header.truth_asked != process.truth) process.truth_asked = header.truth_asked;
+  process.contents = header.contents;
   process.forked_from = Address{header.forked_from};
   const std::string environment = text_of(header.environment);
   for (const absl::string_view line : absl::StrSplit(environment, '\n', absl::SkipEmpty())) {

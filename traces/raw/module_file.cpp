@@ -126,6 +126,34 @@ std::optional<Symbol> ModuleFile::line_at(std::uint64_t address) {
   return Symbol{{}, file, static_cast<std::uint32_t>(line), static_cast<std::uint32_t>(column)};
 }
 
+std::vector<Symbol> ModuleFile::inlined_places_at(std::uint64_t address) {
+  std::optional<Symbol> place = line_at(address);
+  if (!place) return {};
+  const names::Unit& unit = *unit_at(address);
+  place->text = unit.function_at(address);
+  std::vector<Symbol> places{*place};
+  const std::vector<Dwarf_Die> blocks = unit.blocks_at(address);
+  Dwarf_Files* files = nullptr;
+  Dwarf_Die* scopes = nullptr;
+  if (blocks.empty() || dwarf_getsrcfiles(unit_holding(address), &files, nullptr) != 0)
+    return places;
+  Dwarf_Die innermost = blocks.back();
+  const int count = dwarf_getscopes_die(&innermost, &scopes);
+  const std::unique_ptr<Dwarf_Die, void (*)(void*)> owner(scopes, &std::free);
+  for (Dwarf_Die& scope : std::span(scopes, static_cast<std::size_t>(std::max(count, 0)))) {
+    const auto number = [&](unsigned name) {
+      Dwarf_Attribute attribute;
+      Dwarf_Word value = 0;
+      dwarf_formudata(dwarf_attr(&scope, name, &attribute), &value);
+      return static_cast<std::uint32_t>(value);
+    };
+    if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine) continue;
+    if (const char* file = dwarf_filesrc(files, number(DW_AT_call_file), nullptr, nullptr))
+      places.push_back({{}, file, number(DW_AT_call_line), number(DW_AT_call_column)});
+  }
+  return places;
+}
+
 std::string ModuleFile::source_path_at(std::uint64_t address) {
   const std::optional<Symbol> line = line_at(address);
   if (!line) return {};

@@ -35,6 +35,8 @@ class ModuleFile {
 
   /// The source file, line and column of code.
   std::optional<Symbol> line_at(std::uint64_t address);
+  /// That place with its function, and then each place where that was inlined.
+  std::vector<Symbol> inlined_places_at(std::uint64_t address);
   /// That file's path, from the folder in which it was compiled.
   std::string source_path_at(std::uint64_t address);
   /// The linker's name for the static variable that holds `address`, or null.

@@ -12,6 +12,7 @@ Call::Call(EntryPoint entry, const void* caller)
   current_call = this;
   header.entry = entry;
   header.caller = address_of(caller);
+  if (watcher != nullptr) watcher->call_opens(*this);
   define_caller(caller);
 }
 
@@ -30,6 +31,7 @@ void Call::answer(bool yes, const void* device_address) {
 // The record comes before the turn ends, so that the log's order is the order of the turns.
 void Call::suspend(std::uint32_t task) {
   if (!active_) return;
+  if (watcher != nullptr) watcher->call_ends(*this);
   const raw::Value time{clock_ns(), task};
   Appender().add(raw::Kind::end, time);
   turn_.give_up();
@@ -38,6 +40,7 @@ void Call::suspend(std::uint32_t task) {
 }
 
 void Call::kernel_starts() {
+  if (watcher != nullptr) watcher->kernel_starts(*this);
   const raw::Value time{clock_ns(), 0};
   Appender().add(raw::Kind::launch, time);
   turn_.give_up();
@@ -49,6 +52,7 @@ void Call::kernel_submitted() {
   runs_kernel_ = false;
   go_on();
   Appender().add(raw::Kind::resume, time);
+  if (watcher != nullptr) watcher->kernel_is_submitted(*this);
 }
 
 }  // namespace tofrom::recorder

@@ -8,6 +8,7 @@
 #include "traces/recorder/guest.h"
 #include "traces/recorder/log.h"
 #include "traces/recorder/turn.h"
+#include "traces/recorder/watcher.h"
 
 namespace tofrom::recorder {
 
@@ -16,6 +17,10 @@ namespace tofrom::recorder {
 
 /// The first two arguments of a Call, in the hook called `name`.
 #define TOFROM_CALL_SITE(name) TOFROM_ENTRY(#name), __builtin_return_address(0)
+
+namespace contents {
+struct Visit;
+}
 
 class Call;
 inline TOFROM_THREAD_LOCAL Call* current_call = nullptr;
@@ -37,9 +42,12 @@ class Call {
     turn_device_ = device;
     go_on();
     header.time_ns = clock_ns();
-    Appender log;
-    log.add(raw::Kind::begin, header);
-    log_items(log);
+    {
+      Appender log;
+      log.add(raw::Kind::begin, header);
+      log_items(log);
+    }
+    if (watcher != nullptr) watcher->call_begins(*this);
   }
 
   /// Logs the device address that the program got for an item.
@@ -66,6 +74,8 @@ class Call {
   /// Where the search for the next mapper to run goes on: upwards on entry, downwards on exit.
   std::int32_t next_entry_mapper = 0;
   std::int32_t last_exit_mapper = 0;
+  /// The watcher's own.
+  contents::Visit* visit = nullptr;
 
  private:
   Call* outer_ = current_call;

@@ -31,6 +31,7 @@ void mark_exit() { mark_log(raw::State::exited); }
 // destructors, are still logged.
 __attribute__((destructor)) void finish() {
   gomp::DataSubmission::work_is_seen();
+  if (watcher != nullptr) watcher->process_ends();
   mark_log(working_call() != nullptr ? raw::State::stopped : raw::State::exited);
 }
 

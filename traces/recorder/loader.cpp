@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 #include "traces/recorder/guest.h"
 
@@ -157,6 +159,21 @@ const char* own_name_of(const void* address) {
   return reinterpret_cast<const char*>(name);
 }
 
+std::pair<std::uint64_t, std::uint64_t> variables_beside(const void* address) {
+  const char* path = module_holding(address).path;
+  std::pair<std::uint64_t, std::uint64_t> found{UINT64_MAX, 0};
+  any_module([&](const dl_phdr_info& module, Segments segments) {
+    for (const auto& segment : segments) {
+      if (module.dlpi_name != path || segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0)
+        continue;
+      const std::uint64_t begin = module.dlpi_addr + segment.p_vaddr;
+      found = {std::min(found.first, begin), std::max(found.second, begin + segment.p_memsz)};
+    }
+    return module.dlpi_name == path;
+  });
+  return found;
+}
+
 bool is_recorders_own(const void* function) {
   const Module own = module_holding(reinterpret_cast<const void*>(&is_recorders_own));
   return module_holding(function).path == own.path;
@@ -167,7 +184,8 @@ void redirect_import(const char* library, const char* symbol, void* replacement)
   any_module([&](const dl_phdr_info& module, Segments segments) {
     const char* slash = std::strrchr(module.dlpi_name, '/');
     const char* file = slash != nullptr ? slash + 1 : module.dlpi_name;
-    if (std::strncmp(file, library, std::strlen(library)) == 0) {
+    if (std::strncmp(file, library, std::strlen(library)) == 0 &&
+        !std::string_view(file + std::strlen(library)).starts_with("-plugin-")) {
       redirect_in(module, segments, symbol, replacement);
     }
     return false;

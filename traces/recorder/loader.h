@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace tofrom::recorder {
 
@@ -52,10 +53,13 @@ Module module_holding(const void* address);
 /// The SONAME of the library that holds `address`, or null.
 const char* own_name_of(const void* address);
 
+/// From the first to the last writable address of the module that holds `address`.
+std::pair<std::uint64_t, std::uint64_t> variables_beside(const void* address);
+
 bool is_recorders_own(const void* function);
 
 /// Sends the calls to `symbol` to `replacement`, in the loaded libraries whose file name starts
-/// with `library` and nowhere else.
+/// with `library` and nowhere else: a library's plugins are not meant unless they are named.
 void redirect_import(const char* library, const char* symbol, void* replacement);
 
 }  // namespace tofrom::recorder

@@ -13,6 +13,7 @@
 
 #include "traces/name_request.h"
 #include "traces/recorder/clock.h"
+#include "traces/recorder/watcher.h"
 
 namespace tofrom::recorder {
 namespace {
@@ -88,6 +89,8 @@ void describe_process(raw::Header& header, const char* host) {
   header.pid = file.pid;
   header.runtime = logged_runtime;
   header.truth_asked = request().truth;
+  if (watcher != nullptr && logged_runtime.truth != Truth::none)
+    header.contents = watcher->abilities();
   header.started_us = system_clock_ns(CLOCK_REALTIME) / 1000;
   header.started_ns = clock_ns();
   header.forked_from = forked_from;
@@ -153,6 +156,7 @@ bool stop_recording() {
             std::strerror(error));
   }
   log_cursor.recording = false;
+  if (watcher != nullptr) watcher->recording_stops();
   log_cursor.end = log_cursor.next;
   return false;
 }

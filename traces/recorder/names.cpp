@@ -8,6 +8,7 @@
 #include "traces/recorder/definitions.h"
 #include "traces/recorder/loader.h"
 #include "traces/recorder/log.h"
+#include "traces/recorder/watcher.h"
 
 namespace tofrom::recorder {
 namespace {
@@ -125,6 +126,7 @@ void log_answer(const raw::Mailbox& mailbox, const void* return_address) {
     const std::size_t length = strnlen(text, static_cast<std::size_t>(end - text));
     log.add(raw::Kind::item_names, raw::Definition{address_of(return_address), 0, 0},
             {text, length});
+    if (watcher != nullptr && text + length < end) watcher->item_is_named(return_address, text);
     text += length + 1;
   }
 }

@@ -16,6 +16,7 @@ Routine::Routine(EntryPoint entry, const CallSite& site, std::int32_t device, co
   if (host != nullptr) items = {1, &host_, &host_, &size_, &type_};
   begin(device, [&](Appender& log) {
     log.add(raw::Kind::item, item);
+    if (watcher != nullptr) watcher->call_has_item(item, 0);
     if (offset != 0) log.add_words(&offset, sizeof offset);
   });
 }

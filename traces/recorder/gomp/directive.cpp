@@ -59,13 +59,17 @@ raw::Item raw_item(const Directive& directive, std::size_t i) {
 void log_item(Appender& log, const Directive& directive, std::size_t i) {
   const auto pairs = iterator_of(directive, i);
   if (!pairs) [[likely]] {
-    log.add(raw::Kind::item, raw_item(directive, i));
+    raw::Item item = raw_item(directive, i);
+    log.add(raw::Kind::item, item);
+    item.begin = address_of(directive.items.addresses[i]);
+    if (watcher != nullptr) watcher->call_has_item(item, i);
     return;
   }
   for (std::size_t at = 0; at < pairs->size(); at += 2) {
     raw::Item item = raw_item(directive, i, (*pairs)[at], address_of((*pairs)[at + 1]));
     item.type |= at != 0 ? abi::iterated_bit : 0;
     log.add(raw::Kind::item, item);
+    if (watcher != nullptr) watcher->call_has_item(item, i);
   }
 }
 
@@ -90,6 +94,7 @@ void Directive::begin(Call& call) const {
     for (std::size_t i = 0; i < items.count; ++i) log_item(log, *this, i);
     for (const Queue awaited : waits) {
       log.add(raw::Kind::wait, raw::Value{static_cast<std::uint64_t>(awaited), 0});
+      if (watcher != nullptr) watcher->call_waits_for(awaited);
     }
   });
 }

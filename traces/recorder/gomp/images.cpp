@@ -52,6 +52,11 @@ void log_image(EntryPoint entry, const void* handle, const HostTable& table) {
     header.caller = address_of(variables.front());
     define_caller(variables.front());
   }
+  if (watcher != nullptr && entry == unregister_entry) watcher->image_goes();
+  for (std::size_t i = 0; watcher != nullptr && i + 1 < variables.size(); i += 2) {
+    watcher->variable_is_declared(address_of(variables[i]),
+                                  address_of(variables[i + 1]) & ~tofrom::gomp::link_bit);
+  }
   log_whole_call(header, [&](Appender& log) {
     for (const Word kernel : std::span(table.kernels_begin, table.kernels_end)) {
       const std::uint64_t address = address_of(kernel);

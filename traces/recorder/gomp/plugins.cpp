@@ -31,6 +31,7 @@ struct Plugin {
   /// The CPU device takes the place of the first plugin, and of all the others.
   bool is_hidden = false;
   bool runs_host_code = false;
+  const void* our_can_run = nullptr;
   unsigned (*get_caps)() = nullptr;
   int (*get_type)() = nullptr;
   int (*get_num_devices)(unsigned) = nullptr;
@@ -65,6 +66,13 @@ std::int32_t devices_before(const Plugin& plugin) {
   return first;
 }
 
+const Plugin* plugin_of(std::int32_t device) {
+  for (const Plugin& plugin : plugins) {
+    if (device >= 0 && device < devices_before(plugin) + plugin.devices) return &plugin;
+  }
+  return nullptr;
+}
+
 bool logs_truth() { return runtime.records_truth && has_started() && is_recording(); }
 
 // A call of its own: a device may start in any call, or in one that is not recorded.
@@ -86,10 +94,11 @@ bool transfer(OperationKind kind, std::int32_t device, const void* host, const v
   const bool is_settings =
       std::exchange(settings_address, 0) == address_of(there) && there != nullptr;
   if (!is_settings && !logs_truth()) return forward();
-  const std::uint64_t began_ns = clock_ns();
+  raw::Operation done{kind, device, address_of(host), bytes, address_of(there), 0, 0};
+  const WatchedOperation watched(done);
+  done.begin_ns = clock_ns();
   const bool succeeded = forward();
-  const raw::Operation done{kind,     device,    address_of(host), bytes, address_of(there),
-                            began_ns, clock_ns()};
+  done.end_ns = clock_ns();
   if (is_settings) {
     log_settings(done);
   } else {
@@ -140,10 +149,13 @@ struct Forwarder {
   static void* alloc(int device, size_t bytes) {
     DataSubmission::work_is_seen();
     if (!logs_truth()) return real.alloc(device, bytes);
-    const std::uint64_t began_ns = clock_ns();
+    raw::Operation done{OperationKind::allocate, number(device), 0, bytes, 0, 0, 0};
+    const WatchedOperation watched(done);
+    done.begin_ns = clock_ns();
     void* block = real.alloc(device, bytes);
-    log_operation({OperationKind::allocate, number(device), 0, bytes, address_of(block), began_ns,
-                   clock_ns()});
+    done.end_ns = clock_ns();
+    done.device_address = address_of(block);
+    log_operation(done);
     return block;
   }
 
@@ -151,9 +163,9 @@ struct Forwarder {
   static bool free(int device, void* block) {
     DataSubmission::work_is_seen();
     if (!logs_truth()) return real.free(device, block);
-    const std::uint64_t now_ns = clock_ns();
-    raw::Operation operation{OperationKind::free, number(device), 0,     0,
-                             address_of(block),   now_ns,         now_ns};
+    raw::Operation operation{OperationKind::free, number(device), 0, 0, address_of(block), 0, 0};
+    const WatchedOperation watched(operation);
+    operation.begin_ns = operation.end_ns = clock_ns();
     const bool is_in_call = working_call() != nullptr;
     if (!is_in_call) log_operation(operation);
     const bool succeeded = real.free(device, block);
@@ -162,12 +174,21 @@ struct Forwarder {
     return succeeded;
   }
 
+  // The watcher looks at what work has done. To finish it at once is one of the legal schedules.
+  template <class... Queued>
+  static void finish_if_watched([[maybe_unused]] Queued... queue) {
+    if (watcher != nullptr) (real.openacc_async_synchronize(queue), ...);
+  }
+
   template <OperationKind kind, auto function, class... Queued>
   static bool copy(int device, void* to, const void* from, size_t bytes, Queued... queue) {
     const void* host = kind == OperationKind::to_device ? from : nullptr;
     constexpr bool downloads = kind == OperationKind::from_device;
-    return transfer(kind, number(device), downloads ? to : host, downloads ? from : to, bytes,
-                    [&] { return (real.*function)(device, to, from, bytes, queue...); });
+    return transfer(kind, number(device), downloads ? to : host, downloads ? from : to, bytes, [&] {
+      const bool succeeded = (real.*function)(device, to, from, bytes, queue...);
+      finish_if_watched(queue...);
+      return succeeded;
+    });
   }
 
   static bool can_run(void* kernel) {
@@ -181,18 +202,26 @@ struct Forwarder {
   }
 
   static void async_run(int device, void* kernel, void* table, void** launch, void* task) {
+    if (watcher != nullptr) {
+      if (Call* call = working_call()) watcher->kernel_starts(*call);
+      watcher->runtime_is_busy(true);
+    }
     if (logs_truth()) {
       const std::uint64_t now_ns = clock_ns();
       log_operation({OperationKind::launch, number(device), 0, 0, 0, now_ns, now_ns});
     }
     KernelSubmission::kernel_handed_over();
     real.async_run(device, kernel, table, launch, task);
+    if (watcher != nullptr) watcher->runtime_is_busy(false);
   }
 
   template <auto function, class... Queued>
   static void exec(void* kernel, size_t count, void** hosts, void** devices, unsigned* sizes,
                    void* block, Queued... queue) {
-    run_kernel([&] { (real.*function)(kernel, count, hosts, devices, sizes, block, queue...); });
+    run_kernel([&] {
+      (real.*function)(kernel, count, hosts, devices, sizes, block, queue...);
+      finish_if_watched(queue...);
+    });
   }
 
   static bool synchronize(void* queue) {
@@ -205,6 +234,7 @@ struct Forwarder {
 
   /// What libgomp gets in place of `found`, the plugin's function of this name.
   static void* stand_in(std::string_view name, void* found) {
+    real.our_can_run = reinterpret_cast<const void*>(&can_run);
     void* result = found;
     const auto offer = [&]<class Function>(std::string_view its_name, Function*& slot,
                                            std::type_identity_t<Function>* forwarder) {
@@ -254,6 +284,7 @@ void* look_up_for_libgomp(void* handle, const char* symbol) {
 
 void* allocate_for_libgomp(size_t bytes) {
   void* memory = std::malloc(bytes);
+  if (watcher != nullptr) watcher->libgomp_allocated(memory, bytes);
   DataSubmission::runtime_allocated(memory);
   return memory;
 }
@@ -278,11 +309,24 @@ void free_for_libgomp(void* memory) {
 }  // namespace
 
 bool needs_device_code(std::int32_t device) {
-  for (const Plugin& plugin : plugins) {
-    if (device >= 0 && device < devices_before(plugin) + plugin.devices)
-      return !plugin.runs_host_code;
-  }
-  return false;
+  const Plugin* plugin = plugin_of(device);
+  return plugin != nullptr && !plugin->runs_host_code;
+}
+
+bool copy_to_device(std::int32_t device, void* to, const void* from, size_t bytes) {
+  const Plugin* plugin = plugin_of(device);
+  return plugin != nullptr && plugin->host2dev(device - devices_before(*plugin), to, from, bytes);
+}
+
+bool copy_from_device(std::int32_t device, void* to, const void* from, size_t bytes) {
+  const Plugin* plugin = plugin_of(device);
+  return plugin != nullptr && plugin->dev2host(device - devices_before(*plugin), to, from, bytes);
+}
+
+Landmark landmark_of(std::int32_t device) {
+  const Plugin* plugin = plugin_of(device);
+  return plugin != nullptr ? Landmark{plugin->our_can_run, device - devices_before(*plugin)}
+                           : Landmark{};
 }
 
 std::int32_t first_device_of(int type) {

@@ -50,7 +50,7 @@ int print(std::FILE* stream, const char* format, std::va_list arguments) {
     return 0;
   }
   const std::uint32_t bit = held_prefix.format != nullptr ? info_bit_of(format) : 0;
-  if (bit != 0 && working_call() != nullptr && is_recording()) {
+  if (bit != 0 && working_call() != nullptr && is_recording() && !is_watchers_work) {
     char line[320];
     std::va_list copy;
     va_copy(copy, arguments);
@@ -59,7 +59,7 @@ int print(std::FILE* stream, const char* format, std::va_list arguments) {
     Appender().add(raw::Kind::message,
                    raw::Value{static_cast<std::uint64_t>(held_prefix.device), 0}, line);
   }
-  if (bit != 0 && (bit & users_level) == 0) {
+  if (bit != 0 && ((bit & users_level) == 0 || is_watchers_work)) {
     held_prefix = {};
     return 0;
   }

@@ -31,7 +31,8 @@ Reads reads_of(const Call& call, bool leaving) {
   return row_of(call.header.entry).kind == EventKind::update ? Reads::dimensions : Reads::pointers;
 }
 
-void log_item(Appender& log, raw::Kind kind, Reads reads, raw::Item item) {
+void log_item(Appender& log, raw::Kind kind, Reads reads, raw::Item item, std::size_t index) {
+  const std::uint64_t passed = item.begin;
   // A literal is the value of one of the user's variables, which a trace must not hold.
   if ((item.type & (llvm::literal | llvm::ptr_and_obj)) == llvm::literal)
     item.base = item.begin = 0;
@@ -42,6 +43,9 @@ void log_item(Appender& log, raw::Kind kind, Reads reads, raw::Item item) {
                         (item.type & llvm::literal) == 0;
   if (attaches) std::memcpy(&item.value, base, pointer_bytes);
   log.add(kind, item);
+  if (watcher != nullptr)
+    watcher->call_has_item({item.base, passed, item.bytes, item.type, item.name, item.value},
+                           index);
   if (attaches && (item.type & llvm::attach) != 0 && size <= descriptor_limit_bytes &&
       size > static_cast<int64_t>(pointer_bytes)) {
     log.add_words(base + pointer_bytes, item.bytes - pointer_bytes);
@@ -171,7 +175,8 @@ class Directive {
         returns_addresses_ |= reads == Reads::pointers && items.has(i, llvm::return_param);
         log_item(log, has_mapper ? raw::Kind::mapper_item : raw::Kind::item, reads,
                  raw_item(items.bases[i], items.begins[i], items.sizes[i], items.types[i],
-                          items.name(i)));
+                          items.name(i)),
+                 static_cast<std::size_t>(i));
       }
     });
     if (any_mapper) replace_mappers();
@@ -314,7 +319,8 @@ TOFROM_HOOK void __tgt_push_mapper_component(void* handle, void* base, void* beg
   if (handle == expansion.handle) {
     define_text(name);
     Appender log;
-    log_item(log, raw::Kind::component, expansion.reads, raw_item(base, begin, size, type, name));
+    log_item(log, raw::Kind::component, expansion.reads, raw_item(base, begin, size, type, name),
+             raw::named_item_limit);
   }
   TOFROM_REAL(__tgt_push_mapper_component)(handle, base, begin, size, type, name);
 }

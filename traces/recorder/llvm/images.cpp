@@ -107,6 +107,8 @@ void log_registration(EntryPoint entry, const void* caller, const llvm::Library*
       header.traits |= traits_of(symbol.data);
     } else if (symbol.size != 0) {
       define_text(symbol.name);
+      if (watcher != nullptr && symbol.flags == 0)
+        watcher->variable_is_declared(address_of(symbol.address), symbol.size);
     } else if (symbol.name != nullptr) {
       Appender().add(raw::Kind::kernel_name, raw::Definition{address_of(symbol.address), 0, 0},
                      symbol.name);

@@ -1,6 +1,8 @@
 // The OMPT tool that logs what the runtime really does, and tells calls when their kernel starts.
 #include "traces/recorder/llvm/ompt_tool.h"
 
+#include <optional>
+
 #include "traces/recorder/call.h"
 #include "traces/recorder/llvm/users_tool.h"
 #include "traces/recorder/loader.h"
@@ -19,11 +21,10 @@ std::uint64_t new_operation_id() {
   return next++;
 }
 
-void log_reported(int type, void* source, int source_device, void* destination,
-                  int destination_device, std::size_t bytes) {
-  raw::Operation operation{{},        destination_device,      address_of(source),
-                           bytes,     address_of(destination), operation_began_ns,
-                           clock_ns()};
+std::optional<raw::Operation> reported(int type, void* source, int source_device, void* destination,
+                                       int destination_device, std::size_t bytes) {
+  raw::Operation operation{
+      {}, destination_device, address_of(source), bytes, address_of(destination), 0, 0};
   const auto from_source = [&](OperationKind kind) {
     operation.kind = kind;
     operation.device = source_device;
@@ -49,19 +50,25 @@ void log_reported(int type, void* source, int source_device, void* destination,
       operation.kind = OperationKind::disassociate;
       break;
     default:
-      return;
+      return std::nullopt;
   }
-  log_operation(operation);
+  return operation;
 }
 
 // The user's tool runs outside the times that we take.
 void on_data_operation(int endpoint, ompt::Data* task, ompt::Data* target, std::uint64_t* id,
                        int type, void* source, int source_device, void* destination,
                        int destination_device, std::size_t bytes, const void* code) {
+  if (is_watchers_work) return;
   const bool records = runtime.is_llvm && runtime.records_truth && is_recording();
-  if (records && endpoint != ompt::scope_begin) {
-    if (endpoint != ompt::scope_end) operation_began_ns = clock_ns();
-    log_reported(type, source, source_device, destination, destination_device, bytes);
+  std::optional<raw::Operation> operation;
+  if (records)
+    operation = reported(type, source, source_device, destination, destination_device, bytes);
+  if (operation && endpoint != ompt::scope_begin) {
+    operation->end_ns = clock_ns();
+    operation->begin_ns = endpoint == ompt::scope_end ? operation_began_ns : operation->end_ns;
+    log_operation(*operation);
+    if (watcher != nullptr) watcher->after(*operation);
   }
   if (auto* emi = users_callback<ompt::DataOpEmi>(ompt::target_data_op_emi)) {
     emi(endpoint, task, target, id, type, source, source_device, destination, destination_device,
@@ -71,7 +78,9 @@ void on_data_operation(int endpoint, ompt::Data* task, ompt::Data* target, std::
     plain(target->value, new_operation_id(), type, source, source_device, destination,
           destination_device, bytes, code);
   }
-  if (records && endpoint == ompt::scope_begin) operation_began_ns = clock_ns();
+  if (!operation || endpoint != ompt::scope_begin) return;
+  if (watcher != nullptr) watcher->before(*operation);
+  operation_began_ns = clock_ns();
 }
 
 void on_submit(int endpoint, ompt::Data* target, std::uint64_t* id, unsigned teams) {

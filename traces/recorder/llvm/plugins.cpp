@@ -89,7 +89,9 @@ bool constructs_variables(const void* kernel) {
 /// `forward` may fill in the operation's device address.
 template <class Forward>
 auto logged(raw::Operation& operation, Forward forward) {
-  if (!runtime.is_llvm || !runtime.records_truth || !is_recording()) return forward();
+  if (!runtime.is_llvm || !runtime.records_truth || !is_recording() || is_watchers_work)
+    return forward();
+  const WatchedOperation watched(operation);
   operation.begin_ns = clock_ns();
   const auto result = forward();
   operation.end_ns = clock_ns();

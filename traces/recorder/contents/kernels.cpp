@@ -1,0 +1,206 @@
+// What a kernel can reach, and what it does with it.
+#include <unistd.h>
+
+#include "traces/recorder/contents/guards.h"
+#include "traces/recorder/contents/report.h"
+#include "traces/recorder/contents/sides.h"
+#include "traces/recorder/contents/visit.h"
+#include "traces/recorder/loader.h"
+#include "traces/recorder/runtime.h"
+
+namespace tofrom::recorder::contents {
+namespace {
+
+/// Which bytes get the watchpoints first.
+enum class Suspicion : std::uint8_t {
+  stale,
+  unset,
+  mapped_host_data,
+  other_host_data,
+  unset_output
+};
+
+constexpr size_t most_suspects = 64;
+constexpr size_t most_taints = 16;
+/// Of each entry, for pointers that no item has named.
+constexpr size_t searched_bytes = 4096;
+
+void suspect(Visit& visit, Suspicion suspicion, EvidenceKind kind, uint64_t host, uint64_t address,
+             uint64_t value = 0) {
+  if (!visit.arms || !is_cpu(visit.device) || visit.suspects.size() == most_suspects ||
+      std::ranges::any_of(visit.suspects,
+                          [&](const Suspect& other) { return other.address == address; })) {
+    return;
+  }
+  visit.suspects.add({evidence(kind, Moment::kernel, visit.device, Extent::of(host, 1), 0, value),
+                      address, static_cast<uint64_t>(suspicion),
+                      kind == EvidenceKind::kernel_touched_host ? Suspect::Sought::any_access
+                                                                : Suspect::Sought::load});
+}
+
+void reach(Visit& visit, Entry& entry, Extent host) {
+  if (entry.reached_in == visit.number) return;
+  if (host == entry.host) entry.reached_in = visit.number;
+  visit.reach.add(host);
+}
+
+/// False if it is not in the device's memory.
+bool reach_address(Visit& visit, uint64_t there) {
+  Entry* entry = visit.table->entries_there.holding(there);
+  if (entry != nullptr) reach(visit, *entry, entry->host);
+  return entry != nullptr || visit.table->blocks.holding(there) != nullptr;
+}
+
+// A CPU device's kernels name declared variables by their host addresses.
+void suspect_host_pointer(Visit& visit, uint64_t place, uint64_t target, bool is_mapped) {
+  if (!visit.arms || visit.suspects.size() == most_suspects) return;
+  char byte = 0;
+  constexpr uint64_t stack_reach = 8 << 20;
+  const bool is_in_dead_frame = address_of(&byte) + 4096 - target < stack_reach;
+  if (is_in_dead_frame || !read_host(byte, target) || (!runtime.is_llvm && is_declared(target)))
+    return;
+  suspect(visit, is_mapped ? Suspicion::mapped_host_data : Suspicion::other_host_data,
+          EvidenceKind::kernel_touched_host, target, target, place);
+}
+
+void search_for_pointers(Visit& visit, Entry& entry) {
+  static constinit std::byte scratch[searched_bytes];
+  const uint64_t first = -entry.host.begin % pointer_bytes;
+  const Extent host = entry.host.shared_with(Extent::of(entry.host.begin + first, searched_bytes));
+  const std::byte* words = host.empty() ? nullptr
+                                        : view_device(entry.device, entry.there_of(host),
+                                                      entry.block == nullptr, scratch);
+  int tries = 0;
+  for (size_t at = 0; words != nullptr && at + pointer_bytes <= host.bytes(); at += pointer_bytes) {
+    const auto word = word_at<uint64_t>(words + at);
+    if (!may_be_address(word) || reach_address(visit, word)) continue;
+    const Entry* target = visit.table->entries.holding(word);
+    constexpr int most_tries = 16;
+    if (++tries > most_tries) continue;
+    const Extent place = Extent::of(host.begin + at, pointer_bytes);
+    if (target != nullptr)
+      report(
+          evidence(EvidenceKind::pointer_unattached, Moment::launch, entry.device, place, 0, word));
+    suspect_host_pointer(visit, place.begin, word, target != nullptr);
+  }
+}
+
+void follow_pointers(Visit& visit, Entry& entry) {
+  if (std::exchange(entry.followed_in, visit.number) == visit.number) return;
+  search_for_pointers(visit, entry);
+  if (!entry.has_pointers) return;
+  visit.table->pointers.for_each_in(entry.host, [&](const Pointer& pointer) {
+    reach_address(visit, device_value_of(entry, pointer) + pointer.bias);
+  });
+}
+
+bool is_output(const Visit& visit, const Entry& entry) {
+  return std::ranges::any_of(visit.items, [&](const Named& item) {
+    return item.downloads && item.host.overlaps(entry.host);
+  });
+}
+
+void look_before_launch(Visit& visit, Entry& entry, Extent host) {
+  note_pointers(visit, entry, host);
+  if (!ensure_watched(visit, entry)) return;
+  const States states = look(visit, entry, host, Moment::launch);
+  report_state(EvidenceKind::host_newer, Moment::launch, entry, states.host_newer);
+  report_state(EvidenceKind::unset, Moment::launch, entry, states.unset);
+  follow_pointers(visit, entry);
+  const auto there = [&](const Spot& spot) { return entry.there_of(spot.hull).begin; };
+  const bool is_unset_first =
+      states.unset.count != 0 && states.unset.hull.holds(states.host_newer.hull.begin);
+  if (states.host_newer.count != 0 && !is_unset_first) {
+    suspect(visit, Suspicion::stale, EvidenceKind::kernel_read_stale, states.host_newer.hull.begin,
+            there(states.host_newer));
+  }
+  if (states.unset.count == 0 || visit.taints.size() == most_taints) return;
+  if (entry.block != nullptr && entry.block->poison != 0)
+    visit.taints.add({entry.block->poison, entry.host.begin});
+  suspect(visit, is_output(visit, entry) ? Suspicion::unset_output : Suspicion::unset,
+          EvidenceKind::kernel_read_unset, states.unset.hull.begin, there(states.unset));
+}
+
+// The runtimes read their own memory while they start a kernel, and a stray word may point into it.
+bool is_runtimes_code(uint64_t code, bool counts_libraries) {
+  const char* path = module_holding(bytes_at(code)).path;
+  const char* slash = path != nullptr ? std::strrchr(path, '/') : nullptr;
+  const std::string_view file = slash != nullptr ? slash + 1 : "";
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names,
+                               [&](std::string_view name) { return file.starts_with(name); });
+  };
+  return is_one_of({"libomp", "libgomp", "libtofrom", "libLLVM", "ld-"}) ||
+         (counts_libraries && is_one_of({"libc.", "libc-", "libstdc++", "libffi", "libgfortran"}));
+}
+
+void report_access(const Visit& visit, raw::Evidence seen, Access access) {
+  using Kind = Access::Kind;
+  const bool is_on_host = seen.kind == EvidenceKind::kernel_touched_host;
+  if (access.kind == Kind::none || (access.kind == Kind::store && !is_on_host) ||
+      is_runtimes_code(access.code, is_on_host)) {
+    return;
+  }
+  // Only OpenACC's kernels have one thread, so that no other can have stored first.
+  const bool is_alone = has(row_of(visit.call->header.entry).traits, Trait::openacc);
+  const bool is_sure =
+      is_on_host || access.kind == Kind::load ||
+      (access.kind == Kind::load_then_store ? is_alone
+                                            : seen.kind == EvidenceKind::kernel_read_unset);
+  seen.count = is_sure ? 1 : 0;
+  report(seen);
+}
+
+void check_block(Visit& visit, Block& block) {
+  if (!block.has_guards || std::exchange(block.checked_in, visit.number) == visit.number) return;
+  const std::optional<Overrun> overrun = find_overrun(block.there, block.poison);
+  if (!overrun) return;
+  const Entry* nearest = nullptr;
+  visit.table->entries_there.for_each_in(block.there, [&](const Entry& entry) {
+    if (nearest == nullptr || overrun->bytes_past != 0) nearest = &entry;
+  });
+  report(evidence(EvidenceKind::overrun, Moment::kernel, visit.device, nearest->host,
+                  overrun->bytes_past, overrun->is_write ? 1 : 0));
+}
+
+}  // namespace
+
+void before_kernel(Visit& visit) {
+  if (!visit.looks) return;
+  for (const Named& item : visit.items) {
+    const bool is_value = item.role == Named::Role::value;
+    if (is_value ||
+        (item.host.empty() && visit.table->entries.holding(item.host.begin) == nullptr)) {
+      if (!may_be_address(item.host.begin) || reach_address(visit, item.host.begin)) continue;
+      const bool is_mapped = visit.table->entries.holding(item.host.begin) != nullptr;
+      if (is_mapped || !is_value) suspect_host_pointer(visit, 0, item.host.begin, is_mapped);
+      continue;
+    }
+    visit.table->entries.for_each_in(
+        item.sought(), [&](Entry& entry) { reach(visit, entry, item.part_of(entry)); });
+  }
+  for (const Extent host : declared_variables()) {
+    visit.table->entries.for_each_in(host, [&](Entry& entry) { reach(visit, entry, entry.host); });
+  }
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
+  for (size_t i = 0; i < visit.reach.size(); ++i) {
+    const Extent host = visit.reach[i];
+    look_before_launch(visit, *visit.table->entries.first_in(host), host);
+  }
+  visit.writes = Moment::kernel;
+  arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, gettid());
+}
+
+void after_kernel_accesses(Visit& visit) {
+  for (Suspect& each : visit.suspects) report_access(visit, each.seen, disarm(each));
+  visit.suspects.clear();
+}
+
+void check_guards(Visit& visit) {
+  for (const Extent host : visit.reach) {
+    const Entry* entry = visit.table->entries.first_in(host);
+    if (entry != nullptr && entry->block != nullptr) check_block(visit, *entry->block);
+  }
+}
+
+}  // namespace tofrom::recorder::contents

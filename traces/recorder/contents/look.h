@@ -1,0 +1,47 @@
+// Comparing an entry's two sides with what they were.
+#pragma once
+
+#include <span>
+
+#include "traces/evidence.h"
+#include "traces/recorder/contents/poison.h"
+#include "traces/recorder/contents/table.h"
+
+namespace tofrom::recorder::contents {
+
+struct States {
+  Spot host_newer;
+  Spot device_newer;
+  Spot unset;
+  /// After a download: the bytes of poison that took the place of something other than zeros.
+  uint64_t data_replaced = 0;
+};
+
+struct Look {
+  enum class After : std::uint8_t { nothing, upload, download };
+
+  /// Within the entry.
+  Extent host;
+  /// The moment to give for writes that it finds, and for pointers that have moved.
+  Moment writes = Moment::before;
+  Moment now = Moment::before;
+  /// A transfer makes the present values those to compare with from now on.
+  After after = After::nothing;
+  /// What to search a kernel's writes for.
+  std::span<const Taint> taints{};
+  bool tries_arithmetic = false;
+};
+
+/// Takes the first look, unless memory is short. `began_equal` is for a declared variable, whose
+/// device copy still has the value that the host's had at first.
+void start_watching(Entry& entry, bool began_equal);
+void stop_watching(Entry& entry);
+
+/// For an entry that is watched. Reports writes, poison that has spread and pointers that have
+/// moved.
+States look_at(Entry& entry, const Look& look);
+
+/// What the device's copy of a pointer was set to.
+uint64_t device_value_of(const Entry& entry, const Pointer& pointer);
+
+}  // namespace tofrom::recorder::contents

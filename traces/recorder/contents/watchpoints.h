@@ -1,0 +1,68 @@
+// The processor's debug registers, through perf. They raise no signal, leave system calls alone and
+// see one thread, but there are only four.
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+
+#include "traces/raw_log.h"
+#include "traces/recorder/contents/extent.h"
+
+namespace tofrom::recorder::contents {
+
+inline constexpr size_t watchpoint_count = 4;
+
+bool has_watchpoints();
+
+/// Remembers the first access to one byte.
+class Watchpoint {
+ public:
+  void arm(uint64_t address, bool is_for_stores, pid_t thread);
+  bool is_armed() const { return ring_ != nullptr; }
+  /// The address after the instruction that made the access, or 0.
+  uint64_t disarm();
+
+ private:
+  void* ring_ = nullptr;
+  /// A forked child has no ring.
+  pid_t process_ = 0;
+};
+
+/// A byte whose first access would be telling.
+struct Suspect {
+  /// What to report.
+  raw::Evidence seen{};
+  uint64_t address = 0;
+  /// Lower ones are watched first.
+  uint64_t rank = 0;
+  enum class Sought : std::uint8_t {
+    store,
+    any_access,
+    /// Only a second watchpoint tells a load from a store of the same value.
+    load,
+  } sought{};
+
+  uint32_t held = 0;
+  Watchpoint first{};
+  Watchpoint first_store{};
+};
+
+/// Arms as many as it can, and reorders them. Later `rounds` give the others their turn.
+void arm(std::span<Suspect> suspects, uint64_t round, pid_t thread);
+
+struct Access {
+  enum class Kind : std::uint8_t {
+    none,
+    /// Or a load, after which the value changed unseen.
+    store,
+    load,
+    /// By the same thread.
+    load_then_store,
+    load_or_idle_store,
+  } kind{};
+  uint64_t code = 0;
+};
+Access disarm(Suspect& suspect);
+
+}  // namespace tofrom::recorder::contents
