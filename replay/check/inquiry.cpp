@@ -13,6 +13,12 @@ std::string Draft::name() const {
   return finding_->variable.empty() ? "unnamed data" : '\'' + finding_->variable + '\'';
 }
 
+bool Draft::is_elsewhere(const Stamp& at) const {
+  const Symbol& site = inquiry_->symbols[at.site];
+  const Symbol& own = finding_->site;
+  return std::tie(site.line, site.offset, site.file) != std::tie(own.line, own.offset, own.file);
+}
+
 void Draft::add_note(const Stamp& at, std::string message) {
   finding_->related.push_back({inquiry_->symbols[at.site], std::move(message)});
 }
@@ -83,9 +89,10 @@ Draft Inquiry::report(const Kind& kind, Severity severity, const Stamp& at, cons
   return report(kind, severity, at, name);
 }
 
-Draft Inquiry::blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name) {
-  const Draft draft = report(kind, Severity::error, at, entry, name);
-  entry.is_explained = true;
+Draft Inquiry::blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name,
+                     Severity severity) {
+  const Draft draft = report(kind, severity, at, entry, name);
+  entry.is_explained |= severity == Severity::error;
   return draft;
 }
 

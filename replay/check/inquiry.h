@@ -49,6 +49,12 @@ class Draft {
     if (at) add_note(at, fmt::format(format, std::forward<Arguments>(arguments)...));
     return *this;
   }
+  /// Only if that is another line than the finding's.
+  template <class... Arguments>
+  Draft& note_elsewhere(const Stamp& at, fmt::format_string<Arguments...> format,
+                        Arguments&&... arguments) {
+    return is_elsewhere(at) ? note(at, format, std::forward<Arguments>(arguments)...) : *this;
+  }
   Draft& note_holders(std::span<const Holder> holders);
 
   Draft& advise(std::string advice);
@@ -62,6 +68,7 @@ class Draft {
   Finding& finding() { return *finding_; }
 
  private:
+  bool is_elsewhere(const Stamp& at) const;
   void add_note(const Stamp& at, std::string message);
 
   Inquiry* inquiry_ = nullptr;
@@ -89,7 +96,8 @@ class Inquiry {
   Draft report(const Kind& kind, Severity severity, const Stamp& at, const Mapped& entry,
                NameId name = {});
   /// For a fault that accounts for whatever else goes wrong with the entry.
-  Draft blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name = {});
+  Draft blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name = {},
+              Severity severity = Severity::error);
   /// For what follows from something that never happened, which an earlier fault may have
   /// prevented.
   Severity unless_cut_short() const {

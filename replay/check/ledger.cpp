@@ -7,11 +7,16 @@ namespace tofrom::check {
 Mapped* Ledger::search(std::int32_t device, Range range) {
   Device* there = device_numbered(device);
   if (there == nullptr || range.begin == Address::null) return nullptr;
-  // Most ranges start in their entry, and the search for an empty one disturbs fewer vacancies.
-  Match match = there->table.find({range.begin, 0});
-  if (match.overlap == Overlap::none && match.entry == nullptr && range.bytes != 0)
-    match = there->table.find(range);
+  const Match match = there->table.find(range);
   return match.overlap != Overlap::none ? latest_ = there->of(match.entry) : nullptr;
+}
+
+// A pointer to the start of an array may stand for a section further on.
+Mapped* Ledger::entry_past(const Effect& effect) {
+  Device* device = device_numbered(effect.device);
+  if (device == nullptr || effect.host.bytes != 0) return nullptr;
+  Mapped* next = device->of(device->table.next_after(effect.host.begin));
+  return next != nullptr && next->where.block == effect.device_address.block ? next : nullptr;
 }
 
 Mapped* Ledger::add(const Effect& effect) {

@@ -17,6 +17,8 @@
 
 namespace tofrom::check {
 
+inline constexpr std::uint64_t largest_scalar = 16;
+
 constexpr bool overlaps(Range a, Range b) {
   return a.bytes != 0 && b.bytes != 0 && (a.holds(b.begin) || b.holds(a.begin));
 }
@@ -141,7 +143,8 @@ class Ledger {
     if (effect.kind == EffectKind::create || effect.kind == EffectKind::declare) return add(effect);
     if (call_.at().kind > EventKind::kernel) [[unlikely]]
       return entry_of_routine(effect);
-    return find(effect.device, effect.host);
+    Mapped* entry = find(effect.device, effect.host);
+    return entry != nullptr || effect.counts.total() == 0 ? entry : entry_past(effect);
   }
 
   void apply(const Effect& effect, Mapped* entry) {
@@ -207,6 +210,7 @@ class Ledger {
   }
 
   Mapped* search(std::int32_t device, Range range);
+  Mapped* entry_past(const Effect& effect);
   Mapped* add(const Effect& effect);
   Mapped* entry_of_routine(const Effect& effect);
   void apply_other(const Effect& effect, Mapped* entry);

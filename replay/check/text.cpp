@@ -14,16 +14,22 @@ class TextReport {
   std::string all() && {
     constexpr std::uint64_t most_notes = 5;
     std::uint64_t notes = 0;
+    std::uint64_t left_out = 0;
     for (const Finding& finding : checked_.findings) {
       if (finding.severity != Severity::note || style_.all_notes) {
         whole(finding);
-      } else if (++notes <= most_notes) {
+      } else if (finding.costs.empty() && ++notes <= most_notes) {
         headline(finding);
+      } else {
+        ++left_out;
       }
     }
-    if (notes > most_notes)
-      out_ += fmt::format("and {} more; --notes shows all\n", grouped(notes - most_notes));
     if (notes != 0) out_ += '\n';
+    if (left_out != 0) {
+      line(Colour::cyan, "note",
+           fmt::format("--notes shows {} more, on small waste{}", grouped(left_out),
+                       notes > most_notes ? " and doubtful cases" : ""));
+    }
     for (const std::string& note : checked_.notes) line(Colour::cyan, "note", note);
     verdict();
     return std::move(out_);

@@ -15,7 +15,6 @@ struct Judged {
 };
 
 Severity severity_of(const Waste& waste, std::uint64_t out_of) {
-  constexpr std::uint64_t largest_scalar = 16;
   constexpr std::uint64_t least_storm = 100;
   const auto [count, bytes] = waste.amount;
   if (waste.is_only_note) return Severity::note;
@@ -36,7 +35,12 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
   if (!draft) return;
   draft.say("{}", head.word(inquiry, head, &draft));
   for (const auto& [waste, out_of, severity] : parts) {
-    if (waste != &head) draft.note(waste->at, "{}", waste->word(inquiry, *waste, nullptr));
+    if (waste != &head) {
+      draft.note(waste->at, "{}",
+                 waste->word == head.word && waste->kind->is_storm
+                     ? "and " + amount_of(*waste) + " here"
+                     : waste->word(inquiry, *waste, nullptr));
+    }
     draft.finding().costs.push_back({waste->kind, inquiry.symbols[waste->at.site],
                                      inquiry.variable(waste->name), waste->operation, waste->amount,
                                      std::max(out_of, waste->amount.count)});
@@ -47,6 +51,12 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
 }  // namespace
 
 std::string amount_of(const Waste& waste) {
+  if (waste.kind->is_storm) {
+    return fmt::format("{} {} ({} in all)",
+                       counted(waste.amount.count, "small copy", "small copies"),
+                       waste.operation == EffectKind::to_device ? "to the device" : "back",
+                       byte_size(waste.amount.bytes));
+  }
   const bool allocates = waste.operation == EffectKind::allocate;
   return fmt::format("{}, {}",
                      counted(waste.amount.count, allocates ? "allocation" : "copy",
@@ -59,7 +69,7 @@ void WasteBook::report(Inquiry& inquiry) const {
   std::map<std::tuple<std::string, std::uint64_t, std::string>, std::vector<Judged>> causes;
   for (const auto& [key, account] : accounts_) {
     for (const Waste& waste : account.wastes) {
-      const std::uint64_t out_of = account.operations[static_cast<std::size_t>(waste.operation)];
+      const std::uint64_t out_of = account.total(waste.operation);
       const Symbol& site = inquiry.symbols[waste.at.site];
       const std::string variable = inquiry.variable(waste.name);
       const bool spans_lines = waste.kind->is_storm && !variable.empty();

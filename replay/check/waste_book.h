@@ -52,6 +52,9 @@ class WasteBook {
     std::array<std::uint64_t, 4> operations{};
 
     void count(EffectKind operation) { ++operations[static_cast<std::size_t>(operation)]; }
+    std::uint64_t total(EffectKind operation) const {
+      return operations[static_cast<std::size_t>(operation)];
+    }
     /// Adds to the waste of the same wording and operation, if there is one.
     void add(const Waste& waste) {
       for (Waste& known : wastes) {

@@ -152,9 +152,10 @@ class Narrator final : public Listener {
     history_.totals.add(effect);
     if (kind == merge) history_.totals.to_device.add({1, effect.host.bytes});
     // That no copy was asked for matters only where the entry starts or ends.
-    const bool is_edge =
-        entry != nullptr && (kind == skip_to_device ? entry->created.event == call_.at().event
-                                                    : effect.counts.total() == 0);
+    const bool is_descriptor = entry != nullptr && entry->role == check::Role::descriptor;
+    const bool is_edge = entry != nullptr && !is_descriptor &&
+                         (kind == skip_to_device ? entry->created.event == call_.at().event
+                                                 : effect.counts.total() == 0);
     // The pointer of every section is a candidate for attachment, and few are mapped.
     if ((effect.reason == Reason::not_asked_for && !is_edge) ||
         (kind == skip_attach && entry == nullptr && !is_member(effect.name))) {
@@ -197,11 +198,12 @@ class Narrator final : public Listener {
 
   Deed& deed_for(const Detail& detail) {
     constexpr std::size_t few = 16;
-    const std::uint64_t key = std::uint64_t{static_cast<std::uint32_t>(detail.name)} << 32 |
-                              (detail.has_counts ? 1U << 24 : 0U) |
-                              (detail.seen ? static_cast<unsigned>(*detail.seen) + 1 : 0U) << 16 |
-                              static_cast<unsigned>(detail.kind) << 8 |
-                              static_cast<unsigned>(detail.reason);
+    const std::uint64_t key =
+        std::uint64_t{static_cast<std::uint32_t>(detail.name)} << 32 |
+        (detail.has_counts ? 1U << 24 : 0U) |
+        (detail.entry != nullptr && detail.entry->role == check::Role::descriptor ? 1U << 25 : 0U) |
+        (detail.seen ? static_cast<unsigned>(*detail.seen) + 1 : 0U) << 16 |
+        static_cast<unsigned>(detail.kind) << 8 | static_cast<unsigned>(detail.reason);
     for (std::size_t i = 0; i < std::min(deeds_.size(), few); ++i) {
       if (deeds_[i].key == key) return deeds_[i];
     }
@@ -250,6 +252,8 @@ class Narrator final : public Listener {
       action.reason = detail.reason;
       action.seen = detail.seen;
       action.variable = symbols_[detail.name].text;
+      action.is_descriptor =
+          detail.entry != nullptr && detail.entry->role == check::Role::descriptor;
       if (detail.has_counts) action.first = deeds_[i].counts;
       const bool is_skip =
           detail.kind == EffectKind::skip_to_device || detail.kind == EffectKind::skip_from_device;

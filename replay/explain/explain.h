@@ -38,6 +38,8 @@ struct Action {
   /// If so, it is what the contents showed, and no effect.
   std::optional<EvidenceKind> seen;
   std::string variable;
+  /// It is about the variable's descriptor, or a pointer that the compiler maps for it.
+  bool is_descriptor = false;
   /// Over all the step's calls.
   Transfers amount;
   /// In the first of them and in the last, if it is about counts.

@@ -47,8 +47,10 @@ std::string table_of(const Step& step, std::string_view indent) {
   for (const Action& action : step.actions) {
     std::string reason(reason_of(action));
     if (!action.holders.empty()) reason += "; held by " + places_of(action.holders);
-    rows.push_back({std::string(indent) + "    ", printable(action.variable),
-                    std::string(name_of(action)), amount_of(action, step.times), reason});
+    std::string name = printable(action.variable);
+    if (action.is_descriptor) name += name.empty() ? "(descriptor)" : " (descriptor)";
+    rows.push_back({std::string(indent) + "    ", name, std::string(name_of(action)),
+                    amount_of(action, step.times), reason});
   }
   return format_table(rows, "lllll");
 }
@@ -113,6 +115,7 @@ Json json_of(const std::vector<Symbol>& sites) {
 Json json_of_action(const Action& action) {
   return {{"action", name_of(action)},
           {"variable", json_parts::or_null(action.variable)},
+          {"descriptor", action.is_descriptor},
           {"reason", json_parts::or_null(std::string(reason_of(action)))},
           {"count", action.amount.count},
           {"bytes", action.amount.bytes},

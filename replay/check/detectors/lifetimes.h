@@ -143,15 +143,14 @@ class Lifetimes : public Detector {
 
   void report(Mapped& entry, const Ghost& ghost, const Stamp& later, const std::string& result,
               Severity severity = Severity::error) {
-    Draft draft = severity == Severity::error ? in_.blame(*ghost.kind, ghost.at, entry)
-                                              : in_.report(*ghost.kind, severity, ghost.at, entry);
+    Draft draft = in_.blame(*ghost.kind, ghost.at, entry, {}, severity);
     if (!draft) return;
     draft.in_terms_of(entry.created).note(later, "{}", result);
     const char* openmp = "target exit data map(release: {})";
     const char* openacc = "exit data delete({})";
     if (ghost.kind == &leak) {
       draft.say("the mapper leaves {} mapped after its end", draft.name());
-      if (entry.created.site != ghost.at.site) draft.note(entry.created, "it was mapped here");
+      draft.note_elsewhere(entry.created, "it was mapped here");
       draft.advise(
           "list the members in the directive, in place of the mapper; or unmap the bytes under a "
           "type that has no mapper");

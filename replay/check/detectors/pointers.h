@@ -261,8 +261,7 @@ class Pointers : public Detector {
   }
 
   Draft report_stale(const Stamp& at, Mapped& holder, const Slot& slot, Severity severity) {
-    Draft draft = severity == Severity::error ? in_.blame(stale, at, holder, slot.name)
-                                              : in_.report(stale, severity, at, holder, slot.name);
+    Draft draft = in_.blame(stale, at, holder, slot.name, severity);
     if (severity == Severity::error) {
       for (const auto& [address, each] : *holder.slots) {
         if (Mapped* target = each.target.get()) target->is_explained = true;

@@ -31,7 +31,9 @@ class Queues : public Detector {
 
   void on_reference(const Effect& effect, Mapped& entry) {
     if (is_active() && effect.kind == EffectKind::retain && in_.call.starts_kernel())
-      named_.emplace_back(&entry, effect.host.bytes != 0 ? effect.host : entry.host);
+      named_.emplace_back(
+          &entry, effect.host.bytes != 0 ? effect.host : entry.host,
+          entry.named.event <= std::max(entry.uploaded.event, entry.downloaded.event));
   }
 
   void on_copy(const Effect& effect, Mapped* entry) {
@@ -42,8 +44,8 @@ class Queues : public Detector {
   }
 
   void on_launch() {
-    for (const auto& [entry, range] : named_) {
-      if (entry->role != Role::descriptor) add(*entry, Use::kernel, range, entry->name);
+    for (const auto& [entry, range, is_first] : named_) {
+      if (entry->role != Role::descriptor) add(*entry, Use::kernel, range, entry->name, is_first);
     }
     named_.clear();
   }
@@ -70,6 +72,8 @@ class Queues : public Detector {
     Range range;
     NameId name{};
     std::uint64_t life = 0;
+    /// No other kernel has had the entry since its last transfer.
+    bool is_first = false;
   };
 
   /// For each queue, the event before which its work is known to be done.
@@ -87,31 +91,40 @@ class Queues : public Detector {
   static bool is_copy(const Work& work) { return work.use <= Use::download; }
 
   // Programs rightly send one part of an array while a kernel works on another.
-  bool conflict(const Work& earlier, const Work& later) const {
-    if (is_copy(earlier) && is_copy(later))
-      return earlier.use != later.use && overlaps(earlier.range, later.range);
-    if (!is_copy(earlier) && !is_copy(later)) return false;
+  std::optional<Severity> conflict(const Work& earlier, const Work& later, Range whole) const {
+    const auto error_if = [](bool races) {
+      return races ? std::optional(Severity::error) : std::nullopt;
+    };
+    if (is_copy(earlier) == is_copy(later)) {
+      if (!is_copy(later) || earlier.use == later.use || !overlaps(earlier.range, later.range))
+        return std::nullopt;
+      // GCC copies both ways a scalar that a kernel only reads.
+      return whole.bytes > largest_scalar ? Severity::error : Severity::note;
+    }
     const Work& copy = is_copy(earlier) ? earlier : later;
     const Work& kernel = is_copy(earlier) ? later : earlier;
-    if (kernel.use == Use::write) return encloses(copy.range, kernel.range);
-    // Two reads do not race, and only the contents tell whether a kernel writes.
-    const bool may_be_two_reads =
-        copy.use == Use::download && (in_.contents != Contents::none || is_copy(earlier));
-    return !may_be_two_reads && encloses(copy.range, kernel.range);
+    const bool covers = encloses(copy.range, kernel.range);
+    if (kernel.use == Use::write) return error_if(covers || kernel.range == whole);
+    if (copy.use == Use::upload) return error_if(covers);
+    // Two reads do not race. Without the contents, a kernel is taken to write only if the host
+    // stops for a copy that nothing else could have given cause for.
+    if (!covers || in_.contents != Contents::none || is_copy(earlier)) return std::nullopt;
+    return kernel.is_first && copy.queue == Queue::none ? Severity::error : Severity::note;
   }
 
-  void add(Mapped& entry, Use use, Range range, NameId name) {
+  void add(Mapped& entry, Use use, Range range, NameId name, bool is_first = false) {
     constexpr std::size_t limit = 32;
-    const Work work{in_.now(), entry.device, in_.call.event().queue, use, range, name, entry.life};
+    const Work work{in_.now(),  entry.device, in_.call.event().queue, use, range, name,
+                    entry.life, is_first};
     const auto found = pending_.find(entry.host.begin);
     if (found != pending_.end()) {
       for (const Work& earlier : found->second) {
         // New device memory shares only the host's copy with the old.
         const bool shares = earlier.life == work.life || (is_copy(earlier) && is_copy(work));
-        if (shares && earlier.device == work.device && earlier.queue != work.queue &&
-            conflict(earlier, work) && !is_done(earlier, work.queue)) {
-          report_order(entry, earlier, work);
-        }
+        if (!shares || earlier.device != work.device || earlier.queue == work.queue) continue;
+        const std::optional<Severity> severity = conflict(earlier, work, entry.host);
+        if (severity && !is_done(earlier, work.queue))
+          report_order(entry, earlier, work, *severity);
       }
     }
     if (work.queue == Queue::none) return;
@@ -140,8 +153,8 @@ class Queues : public Detector {
                 earlier.queue == Queue::default_ ? "" : fmt::format("({})", number(earlier.queue)));
   }
 
-  void report_order(Mapped& entry, const Work& earlier, const Work& later) {
-    if (Draft draft = in_.blame(race, later.at, entry, later.name)) {
+  void report_order(Mapped& entry, const Work& earlier, const Work& later, Severity severity) {
+    if (Draft draft = in_.blame(race, later.at, entry, later.name, severity)) {
       draft.say("{} is {} here while {} may still have work on it", draft.name(), deed(later),
                 name_of(earlier.queue));
       finish(draft, earlier, later.at);
@@ -172,7 +185,7 @@ class Queues : public Detector {
   absl::flat_hash_map<std::pair<std::int32_t, Queue>, Clock> clocks_;
   /// By the start of its entry, which may be gone: the work that the host has not waited for.
   absl::flat_hash_map<Address, std::vector<Work>> pending_;
-  std::vector<std::pair<Mapped*, Range>> named_;
+  std::vector<std::tuple<Mapped*, Range, bool>> named_;
 };
 
 }  // namespace tofrom::check

@@ -28,9 +28,9 @@ class Repeats : public Detector {
     WasteBook::Account& account = in_.waste.account(in_.now().site, entry.name);
     account.count(EffectKind::allocate);
     Past& past = past_of(entry.device, entry.host);
-    if (past.allocations++ != 0) {
+    if (std::exchange(past.was_allocated, true)) {
       // Twice is no loop, and another variable may have had the address.
-      const bool is_loop = past.allocations > 2 && past.name == entry.name;
+      const bool is_loop = account.total(EffectKind::allocate) > 2 && past.name == entry.name;
       account.add({&reallocated,
                    EffectKind::allocate,
                    word_reallocated,
@@ -87,7 +87,7 @@ class Repeats : public Detector {
  private:
   /// Of one host range, over all the entries that it has had.
   struct Past {
-    std::uint32_t allocations = 0;
+    bool was_allocated = false;
     NameId name{};
     /// The last copy that changed anything.
     EffectKind operation{};
@@ -185,7 +185,7 @@ class Repeats : public Detector {
 
   static std::string word_round_trip(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
-      if (waste.cause.site != waste.at.site) head->note(waste.cause, "it came back here");
+      head->note_elsewhere(waste.cause, "it came back here");
       if (waste.at.kind == EventKind::update || waste.at.kind == EventKind::copy) {
         head->advise("leave this copy out, and the copy back too unless the host reads it");
       } else {
@@ -200,14 +200,15 @@ class Repeats : public Detector {
   }
 
   static std::string word_untouched(Inquiry& in, const Waste& waste, Draft* head) {
-    if (head != nullptr) head->note(waste.cause, "it was sent here").advise("leave this copy out");
+    if (head != nullptr)
+      head->note_elsewhere(waste.cause, "it was sent here").advise("leave this copy out");
     return fmt::format("{} is copied back, though no kernel could have changed it ({})",
                        in.quoted(waste.name), amount_of(waste));
   }
 
   static std::string word_repeated(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
-      if (waste.cause.site != waste.at.site) head->note(waste.cause, "it was first sent here");
+      head->note_elsewhere(waste.cause, "it was first sent here");
       head->advise("keep it on the device, with a data region around the loop",
                    "target data map(to: {})", "data copyin({})", in.spelling(waste.name, waste.at));
     }
@@ -217,7 +218,7 @@ class Repeats : public Detector {
 
   static std::string word_redundant_upload(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
-      if (waste.cause.site != waste.at.site) head->note(waste.cause, "they were sent here");
+      head->note_elsewhere(waste.cause, "they were sent here");
       head->advise("copy it only when the host has changed it");
     }
     return fmt::format("{} is copied to the device, which has those bytes already ({})",
@@ -256,7 +257,7 @@ class Repeats : public Detector {
 
   static std::string word_duplicate(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
-      if (waste.cause.site != waste.at.site) head->note(waste.cause, "they first crossed here");
+      head->note_elsewhere(waste.cause, "they first crossed here");
       head->advise("a constant or a copy of other data can be made on the side that needs it");
     }
     return fmt::format(

@@ -203,11 +203,9 @@ class Results : public Detector {
                   : loss.end ? report_dropped(loss, severity)
                              : report_missing(loss, severity, read);
     if (!draft) return draft;
-    if (in_.symbols[read.site] != draft.finding().site && in_.has_line(read))
-      draft.note(read, "the host reads its old values here");
-    const Stamp& writer = loss.result.writer;
-    if (in_.symbols[writer.site] != draft.finding().site)
-      draft.note(writer, "this kernel {} it", loss.result.is_seen ? "wrote" : "may have written");
+    if (in_.has_line(read)) draft.note_elsewhere(read, "the host reads its old values here");
+    draft.note_elsewhere(loss.result.writer, "this kernel {} it",
+                         loss.result.is_seen ? "wrote" : "may have written");
     if (is_hidden) draft.note(loss.end, "it is unmapped here, with no copy back");
     return draft;
   }

@@ -88,8 +88,7 @@ class Sections : public Detector {
                evidence.value != 0 ? "writes" : "goes", is_after ? "past" : "before",
                byte_size(entry->host.bytes), draft.name())
           .advise("map all the elements that the kernel uses");
-      if (entry->created.site != in_.now().site)
-        draft.note(entry->created, "{} was mapped here", in_.spelling(*entry));
+      draft.note_elsewhere(entry->created, "{} was mapped here", in_.spelling(*entry));
     }
   }
 
@@ -132,8 +131,17 @@ class Sections : public Detector {
                 byte_size_beside(present, effect.host.bytes),
                 byte_size_beside(effect.host.bytes, present), draft.name(), result);
     }
-    const bool is_larger = encloses(effect.host, entry.host);
-    if (is_larger) {
+    // Two whole variables overlap only if they lived at different times.
+    const auto is_whole = [&](NameId name, const Stamp& at) {
+      return in_.spelling(name, at) == in_.variable(name);
+    };
+    if (in_.contents == Contents::none && !is_fortran(draft.finding().site.file) &&
+        in_.variable(entry.name) != in_.variable(effect.name) &&
+        is_whole(entry.name, entry.created) && is_whole(effect.name, in_.now())) {
+      draft.advise(
+          fmt::format("if {} no longer exists, unmap it before its end", in_.quoted(entry.name)),
+          "target exit data map(release: {})", "exit data delete({})", in_.spelling(entry));
+    } else if (encloses(effect.host, entry.host)) {
       draft.advise("an entry never grows: map the whole range first, and in one piece",
                    "target enter data map(to: {})", "enter data copyin({})", wanted);
     } else {

@@ -63,13 +63,6 @@ class Storms : public Detector {
     return array != nullptr ? array->name : NameId::none;
   }
 
-  static std::string copies(const Waste& waste) {
-    return fmt::format("{} {} ({} in all)",
-                       counted(waste.amount.count, "small copy", "small copies"),
-                       waste.operation == EffectKind::to_device ? "to the device" : "back",
-                       byte_size(waste.amount.bytes));
-  }
-
   static std::string word_mapper(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       const bool is_update = waste.at.kind == EventKind::update;
@@ -85,7 +78,7 @@ class Storms : public Detector {
       }
     }
     return fmt::format("a mapper moves {} member by member, in {}", in.quoted(waste.name),
-                       copies(waste));
+                       amount_of(waste));
   }
 
   static std::string word_descriptor(Inquiry& in, const Waste& waste, Draft* head) {
@@ -96,7 +89,7 @@ class Storms : public Detector {
           "the descriptor once, outside the loop");
     }
     return fmt::format("the descriptor of {} is mapped anew each time, with {}",
-                       in.quoted(waste.name), copies(waste));
+                       in.quoted(waste.name), amount_of(waste));
   }
 
   static std::string word_resident(Inquiry& in, const Waste& waste, Draft* head) {
@@ -104,7 +97,7 @@ class Storms : public Detector {
       head->advise(
           "only an explicit-shape dummy argument, such as x(n), has no descriptor to send");
     return fmt::format("the compiler refreshes the descriptor of {}, with {}",
-                       in.quoted(waste.name), copies(waste));
+                       in.quoted(waste.name), amount_of(waste));
   }
 
   static std::string word_attachment(Inquiry& in, const Waste& waste, Draft* head) {
@@ -114,20 +107,20 @@ class Storms : public Detector {
           "it");
     }
     return fmt::format("setting the device's pointers for {} takes {}", in.quoted(waste.name),
-                       copies(waste));
+                       amount_of(waste));
   }
 
   static std::string word_words(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->advise("keep bulk data out of a structure that has attached pointers");
-    return fmt::format("{} moves in {}: {}", in.quoted(waste.name), copies(waste),
+    return fmt::format("{} moves in {}: {}", in.quoted(waste.name), amount_of(waste),
                        explanation(Reason::word_by_word));
   }
 
   static std::string word_stride(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) head->advise("pack the elements into a buffer, or update the whole range");
     return fmt::format("the strided section of {} moves in {}", in.quoted(waste.name),
-                       copies(waste));
+                       amount_of(waste));
   }
 };
 

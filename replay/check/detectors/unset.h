@@ -21,7 +21,9 @@ class Unset : public Detector {
     if (effect.kind != EffectKind::from_device || entry == nullptr || !moves_data(effect)) return;
     if (!entry->uploaded && entry->role == Role::data && entry->exposure == Exposure::none &&
         !in_.ledger().last_use(*entry) && !in_.call.is_descriptor(effect.host)) {
-      report_copy(copy_of(*entry, effect.host, effect.host.bytes), Severity::error, {});
+      // Kernels often take a scalar by value, though a region around them maps it.
+      report_copy(copy_of(*entry, effect.host, effect.host.bytes),
+                  effect.host.bytes > largest_scalar ? Severity::error : Severity::note, {});
     }
     if (!taints_.empty()) downloads_.emplace_back(entry, effect.host);
   }

@@ -134,8 +134,7 @@ class Uploads : public Detector {
     if (skip.at) {
       draft.say("the host has changed {}, but it is not copied to the device here: {}",
                 draft.name(), explanation(skip.reason));
-      if (state.kernel.site != at.site)
-        draft.note(state.kernel, "this kernel {} the old values", verb);
+      draft.note_elsewhere(state.kernel, "this kernel {} the old values", verb);
     } else {
       draft.say("the host has changed {}, and this kernel {} the device's old values", draft.name(),
                 verb);

@@ -241,6 +241,17 @@ static bool attached_each_step(bool fixed) {
   return sum_of(values, N) == STEPS * N;
 }
 
+static bool zeros_sent(bool fixed) {
+  double* a = filled(N, 0);
+  double* b = filled(N, 0);
+#pragma acc enter data copyin(a[0 : N]) create(b[0 : N])
+#pragma acc update device(b[0 : N]) if (!fixed)  // zeros_sent: note duplicate-bytes
+#pragma acc parallel loop present(a[0 : N], b[0 : N])
+  for (int i = 0; i < N; i++) b[i] = a[i] + 1;
+#pragma acc exit data copyout(b[0 : N]) delete(a[0 : N])
+  return sum_of(b, N) == N;
+}
+
 // A halo is sent while a kernel works on the interior, and a library fills a buffer.
 static bool overlapped_halo(bool fixed) {
   double* a = filled(N, 1);
@@ -282,6 +293,7 @@ int main(int argc, char** argv) {
                                     CASE(updated_both_ways),
                                     CASE(created_for_nothing),
                                     CASE(attached_each_step),
+                                    CASE(zeros_sent),
                                     CASE(overlapped_halo)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

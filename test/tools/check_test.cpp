@@ -1,0 +1,337 @@
+// What `check` finds in real programs, and the forms in which it says so.
+#include <algorithm>
+#include <sstream>
+
+#include "replay/check/finding.h"
+#include "test/support/command_fixture.h"
+
+namespace tofrom::command_test {
+namespace {
+
+using testing::IsEmpty;
+
+const fs::path program_sources = fs::path(TOFROM_SOURCE_DIR) / "test/programs";
+
+Words lines_of(const std::string& text) {
+  Words lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+/// As `SEVERITY ID LINE`: the notes, or all but the notes.
+Words found_in(const Json& checked, bool notes = false) {
+  Words all;
+  for (const Json& finding : checked.at("findings")) {
+    if ((finding.at("severity") == "note") != notes) continue;
+    all.push_back(finding.at("severity").get<std::string>() + ' ' +
+                  finding.at("id").get<std::string>() + ' ' + finding.at("line").dump());
+  }
+  return all;
+}
+
+/// A program that has one fault or one kind of waste, and the same program put right.
+struct Faulty {
+  std::string name;
+  Words command;
+  Words fixed;
+  /// `SEVERITY ID LINE`; any one will do. None for a program that is right as it is.
+  Words expected;
+};
+
+std::string name_of_faulty(const testing::TestParamInfo<Faulty>& row) { return row.param.name; }
+void PrintTo(const Faulty& faulty, std::ostream* out) { *out << faulty.name; }
+
+std::vector<Faulty> reported_by_users() {
+  const std::pair<const char*, const char*> cases[] = {
+      {"cases/refcount_hides_copy_back.c", "error hidden-copy-back"},
+      {"gcc_cases/copyin_on_present.f90", "error skipped-upload"},
+      {"cases/delete_drops_result.f90", "error dropped-result"},
+      {"cases/freed_while_mapped.c", "error freed-while-mapped"},
+      {"cases/swap_leaves_attachment.cpp", "error stale-attachment"},
+      {"gcc_cases/member_never_attached.c", "error unattached-pointer"},
+      {"cases/adjacent_pieces.c", "error adjacent-pieces"},
+      {"aborts/dead_stack_entry.c", "error frame-ended-while-mapped"},
+      {"gcc_cases/partly_present.c", "error partly-present"},
+      {"cases/mapper_per_element.cpp", "waste mapper-storm"},
+      {"cases/descriptor_each_launch.f90", "waste descriptor-storm"},
+      {"gcc_cases/copyin_in_loop.c", "waste repeated-upload"}};
+  std::vector<Faulty> all;
+  for (const auto& [source, finding] : cases) {
+    const fs::path path = fs::path(source).replace_extension();
+    const fs::path twin = path.parent_path() == "aborts" ? "cases" / path.filename() : path;
+    Faulty& faulty = all.emplace_back(
+        Faulty{path.filename(), {program(path)}, {program(twin.string() + "_fixed")}, {}});
+    const Words lines = lines_of(read_file(program_sources / source));
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (lines[i].ends_with("HERE"))
+        faulty.expected.push_back(finding + (' ' + std::to_string(i + 1)));
+    }
+  }
+  return all;
+}
+
+std::vector<Faulty> labelled_cases() {
+  const std::pair<const char*, const char*> builds[] = {
+      {"openmp.c", "findings/openmp"},   {"openmp.c", "by_gcc/findings/openmp"},
+      {"openacc.c", "findings/openacc"}, {"classes.cpp", "findings/classes"},
+      {"arrays.f90", "findings/arrays"}, {"acc_arrays.f90", "findings/acc_arrays"}};
+  std::vector<Faulty> all;
+  for (const auto& [source, binary] : builds) {
+    const Words lines = lines_of(read_file(program_sources / "findings" / source));
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const std::size_t comment = std::min(lines[i].rfind(" // "), lines[i].rfind(" ! "));
+      if (comment == std::string::npos) continue;
+      std::string mark, name, severity, id;
+      std::istringstream(lines[i].substr(comment)) >> mark >> name >> severity >> id;
+      if (!name.ends_with(':')) continue;
+      name.pop_back();
+      const bool is_by_gcc = std::string_view(binary).starts_with("by_gcc");
+      all.push_back({name + (is_by_gcc ? "_gcc" : ""),
+                     {program(binary), name},
+                     {program(binary), name, "fixed"},
+                     {}});
+      if (severity != "correct")
+        all.back().expected = {severity + ' ' + id + ' ' + std::to_string(i + 1)};
+    }
+  }
+  return all;
+}
+
+struct CheckOf : ProgramTestWith<Faulty> {
+  Json check(const Words& command, int status) {
+    const Outcome outcome =
+        run_tofrom(Words{"check", "--json", "--fail-on", "waste", "--"} + command);
+    EXPECT_EQ(outcome.status, status) << outcome.err;
+    return Json::parse(outcome.out);
+  }
+};
+
+TEST_P(CheckOf, OneFindingAtItsLineAndNoneOnceFixed) {
+  const Faulty& faulty = GetParam();
+  const bool is_note = !faulty.expected.empty() && faulty.expected[0].starts_with("note");
+  const Json checked = check(faulty.command, faulty.expected.empty() || is_note ? 0 : 1);
+  if (faulty.expected.empty()) {
+    EXPECT_THAT(found_in(checked), IsEmpty());
+    EXPECT_THAT(checked.at("notes").dump(), Not(HasSubstr("(pid")));
+    return;
+  }
+  EXPECT_THAT(found_in(checked, is_note),
+              testing::ElementsAre(testing::AnyOfArray(faulty.expected)))
+      << checked.dump(2);
+  const Json fixed = check(faulty.fixed, 0);
+  EXPECT_THAT(found_in(fixed, is_note), IsEmpty()) << fixed.dump(2);
+  // A note names any process that failed.
+  EXPECT_THAT(fixed.at("notes").dump(), Not(HasSubstr("(pid")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Reported, CheckOf, testing::ValuesIn(reported_by_users()), name_of_faulty);
+INSTANTIATE_TEST_SUITE_P(Programs, CheckOf, testing::ValuesIn(labelled_cases()), name_of_faulty);
+
+TEST(Findings, EachHasAnEntryInTheManualWithATestedExample) {
+  const std::string page = read_file(TOFROM_SOURCE_DIR "/docs/findings.md");
+  for (const check::Kind* kind : check::all_kinds()) {
+    const std::string id(kind->id);
+    const std::size_t start = page.find("### " + id + '\n');
+    ASSERT_NE(start, std::string::npos) << id;
+    const std::string entry = page.substr(start, page.find("\n##", start) - start);
+    const auto is_example = [&](const Faulty& faulty) {
+      return !faulty.expected.empty() &&
+             faulty.expected[0].find(' ' + id + ' ') != std::string::npos &&
+             entry.find('`' + faulty.name + '`') != std::string::npos;
+    };
+    EXPECT_TRUE(std::ranges::any_of(labelled_cases(), is_example)) << id;
+  }
+}
+
+const std::string hidden_copy_back = R"(tofrom trace 1
+enter at=solver.c:10 in=main
+  item field 0x1000 800 to
+enter at=solver.c:3 in=scale
+  item values[0:n] 0x1000 800 to
+kernel at=solver.c:4 in=scale
+  item values 0x1000 0 implicit argument
+exit at=solver.c:20 in=main
+  item field 0x1000 800 from
+)";
+
+struct CheckCommand : CommandTest {
+  Outcome check(const std::string& trace, const Words& options = {}) {
+    write_file(folder_ / "trace.txt", trace);
+    return run_tofrom(Words{"check", "trace.txt"} + options);
+  }
+  Json findings(const std::string& trace, const Words& options = {}) {
+    return Json::parse(check(trace, options + Words{"--json"}).out).at("findings");
+  }
+};
+
+TEST_F(CheckCommand, ReadsLikeACompilerAndSaysWhatTheCallsCannotShow) {
+  const Outcome outcome = check(hidden_copy_back);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(
+      outcome.out,
+      testing::StartsWith(
+          "solver.c:20: error: 'field' is not copied back here: other references remain (the count "
+          "is "
+          "now 1) [hidden-copy-back]\n"
+          "solver.c:3: note: a reference was taken here through 'values', and still held\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("| #pragma omp target update from(field)\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("only the calls were checked"));
+}
+
+TEST_F(CheckCommand, SpeaksOpenAccAndFortranToThoseWhoUseThem) {
+  const Json found = findings(R"(tofrom trace 1
+process runtime=gcc-12
+kernel at=flow.f90:7 openacc
+  item u 0x1000 800 present hold
+)");
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found[0].at("id"), "not-present");
+  EXPECT_EQ(found[0].at("directive"), "!$acc enter data copyin(u)");
+}
+
+TEST_F(CheckCommand, ALoopGivesOneFindingWithItsCountAndBytes) {
+  const std::string loop =
+      "double x[1000];\nfor (int i = 0; i < 50; i++) {\n"
+      "#pragma omp target map(to: x)\n;\n}\n";
+  const Json found = findings(loop);
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found[0].at("severity"), "waste");
+  EXPECT_EQ(found[0].at("wasted"), (Json{{"count", 49}, {"bytes", 49 * 8000}}));
+  EXPECT_EQ(check(loop).status, 0);
+  EXPECT_EQ(check(loop, {"--fail-on", "waste"}).status, 1);
+}
+
+TEST_F(CheckCommand, WasteBelowTheFloorIsANote) {
+  const std::string loop =
+      "double x[100];\nfor (int i = 0; i < 9; i++) {\n"
+      "#pragma omp target map(to: x)\n;\n}\n";
+  EXPECT_EQ(findings(loop).at(0).at("severity"), "note");
+  EXPECT_EQ(check(loop, {"--fail-on", "waste"}).status, 0);
+}
+
+// libomptarget counts each item, and OpenMP each construct once.
+TEST_F(CheckCommand, AnotherRuntimeMayHaveAnotherVerdict) {
+  const std::string both = "double x[100];\n#pragma omp target map(to: x) map(from: x)\n;\n";
+  EXPECT_EQ(findings(both, {"--runtime", "llvm-22"}).at(0).at("id"), "conflicting-clauses");
+  EXPECT_THAT(findings(both, {"--runtime", "openmp-6.0"}), IsEmpty());
+}
+
+TEST_F(CheckCommand, ACutTraceProvesNothingByWhatItLacks) {
+  EXPECT_EQ(check(hidden_copy_back + "end how=cut\n").status, 0);
+}
+
+TEST_F(CheckCommand, SarifHasTheSameFindings) {
+  EXPECT_EQ(check(hidden_copy_back, {"--sarif", "out.sarif"}).status, 1);
+  const Json sarif = Json::parse(read_file(folder_ / "out.sarif"));
+  EXPECT_EQ(sarif.at("version"), "2.1.0");
+  const Json& result = sarif.at("runs").at(0).at("results").at(0);
+  EXPECT_EQ(result.at("ruleId"), "hidden-copy-back");
+  EXPECT_EQ(result.at("level"), "error");
+  const Json& place = result.at("locations").at(0).at("physicalLocation");
+  EXPECT_EQ(place.at("artifactLocation").at("uri"), "solver.c");
+  EXPECT_EQ(place.at("region").at("startLine"), 20);
+  EXPECT_EQ(result.at("relatedLocations").at(0).at("physicalLocation").at("region").at("startLine"),
+            3);
+  expect_refusal({"check", "trace.txt", "--sarif", "trace.txt"}, "trace.txt");
+}
+
+TEST_F(CheckCommand, SuppressionsMatchByIdPlaceAndVariable) {
+  const auto status_with = [&](const std::string& text) {
+    write_file(folder_ / "known.txt", text);
+    return check(hidden_copy_back, {"--suppress", "known.txt"}).status;
+  };
+  for (const char* text :
+       {"hidden-copy-back", "* solver.c", "hidden-* *.c:20 field", "* * fi*",
+        "\xef\xbb\xbf# known\r\n\r\n  Hidden-Copy-Back\tsolver.c:20  # why\r\n"}) {
+    EXPECT_EQ(status_with(text), 0) << text;
+  }
+  for (const char* text : {"", "crash", "* ver.c", "* solver.c:21", "* * values"})
+    EXPECT_EQ(status_with(text), 1) << text;
+  EXPECT_THAT(check(hidden_copy_back, {"--suppress", "known.txt"}).out,
+              HasSubstr("known.txt:1 suppresses nothing"));
+  write_file(folder_ / "known.txt", "\nhiden-copy-back\n");
+  expect_refusal({"check", "trace.txt", "--suppress", "known.txt"}, "known.txt:2: expected one of");
+}
+
+TEST_F(CheckCommand, ShowsNoUnrelatedFileAndNoControlCode) {
+  const auto naming = [&](const std::string& file, const std::string& text) {
+    write_file(folder_ / file, text);
+    return check("tofrom trace 1\nupdate at=" + file +
+                 ":1\n  item \"x\\033[2J\" 0x1000 8 to present\n")
+        .out;
+  };
+  EXPECT_THAT(naming("keys.txt", "secret\n#pragma omp target\n"), Not(HasSubstr("secret")));
+  EXPECT_THAT(naming("keys.c", "secret\n"), Not(HasSubstr("secret")));
+  const std::string shown = naming("own.c", "#pragma omp target update \033[2J\n");
+  EXPECT_THAT(shown, HasSubstr("1 | #pragma omp target update"));
+  EXPECT_THAT(shown, Not(HasSubstr("\033")));
+}
+
+TEST_F(CheckCommand, RefusesWhatItCannotRun) {
+  expect_refusal({"check"}, "a trace, or a program");
+  expect_refusal({"check", "--", "./absent"}, "absent");
+}
+
+struct CheckProgram : ProgramTest {};
+
+TEST_F(CheckProgram, ReduceKeepsAFindingThatNeedsTheContents) {
+  ASSERT_EQ(
+      run_tofrom({"check", "-o", "run", "--", program("findings/openmp"), "skipped_in_region"})
+          .status,
+      1);
+  const Outcome reduced =
+      run_tofrom({"reduce", "run", "--finding", "skipped-upload", "-o", "small.txt", "--json"});
+  ASSERT_EQ(reduced.status, 0) << reduced.err;
+  EXPECT_LE(Json::parse(reduced.out).at("events"), 2);
+  EXPECT_THAT(run_tofrom({"check", "small.txt"}).out, HasSubstr("[skipped-upload]"));
+  expect_refusal({"reduce", "run", "--finding", "crash", "-o", "none.txt"}, "check finds no crash");
+}
+
+struct ExplainCommand : CommandTest {
+  Json steps(const std::string& trace, const std::string& subject) {
+    write_file(folder_ / "trace.txt", trace);
+    const Outcome outcome = run_tofrom({"explain", "trace.txt", subject, "--json"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return Json::parse(outcome.out).at("histories").at(0).at("steps");
+  }
+};
+
+TEST_F(ExplainCommand, FollowsAVariableThroughItsOtherNames) {
+  const Json all = steps(hidden_copy_back, "field");
+  ASSERT_EQ(all.size(), 4U);
+  const Json& retain = all[1].at("actions").at(0);
+  EXPECT_EQ(retain.at("variable"), "values[0:n]");
+  EXPECT_EQ(retain.at("first_counts").at("before").at("dynamic"), 1);
+  EXPECT_EQ(retain.at("first_counts").at("after").at("dynamic"), 2);
+  const std::string text = run_tofrom({"explain", "trace.txt", "field"}).out;
+  EXPECT_THAT(text, testing::ContainsRegex(
+                        "no copy back +800 B +other references remain; held by solver.c:3"));
+  EXPECT_THAT(text, HasSubstr("still mapped at the end; held by solver.c:3"));
+}
+
+TEST_F(ExplainCommand, ALineHasOnlyItsOwnCalls) {
+  EXPECT_EQ(steps(hidden_copy_back, "solver.c:20").size(), 1U);
+  expect_refusal({"explain", "trace.txt", "solver.c:19"}, "it has solver.c:20");
+  expect_refusal({"explain", "trace.txt", "feild"}, "it has field");
+}
+
+TEST_F(ExplainCommand, FoldsLoopsAndKeepsTheirOrder) {
+  const Json all = steps(R"(double x[100];
+for (int i = 0; i < 500; i++) {
+#pragma omp target enter data map(to: x)
+#pragma omp target update from(x)
+}
+#pragma omp target exit data map(delete: x)
+)",
+                         "x");
+  Words shape;
+  for (const Json& step : all)
+    shape.push_back(step.at("line").dump() + 'x' + step.at("times").dump() +
+                    (step.at("loop").is_null() ? "" : " looped"));
+  EXPECT_EQ(shape, (Words{"3x1", "4x500 looped", "3x499 looped", "6x1"}));
+  EXPECT_EQ(all[2].at("actions").at(0).at("last_counts").at("after").at("dynamic"), 500);
+}
+
+}  // namespace
+}  // namespace tofrom::command_test
