@@ -37,16 +37,18 @@ Draft& Draft::note_holders(std::span<const Holder> holders) {
 
 Draft& Draft::advise(std::string advice) {
   finding_->advice = std::move(advice);
+  finding_->directive.clear();
   return *this;
 }
 
 Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc,
                      std::string_view item) {
   const char* sentinel = is_fortran(inquiry_->symbols[style_.site].file) ? "!$" : "#pragma ";
+  advise(std::move(advice));
   finding_->directive =
       fmt::format("{}{} {}", sentinel, term("omp", "acc"),
                   absl::StrReplaceAll(term(openmp, openacc), {{"{}", to_absl(item)}}));
-  return advise(std::move(advice));
+  return *this;
 }
 
 void Inquiry::start_process(const Process& process) {

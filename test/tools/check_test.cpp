@@ -283,7 +283,7 @@ TEST_F(CheckProgram, ReduceKeepsAFindingThatNeedsTheContents) {
   const Outcome reduced =
       run_tofrom({"reduce", "run", "--finding", "skipped-upload", "-o", "small.txt", "--json"});
   ASSERT_EQ(reduced.status, 0) << reduced.err;
-  EXPECT_LE(Json::parse(reduced.out).at("events"), 2);
+  EXPECT_LE(Json::parse(reduced.out).at("events"), 3);
   EXPECT_THAT(run_tofrom({"check", "small.txt"}).out, HasSubstr("[skipped-upload]"));
   expect_refusal({"reduce", "run", "--finding", "crash", "-o", "none.txt"}, "check finds no crash");
 }

@@ -60,7 +60,7 @@ class Clauses : public Detector {
     if (!draft) return;
     draft.say("{} is not copied {}, because {} on the same directive names the same storage",
               draft.name(), is_upload ? "to the device" : "back", rival_of(listed.item, entry));
-    draft.note(in_.now(), "under the runtime's rules there is no copy: {}",
+    draft.note(in_.now(), "the runtime takes the items one by one, and at this one finds: {}",
                explanation(effect.reason));
     const std::string item = in_.spelling(effect.name, in_.now());
     const char* advice = "list the storage once, with one clause that does both";

@@ -75,15 +75,19 @@ class Pointers : public Detector {
     } else if (evidence.kind == EvidenceKind::pointer_moved && evidence.when == Moment::launch) {
       moved_.push_back({entry->link(), slot, value, in_.ledger().find(entry->device, {value, 0})});
     } else if (evidence.kind == EvidenceKind::pointer_overwritten) {
-      report_overwritten(*entry, slot, value);
+      overwritten_.push_back({entry->link(), slot, value});
     }
   }
 
   void after_call() {
-    if (moved_.empty() && copied_back_.empty()) [[likely]]
+    if (moved_.empty() && overwritten_.empty() && copied_back_.empty()) [[likely]]
       return;
     for (const Moved& moved : moved_) judge(moved);
     moved_.clear();
+    for (const Moved& each : overwritten_) {
+      if (Mapped* holder = each.holder.get()) report_overwritten(*holder, each.slot, each.value);
+    }
+    overwritten_.clear();
     if (!has(in_.call.event().phases, Phase::settle)) return;
     std::ranges::sort(restored_);
     for (const auto& [link, range] : copied_back_) {
@@ -231,7 +235,7 @@ class Pointers : public Detector {
     if (slot.is_attached && uploaded.event > slot.at.event) {
       draft.note(uploaded, "this copy to the device overwrote the attached pointer")
           .advise("update only the members that are not pointers");
-      draft.finding().directive.clear();
+
     } else if (!slot.is_attached) {
       draft.note(slot.at, "it lost its attachment here, or was set while its target was absent");
     }
@@ -324,6 +328,7 @@ class Pointers : public Detector {
   Stamp unmapped_at_;
   // The current call.
   std::vector<Moved> moved_;
+  std::vector<Moved> overwritten_;
   std::vector<std::pair<Link, Range>> copied_back_;
   std::vector<const Mapped*> restored_;
 };

@@ -182,8 +182,10 @@ class Sections : public Detector {
     const bool is_in_step = a.where + (b.host.begin - a.host.begin) == b.where;
     return a.role == Role::data && b.role == Role::data && !a.is_member && !b.is_member &&
            !is_in_step &&
-           (a.base == b.base || (touch && !in_.variable(a.name).empty() &&
-                                 in_.variable(a.name) == in_.variable(b.name)));
+           (a.base == b.base || (touch && may_be_one(in_.variable(a.name), in_.variable(b.name))));
+  }
+  static bool may_be_one(const std::string& a, const std::string& b) {
+    return a.empty() != b.empty() || (!a.empty() && a == b);
   }
 
   // The kernel has one address for the whole array, which is right for only one piece.
@@ -204,10 +206,8 @@ class Sections : public Detector {
             "the kernel uses {} as one array, but it was mapped in pieces, which lie apart on the "
             "device",
             draft.name())
-        .note(other.created, "{} was mapped here, and the kernel cannot reach it",
-              in_.spelling(other))
-        .note(created, "{} was mapped here, and is the piece that the kernel is given",
-              in_.spelling(name, created));
+        .note(other.created, "another piece was mapped here, which the kernel cannot reach")
+        .note(created, "the piece that the kernel is given was mapped here");
     const std::string whole =
         in_.variable(name) + (is_fortran(draft.finding().site.file) ? "" : "[0:LENGTH]");
     draft.advise("map the whole array as one section, before any piece",

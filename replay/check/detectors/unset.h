@@ -25,7 +25,6 @@ class Unset : public Detector {
       report_copy(copy_of(*entry, effect.host, effect.host.bytes),
                   effect.host.bytes > largest_scalar ? Severity::error : Severity::note, {});
     }
-    if (!taints_.empty()) downloads_.emplace_back(entry, effect.host);
   }
 
   void on_evidence(const Observation& evidence, Mapped* entry) {
@@ -38,7 +37,9 @@ class Unset : public Detector {
     }
     if (entry == nullptr || entry->role == Role::descriptor) return;
     if (evidence.kind == EvidenceKind::kernel_read_unset && evidence.count != 0) {
-      report_read(origin_of(*entry), {});
+      read_.push_back(entry);
+      is_at_fault_ = true;
+    } else if (evidence.kind == EvidenceKind::overrun) {
       is_at_fault_ = true;
     } else if (evidence.kind == EvidenceKind::poison_spread ||
                (evidence.kind == EvidenceKind::poison_computed &&
@@ -54,6 +55,10 @@ class Unset : public Detector {
   void after_call() {
     if (downloads_.empty() && copies_.empty() && !is_at_fault_) [[likely]]
       return;
+    for (Mapped* entry : read_) {
+      report_read(origin_of(*entry), {});
+      entry->is_explained = true;
+    }
     // What a kernel makes of unset data is no fault of its own.
     for (const Observation& each : in_.evidence) {
       Mapped* written = is_at_fault_ && each.kind == EvidenceKind::device_wrote
@@ -73,6 +78,7 @@ class Unset : public Detector {
       poisoned_.add(copy.range, copy);
       report_copy(copy, copy.hits_data ? Severity::error : Severity::note, {});
     }
+    read_.clear();
     downloads_.clear();
     copies_.clear();
     is_at_fault_ = false;
@@ -124,11 +130,11 @@ class Unset : public Detector {
     taints_[&written] = {evidence.host, origin};
   }
 
-  // Memory that the host never set is not all zeros either, but has some.
+  // Memory that the host never set is mostly zeros, and half of a round double is.
   void follow_download(const Observation& evidence, Mapped& entry) {
-    constexpr std::uint64_t too_long_for_chance = 64;
+    constexpr std::uint64_t too_long_for_chance = 256;
     Copy copy = copy_of(entry, evidence.host, evidence.count);
-    copy.hits_data = evidence.value == evidence.count &&
+    copy.hits_data = 2 * evidence.value >= evidence.count &&
                      (evidence.count >= too_long_for_chance || in_.contents == Contents::writes);
     copies_.emplace_back(&entry, copy);
   }
@@ -147,7 +153,10 @@ class Unset : public Detector {
                  is_own ? "target map(to: {})" : "target update to({})",
                  is_own ? "parallel copyin({})" : "update device({})",
                  in_.spelling(origin.name, origin.created));
-    if (is_own && in_.variable(result) == in_.variable(origin.name)) {
+    const bool is_output = std::ranges::any_of(in_.call.event().items, [&](const Item& item) {
+      return item.name == origin.name && has(item.type, MapType::from);
+    });
+    if (is_own && is_output) {
       draft.advise("copy it to the device too, or set it there first", "target map(tofrom: {})",
                    "parallel copy({})", in_.spelling(origin.name, origin.created));
     }
@@ -181,6 +190,7 @@ class Unset : public Detector {
   absl::flat_hash_map<const Mapped*, std::pair<Range, Origin>> taints_;
   Recent<Copy> poisoned_;
   // The current call.
+  std::vector<Mapped*> read_;
   std::vector<std::pair<Mapped*, Range>> downloads_;
   std::vector<std::pair<Mapped*, Copy>> copies_;
   bool is_at_fault_ = false;

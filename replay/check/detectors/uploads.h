@@ -56,7 +56,9 @@ class Uploads : public Detector {
   }
 
   void after_call() {
-    if (!skips_.empty()) skips_.clear();
+    skips_.clear();
+    if (in_.now().kind == EventKind::update && in_.call.event().items.empty())
+      empty_update_ = in_.now();
   }
 
   void on_removal(Mapped& entry) {
@@ -152,9 +154,15 @@ class Uploads : public Detector {
       draft.note(state.uploaded, "it was last copied to the device here");
     draft.advise("copy the new values first", "target update to({})", "update device({})",
                  in_.spelling(entry, name, at));
+    if (entry.role == Role::declared && empty_update_.event > state.uploaded.event) {
+      draft
+          .note(empty_update_, "this update has no items left: GCC drops a whole declared variable")
+          .advise("update a section of it, or call acc_update_device");
+    }
   }
 
   absl::flat_hash_map<const Mapped*, State> states_;
+  Stamp empty_update_;
   /// Of the current call.
   std::vector<Skip> skips_;
 };

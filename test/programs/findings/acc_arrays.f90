@@ -5,7 +5,7 @@ module acc_arrays
   integer, parameter :: n = 1000, steps = 120
   logical :: fixed
   real(8) :: gain = 1
-  !$acc declare copyin(gain)
+  !$acc declare create(gain)
   type mesh
     integer :: cells
     real(8), pointer :: values(:)
@@ -16,7 +16,8 @@ contains
     integer :: i
     a = 1
     gain = 3
-    !$acc update device(gain) if(fixed)
+    !$acc update device(gain)
+    if (fixed) call acc_update_device(gain)
     !$acc parallel loop copy(a) ! module_variable: error missing-upload
     do i = 1, n
       a(i) = a(i) * amplification()
@@ -115,7 +116,7 @@ contains
   subroutine double_into(from, to)
     real(8) :: from(n), to(n)
     integer :: i
-    !$acc parallel loop copyin(from) copyout(to) ! same_actual: error conflicting-clauses
+    !$acc parallel loop copyout(to) copyin(from) ! same_actual: error conflicting-clauses
     do i = 1, n
       to(i) = 2 * from(i)
     end do

@@ -1,6 +1,9 @@
 // Built by Clang.
 #include "cases.h"
 
+double limits[2] = {0, 1};
+#pragma omp declare target to(limits)
+
 namespace {
 
 struct Field {
@@ -121,7 +124,7 @@ bool deep_rows(bool fixed) {
     for (int i = 0; i < STEPS; i++) sum += flat[i];
   } else {
 #pragma omp target map(mapper(deep), to : rows) map(sum)  // deep_rows: waste mapper-storm
-    for (const Row& row : rows) sum += row.values[0];
+    for (int i = 0; i < STEPS; i++) sum += rows[i].values[0];
   }
   return sum == STEPS;
 }
@@ -145,12 +148,21 @@ bool members_each_step(bool fixed) {
   return sum == STEPS;
 }
 
+bool declared_and_mapped(bool fixed) {
+  double seen = 0;
+  limits[1] = 5;
+#pragma omp target update to(limits) if (fixed)
+#pragma omp target map(to : limits) map(from : seen)  // declared_and_mapped: error skipped-upload
+  seen = limits[1];
+  return seen == 5;
+}
+
 bool every_other(bool fixed) {
   static double a[N];
 #pragma omp target data map(alloc : a)
   {
 #pragma omp target
-    for (double& each : a) each = 1;
+    for (int i = 0; i < N; i++) a[i] = 1;
 #pragma omp target update from(a) if (fixed)
 #pragma omp target update from(a[0 : N / 2 : 2]) if (!fixed)  // every_other: waste stride-storm
   }
@@ -177,10 +189,10 @@ bool present_modifier(bool fixed) {
   return a[0] == 2;
 }
 
-bool to_and_from(bool fixed) {
+bool from_and_to(bool fixed) {
   double* a = filled(N, 1);
   double* out = fixed ? filled(N, 0) : a;
-#pragma omp target map(to : a[0 : N]) map(from : out[0 : N])  // to_and_from: error conflicting-clauses
+#pragma omp target map(from : out[0 : N]) map(to : a[0 : N])  // from_and_to: error conflicting-clauses
   for (int i = 0; i < N; i++) out[i] = 2 * a[i];
   return sum_of(out, N) == 2 * N;
 }
@@ -197,12 +209,13 @@ bool mapper_again_and_again(bool fixed) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const test_case cases[] = {CASE(member_function),    CASE(rebound),
-                             CASE(pointer_restored),   CASE(pointer_restored_by_update),
-                             CASE(rows_left_behind),   CASE(row_left_behind),
-                             CASE(shrunk_before_exit), CASE(deep_rows),
-                             CASE(members_each_step),  CASE(every_other),
-                             CASE(update_too_wide),    CASE(present_modifier),
-                             CASE(to_and_from),        CASE(mapper_again_and_again)};
+  const test_case cases[] = {CASE(member_function),       CASE(rebound),
+                             CASE(pointer_restored),      CASE(pointer_restored_by_update),
+                             CASE(rows_left_behind),      CASE(row_left_behind),
+                             CASE(shrunk_before_exit),    CASE(deep_rows),
+                             CASE(members_each_step),     CASE(declared_and_mapped),
+                             CASE(every_other),           CASE(update_too_wide),
+                             CASE(present_modifier),      CASE(from_and_to),
+                             CASE(mapper_again_and_again)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

@@ -12,14 +12,14 @@ static bool entered_twice(bool fixed) {
   return sum_of(a, N) == 2 * N;
 }
 
-static double weights[4] = {1, 1, 1, 1};
-#pragma acc declare copyin(weights)
+double weights[4];
+#pragma acc declare create(weights)
 
 static bool declared_table(bool fixed) {
   double sum = 0;
   for (int i = 0; i < 4; i++) weights[i] = 2;
-#pragma acc update device(weights) if (fixed)
-#pragma acc serial copyin(weights) copy(sum)  // declared_table: error skipped-upload
+#pragma acc update device(weights[0 : 4]) if (fixed)
+#pragma acc serial copy(sum)  // declared_table: error missing-upload
   for (int i = 0; i < 4; i++) sum += weights[i];
   return sum == 8;
 }
@@ -127,11 +127,11 @@ static bool structure_fetched(bool fixed) {
 static bool structure_copied_out(bool fixed) {
   double* values = filled(N, 1);
   struct grid g = {0, values};
-#pragma acc enter data copyin(g)
-#pragma acc enter data copyin(g.now[0 : N])
+#pragma acc enter data copyin(g, values[0 : N])
+#pragma acc enter data attach(g.now)
 #pragma acc serial present(g)
   g.cells = (long)g.now[0];
-#pragma acc exit data delete(g.now[0 : N]) if (fixed)
+#pragma acc exit data detach(g.now) if (fixed)
 #pragma acc exit data copyout(g)  // structure_copied_out: error overwritten-pointer
   return g.now == values && g.cells == 1;
 }

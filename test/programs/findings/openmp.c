@@ -194,7 +194,7 @@ static bool section_too_long(bool fixed) {
 }
 
 static void add_one(const double* in, double* out) {
-#pragma omp target map(from : out[0 : N]) map(to : in[0 : N])  // in_place: error conflicting-clauses
+#pragma omp target map(to : in[0 : N]) map(from : out[0 : N])  // in_place: error conflicting-clauses
   for (int i = 0; i < N; i++) out[i] = in[i] + 1;
 }
 
