@@ -96,10 +96,30 @@ void Step::forget_shadows(const Entry& entry, Range range) {
 }
 
 void Step::explain_restore(Entry& entry, Range item, NameId name) {
-  if (!explains_ || !entry.has_shadows || rules_.attachment != Attachment::shadowed) return;
+  if (explains_ && entry.has_shadows && rules_.attachment == Attachment::shadowed)
+    apart().restore_pointers(entry, item, name);
+}
+
+// An earlier item may have removed the entry, and some of the device's shadows with it.
+void Step::restore_pointers(Entry& entry, Range item, NameId name) {
   const Range range = shadow_range(entry, item);
-  if (!rules_.shadows_follow_item || table().shadows(entry).any_begins_in(range)) {
-    explain(EffectKind::restore, Reason::host_pointers_kept, range, name, entry);
+  const auto restore = [&](Range part) {
+    explain(EffectKind::restore, Reason::host_pointers_kept, part, name, entry);
+  };
+  if (!rules_.shadows_outlive_entry) {
+    if (entry.live && (!rules_.shadows_follow_item || table().shadows(entry).any_begins_in(range)))
+      restore(range);
+    return;
+  }
+  const auto& lasting = device().lasting_shadows;
+  bool has_all_its_own = entry.live;
+  table().shadows(entry).for_each([&](const Shadow& own) {
+    has_all_its_own &= !range.holds(own.host.begin) || lasting.contains(own.host.begin);
+  });
+  for (auto at = lasting.lower_bound(range.begin); at != lasting.end() && range.holds(at->first);
+       ++at) {
+    restore(has_all_its_own ? range : at->second.shadow.host);
+    if (has_all_its_own) return;
   }
 }
 

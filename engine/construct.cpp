@@ -49,11 +49,30 @@ void Step::Construct::upload_table() {
   std::uint64_t slots = 0;
   for (std::size_t i = 0; i < group_.size() && (!is_merged || step_.explains_); ++i) {
     if (step_.is_iterated(i)) continue;
+    const std::optional<DeviceAddress> value = argument(i);
     Effect& write = step_.upload(Reason::argument_table, {{}, pointer_bytes}, {},
                                  {block_, slots++ * pointer_bytes});
-    write.flags = EffectFlag::staged | flag_if(!is_merged, EffectFlag::shared);
-    write.value = references_[i].address;
+    write.flags = EffectFlag::staged | flag_if(!is_merged, EffectFlag::shared) |
+                  flag_if(value.has_value(), EffectFlag::gives_address);
+    write.value = value.value_or(DeviceAddress{});
   }
+}
+
+// Every item has a place in the table, but a kernel reads none of those that only set a pointer.
+std::optional<DeviceAddress> Step::Construct::argument(std::size_t i) {
+  const Item& item = items_[i];
+  if (is_structure(i) && !step_.is_unknown_structure(item))
+    return reference(i + 1).address - (items_[i + 1].begin - item.base);
+  // libgomp leaves the offset of an attachment with no entry as malloc gave it. If that is a freed
+  // list's mark for a structure, it follows the next item's entry, which may be null.
+  if (has(item.type, MapType::attach) && item.base != Address::null && !reference(i).entry &&
+      (i + 1 == group_.end || !reference(i + 1).entry)) {
+    step_.explain(EffectKind::skip, Reason::unset_argument, item.storage(), item.name);
+  }
+  const bool is_idle =
+      has(item.type, MapType::literal | MapType::attach) || is_repointed(item) ||
+      (has(item.type, MapType::pointer) && reference(i).address == DeviceAddress{});
+  return is_idle ? std::nullopt : std::optional(reference(i).address);
 }
 
 void Step::Construct::finish_block() {

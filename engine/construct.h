@@ -52,6 +52,7 @@ class Step::Construct {
   // construct.cpp
   bool allocate(bool lasts);
   [[gnu::noinline]] void upload_table();
+  std::optional<DeviceAddress> argument(std::size_t i);
   void finish_block();
   [[gnu::noinline]] void remember_entries();
 

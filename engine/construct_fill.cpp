@@ -39,10 +39,7 @@ bool Step::Construct::fill_structure(std::size_t& i) {
   if (has(structure.type, MapType::unordered) && !are_in_order(i)) {
     return step_.abort(Reason::members_out_of_order, structure.range(), structure.name);
   }
-  if (reference(i + 1).entry) {
-    reference(i).address = reference(i + 1).address - (structure.begin - structure.base);
-    return true;
-  }
+  if (reference(i + 1).entry) return true;
   const bool looks_ahead =
       step_.rules_.empty_member_looks_ahead && items_[last_member(i)].bytes == 0;
   const Item whole{structure.base, structure.begin, structure.bytes + (looks_ahead ? 1 : 0)};
@@ -51,8 +48,6 @@ bool Step::Construct::fill_structure(std::size_t& i) {
     return step_.abort(Reason::member_apart, structure.range(), structure.name);
   }
   members_ = {structure.begin, cursor_.place(structure, true), last_member(i), {}};
-  reference(i).address =
-      DeviceAddress{block_, members_.offset} - (structure.begin - structure.base);
   return true;
 }
 
@@ -65,7 +60,7 @@ bool Step::Construct::create(std::size_t& i) {
                                                                  : use(i, *entry);
   }
   if (block_ == BlockId::absolute) [[unlikely]]
-    return step_.abort(Reason::runtime_fault, range, item.name);
+    return step_.crash(Reason::runtime_fault, range, item.name);
   std::optional<Entry> link;
   if (match.overlap != Overlap::none) [[unlikely]] {
     link = *match.entry;
@@ -102,7 +97,7 @@ bool Step::Construct::may_be_new(std::size_t i) {
 bool Step::Construct::repeat_member(std::size_t i, Entry& entry) {
   const Item& item = items_[i];
   if (step_.model_.members_share_count && !entry.is_member)
-    return step_.abort(Reason::runtime_fault, item.range(), item.name);
+    return step_.crash(Reason::runtime_fault, item.range(), item.name);
   if (i == members_.last) members_ = {};
   hold(i, entry, {entry.host.begin, item.bytes});
   step_.retain(entry, item, item.range(), Reason::already_present);

@@ -76,6 +76,7 @@ bool Step::Construct::reset_pointers(std::size_t& i) {
 bool Step::Construct::set_pointer(std::size_t i, Entry& descriptor, bool counts) {
   const Item& pointer = items_[i];
   hold(i, descriptor, pointer.storage());
+  reference(i).address = {};
   if (counts) step_.retain(descriptor, pointer, pointer.storage(), Reason::descriptor_pointer);
   return translate(pointer, descriptor, false);
 }
@@ -88,8 +89,8 @@ bool Step::Construct::repoint(std::size_t i) {
   DeviceAddress value = i != group_.first ? reference(i - 1).address : DeviceAddress{};
   if (value != DeviceAddress{}) value = value - (pointer.begin - pointer.pointer);
   reference(i).address = holder->device_address(pointer.base);
-  step_.write_pointer(Reason::pointer_translated, pointer.storage(), pointer.name,
-                      reference(i).address, value);
+  step_.write_pointer(i != group_.first ? Reason::pointer_translated : Reason::unset_pointer,
+                      pointer.storage(), pointer.name, reference(i).address, value);
   return true;
 }
 

@@ -252,6 +252,18 @@ std::string_view explanation(Reason reason) {
       return "the runtime still remembers an attachment in an entry that is gone";
     case Reason::requirements_differ:
       return "only some of the program requires unified shared memory";
+    case Reason::device_is_running:
+      return "OpenACC cannot start a device that is running already";
+    case Reason::no_device_is_running:
+      return "no device is running";
+    case Reason::routine_before_start:
+      return "this routine does not start a device, and no call before it has";
+    case Reason::device_changed_in_region:
+      return "the thread chose another device inside the data construct";
+    case Reason::unset_argument:
+      return "the runtime reads this item's place in its list without setting it, and can crash";
+    case Reason::unset_pointer:
+      return "the runtime sets the pointer from an item before it, and there is none";
   }
   return {};
 }

@@ -163,6 +163,12 @@ enum class Reason : std::uint8_t {
   unknown_clause,
   stale_attachment,
   requirements_differ,
+  device_is_running,
+  no_device_is_running,
+  routine_before_start,
+  device_changed_in_region,
+  unset_argument,
+  unset_pointer,
 };
 
 enum class EffectFlag : std::uint8_t {
@@ -178,7 +184,7 @@ enum class EffectFlag : std::uint8_t {
   signals = 1U << 3,
   /// The routine failed, or its answer is no.
   refused = 1U << 4,
-  /// The answer is the address in `device_address`; or, for `skip`, a kernel is given `value`.
+  /// The answer is the address in `device_address`; or else a kernel is given `value`.
   gives_address = 1U << 5,
   /// The operation serves several variables; or, for `place` and `merge`, this is a part of one.
   shared = 1U << 6,

@@ -12,7 +12,7 @@ constexpr Rules gcc_12 = rule_table::gcc_12.rules;
 constexpr Rules llvm_22 = rule_table::llvm_22.rules;
 
 const MappingTable* table_in_use(const EngineState& state) {
-  if (state.ready_device == EngineState::no_device) return nullptr;
+  if (state.ready_device[0] == EngineState::no_device) return nullptr;
   return &state.device->table;
 }
 
@@ -34,7 +34,7 @@ void start(EngineState& state, const Event& event, const Engine::Spill& spill) {
 }
 
 /// With no `count`, for any number of items.
-template <const Rules& rules, ModelRules Rules::* model, bool explains,
+template <const Rules& rules, bool is_openacc, bool explains,
           std::size_t count = std::dynamic_extent>
 [[gnu::noinline, gnu::flatten]] const Effect* move_known_data(EngineState& state,
                                                               const Event& event,
@@ -42,7 +42,7 @@ template <const Rules& rules, ModelRules Rules::* model, bool explains,
   start(state, event, spill);
   const Step::Items items(event.items.data(),
                           count == std::dynamic_extent ? event.items.size() : count);
-  Step(state, event, items, rules, rules.*model, explains).move_data();
+  Step(state, event, items, rules, is_openacc, explains).move_data();
   return state.next_effect;
 }
 
@@ -53,12 +53,12 @@ const Effect* run_known(EngineState& state, const Event& event, const Engine::Sp
   const bool is_alone = event.items.size() == 1;
   if constexpr (rules.openacc != rules.openmp) {
     if (has(event.traits, Trait::openacc)) {
-      return is_alone ? move_known_data<rules, &Rules::openacc, explains, 1>(state, event, spill)
-                      : move_known_data<rules, &Rules::openacc, explains>(state, event, spill);
+      return is_alone ? move_known_data<rules, true, explains, 1>(state, event, spill)
+                      : move_known_data<rules, true, explains>(state, event, spill);
     }
   }
-  return is_alone ? move_known_data<rules, &Rules::openmp, explains, 1>(state, event, spill)
-                  : move_known_data<rules, &Rules::openmp, explains>(state, event, spill);
+  return is_alone ? move_known_data<rules, false, explains, 1>(state, event, spill)
+                  : move_known_data<rules, false, explains>(state, event, spill);
 }
 
 // Most who want libgomp's reasons need its tree too.
@@ -80,7 +80,7 @@ Engine::Engine(const Engine& other)
     : state_(std::make_unique<EngineState>(*other.state_)),
       effects_(state_->effects.data()),
       run_(other.run_) {
-  state_->ready_device = EngineState::no_device;  // `device` points into the original.
+  state_->forget_ready_device();  // `device` points into the original.
 }
 
 Engine::~Engine() = default;

@@ -127,7 +127,7 @@ void Step::drop_block(BlockId id, Queue queue, const Entry* departed) {
 }
 
 void Step::clear_new(const Item& item, Entry& entry) {
-  if (rules_.knows_zero) {
+  if (rules_.knows_zero || !model_.flags_undefined) {
     emit(EffectKind::fill, Reason::zero_modifier, item.range(), item.name, entry);
   } else {
     emit(EffectKind::undefined, Reason::unknown_clause, item.range(), item.name);

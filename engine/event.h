@@ -35,7 +35,6 @@ enum class MapType : std::uint32_t {
   /// Uses the hold count, which `exit data` cannot lower: OpenACC's structured count.
   hold = 1U << 12,
   /// `base` and `bytes` are a pointer or descriptor, to attach to `begin`, or on exit to detach.
-
   attach = 1U << 13,
   /// `words` holds an offset, a count and a stride for each dimension.
   strided = 1U << 14,
@@ -179,6 +178,8 @@ enum class Trait : std::uint16_t {
   sides_unknown = 1U << 11,
   /// The runtime first looks the kernel up among its entries, as it does for a GPU.
   finds_code = 1U << 12,
+  /// The choice of a device is `acc_init`, which expects that it is not running yet.
+  starts = 1U << 13,
 };
 template <>
 inline constexpr bool is_flags<Trait> = true;

@@ -93,7 +93,7 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
     if (event_.queue < Queue::none) [[unlikely]]
       return abort(Reason::bad_queue);
     if (model_.counting == Counting::dynamic_share && counter.counts.total() < counter.entered)
-      return abort(Reason::runtime_fault, range, item.name);
+      return crash(Reason::runtime_fault, range, item.name);
     released = release_entered(counter, item);
   } else if (model_.counting == Counting::once_per_construct) {
     released = release_any_kind(counter, item.type, range, item.name);
@@ -112,14 +112,19 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
   if (removes_at_once()) {
     if (counter.origin == Origin::shared_block && block_of(counter.block).references > 1 &&
         apart().strands_block(counter)) {
-      return abort(Reason::runtime_fault, range, item.name);
+      return crash(Reason::runtime_fault, range, item.name);
     }
     remove(counter, item.name, event_.queue);
     return true;
   }
-  ++counter.leaving;
-  state_.unsettled.departures.push_back({table().id_of(counter), item.name, is_owner,
-                                         has(item.type, MapType::from), from_mapper, range});
+  const Unsettled::Departure departure{table().id_of(counter),        item.name,   is_owner,
+                                       has(item.type, MapType::from), from_mapper, range};
+  if (departs_at_once_) {
+    depart(counter, departure);
+  } else {
+    ++counter.leaving;
+    state_.unsettled.departures.push_back(departure);
+  }
   return true;
 }
 
@@ -136,7 +141,7 @@ bool Step::strands_block(const Entry& entry) {
 // other. The next marker down is that of an infinite count.
 bool Step::leave_placeholder(const Item& item, Entry& placeholder) {
   if (model_.counting >= Counting::dynamic_share)
-    return abort(Reason::runtime_fault, item.storage(), item.name);
+    return crash(Reason::runtime_fault, item.storage(), item.name);
   if (placeholder.counts.dynamic != Counts::infinite) return true;
   if (has(item.type, MapType::delete_)) {
     placeholder.counts = {.dynamic = 1};
@@ -176,7 +181,7 @@ void Step::download_on_exit(const Item& item, Entry& entry, bool is_last) {
         emit(EffectKind::from_device, is_last ? Reason::last_reference : Reason::always_modifier,
              item.range(), item.name, entry);
     // Another thread may revive the entry and upload to it before this copy has finished.
-    if (is_last) signal(entry, copy);
+    if (is_last && rules_.last_download_is_ordered) signal(entry, copy);
   }
 }
 
@@ -224,26 +229,30 @@ bool Step::drop_references() {
   return true;
 }
 
-// Only the last item to leave an entry, of all threads' calls, may delete it, and only if no
-// thread has taken a new reference in the meantime.
 bool Step::settle() {
   if (model_.removal == Removal::after_list) return apart().remove_listed();
   for (const Unsettled::Departure& departure : state_.unsettled.departures) {
     Entry& entry = table()[departure.entry];
     if (!entry.live || entry.leaving == 0) continue;  // Disassociated under a split call.
     --entry.leaving;
-    if (departure.restores_pointers) explain_restore(entry, departure.host, departure.name);
-    if (entry.counts.total() != 0) continue;
-    if (entry.leaving == 0 && departure.may_delete) {
-      if (rules_.shadows_outlive_entry) apart().forget_shadows(entry, departure.host);
-      remove(entry, departure.name, event_.queue);
-    } else if (entry.leaving == 0) {
-      explain(EffectKind::skip_delete, Reason::last_user_is_member, entry.host, entry.name, entry);
-    } else if (departure.may_delete && !state_.open_calls.empty()) {
-      explain(EffectKind::skip_delete, Reason::other_thread_leaving, entry.host, entry.name, entry);
-    }
+    depart(entry, departure);
   }
   return true;
+}
+
+// Only the last item to leave an entry, of all threads' calls, may delete it, and only if no
+// thread has taken a new reference in the meantime.
+void Step::depart(Entry& entry, const Unsettled::Departure& departure) {
+  if (departure.restores_pointers) explain_restore(entry, departure.host, departure.name);
+  if (entry.counts.total() != 0) return;
+  if (entry.leaving == 0 && departure.may_delete) {
+    if (rules_.shadows_outlive_entry) apart().forget_shadows(entry, departure.host);
+    remove(entry, departure.name, event_.queue);
+  } else if (entry.leaving == 0) {
+    explain(EffectKind::skip_delete, Reason::last_user_is_member, entry.host, entry.name, entry);
+  } else if (departure.may_delete && !state_.open_calls.empty()) {
+    explain(EffectKind::skip_delete, Reason::other_thread_leaving, entry.host, entry.name, entry);
+  }
 }
 
 }  // namespace tofrom

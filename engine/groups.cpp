@@ -127,9 +127,9 @@ bool Step::enter_by_first_item(Group group) {
   if (model_.grouping == Grouping::item_by_item) return apart().count_each(group);
   if (is_alone && has(head.type, MapType::attach)) return count_attach(head, overlapping(range));
   if (has(head.type, MapType::pointer | MapType::descriptor) || range.bytes == 0) [[unlikely]] {
-    if (has(head.type, MapType::pointer) || (is_alone && has(head.type, MapType::descriptor))) {
-      return abort(Reason::runtime_fault, range, head.name);
-    }
+    if (has(head.type, MapType::pointer)) return abort(Reason::runtime_fault, range, head.name);
+    if (is_alone && has(head.type, MapType::descriptor))
+      return crash(Reason::runtime_fault, range, head.name);
     if (range.bytes == 0 && has(event_.traits, Trait::routine))
       return abort(Reason::bad_range, range, head.name);
   }
@@ -150,7 +150,7 @@ bool Step::enter_by_first_item(Group group) {
                           : apart().count_present_group(group, *found);
     // Only the end is checked.
     if (range.end() > found->host.end()) return abort(Reason::extension, range, head.name);
-    if (found->origin == Origin::link) return abort(Reason::runtime_fault, range, head.name);
+    if (found->origin == Origin::link) return crash(Reason::runtime_fault, range, head.name);
     add_entered(*found, head, 1, Reason::already_present);
     explain(EffectKind::skip_to_device,
             has(head.type, MapType::to) ? Reason::already_present : Reason::not_asked_for, range,
@@ -179,7 +179,7 @@ bool Step::map_entered(Group group) {
   const std::uint32_t allocations_before = device().allocations;
   if (!apart().map_together(group, false)) return false;
   if (device().allocations == allocations_before)
-    return abort(Reason::runtime_fault, range, head.name);
+    return crash(Reason::runtime_fault, range, head.name);
   count_entered(head, true);
   return true;
 }
@@ -212,7 +212,7 @@ void Step::count_entered(const Item& head, bool counts_data) {
 bool Step::count_present_group(Group group, Entry& found) {
   const Items items = items_.subspan(group.first, group.size());
   const bool is_infinite = found.counts.dynamic == Counts::infinite;
-  const auto fail = [&] { return abort(Reason::runtime_fault, items[0].range(), items[0].name); };
+  const auto fail = [&] { return crash(Reason::runtime_fault, items[0].range(), items[0].name); };
   if (is_infinite && (!rules_.declared_descriptor_is_set || found.origin == Origin::link))
     return fail();
   for (const Item& item : items.subspan(1)) {

@@ -1,4 +1,4 @@
-// Device images and their declared variables, and the start and end of a device.
+// Device images and their declared variables.
 #include "engine/step.h"
 
 namespace tofrom {
@@ -14,7 +14,7 @@ void Step::register_image() {
     emit(EffectKind::reset, Reason::last_image_gone);
   }
   ++state_.registered_images;
-  state_.ready_device = EngineState::no_device;
+  state_.forget_ready_device();
   state_.device_count = event_.device_count;
   state_.unified_memory |= has(event_.traits, Trait::unified_memory);
   state_.peer_copies = has(event_.traits, Trait::peer_copies);
@@ -27,24 +27,26 @@ void Step::unregister_image() {
     return other.registered && other.handle == event_.handle;
   });
   if (image == state_.images.rend()) return;
-  state_.ready_device = EngineState::no_device;
+  state_.forget_ready_device();
   for (DeviceState& each : state_.devices) {
     if (!rules_.unload_removes_variables) break;
-    state_.device = &each;
-    state_.device_number = static_cast<std::int32_t>(&each - state_.devices.data());
     // A running device has loaded the image already, which shaped its search tree.
-    if (each.loaded_images != 0) load_images();
-    for (const Item& variable : image->variables) {
-      if (has(variable.type, MapType::code)) each.tree.erase(variable.range());
-      Entry* entry = each.table.beginning_at(variable.begin);
-      if (entry != nullptr &&
-          (entry->origin == Origin::declared || entry->origin == Origin::link)) {
-        erase(*entry);
-      }
-    }
+    if (each.loaded_images == 0) continue;
+    turn_to(each);
+    load_images();
+    unload(*image);
   }
   *image = {.registered = false, .variables = {}};
   --state_.registered_images;
+}
+
+void Step::unload(const Image& image) {
+  for (const Item& variable : image.variables) {
+    if (has(variable.type, MapType::code)) device().tree.erase(variable.range());
+    Entry* entry = table().beginning_at(variable.begin);
+    if (entry != nullptr && (entry->origin == Origin::declared || entry->origin == Origin::link))
+      erase(*entry);
+  }
 }
 
 void Step::require() {
@@ -59,12 +61,15 @@ void Step::require() {
   }
 }
 
-void Step::load_images() {
+bool Step::load_images() {
   for (; device().loaded_images < state_.images.size(); ++device().loaded_images) {
     const Image& image = state_.images[device().loaded_images];
     if (image.has_environment && rules_.device_environment_bytes != 0) upload_environment(image);
-    for (const Item& variable : image.variables) declare(variable);
+    for (const Item& variable : image.variables) {
+      if (!declare(variable)) return false;
+    }
   }
+  return true;
 }
 
 // The environment points at a table with a host and a device address for each indirect function.
@@ -89,15 +94,20 @@ void Step::upload_environment(const Image& image) {
            allocator.new_block());
 }
 
-void Step::declare(const Item& variable) {
-  if (variable.bytes == 0 || variable.range().end() < variable.begin) return;
+bool Step::declare(const Item& variable) {
+  if (variable.bytes == 0 || variable.range().end() < variable.begin) return true;
   if (has(variable.type, MapType::code)) {
     if (keeps_tree_) device().tree.insert(variable.range(), SearchTree::code);
-    return;
+    return true;
   }
   // Several images may define one weak symbol.
   const Match match = table().find(variable.range());
-  if (match.overlap != Overlap::none) return;
+  if (match.overlap != Overlap::none) {
+    // libgomp cannot start a device again on which the variable was mapped while it was shut down.
+    return !rules_.device_choice_aborts || !device().is_shut_down ||
+           match.entry->origin == Origin::declared || match.entry->origin == Origin::link ||
+           abort(Reason::already_mapped, variable.range(), variable.name);
+  }
   if (has(variable.type, MapType::indirect) && !rules_.ignores_indirect) {
     emit(EffectKind::from_device, Reason::indirect_function, {variable.begin, pointer_bytes},
          variable.name, {device().allocator.new_block(), 0})
@@ -109,51 +119,23 @@ void Step::declare(const Item& variable) {
                            is_link ? Origin::link : Origin::declared, variable.name);
   entry.counts.dynamic = Counts::infinite;
   explain(EffectKind::declare, Reason::declared, entry.host, entry.name, entry);
+  return true;
 }
 
 void Step::upload_settings() {
   for (const Item& settings : items_) {
     device().settings = device().allocator.new_block();
-    device().settings_bytes = settings.bytes;
+    device().host_settings = settings.range();
+    if (keeps_tree_ && settings.begin != Address::null)
+      device().tree.insert(settings.range(), SearchTree::code);
     transfer_settings(EffectKind::to_device);
   }
 }
 
 void Step::transfer_settings(EffectKind kind) {
-  emit(kind, Reason::device_environment, {{}, device().settings_bytes}, {}, {device().settings, 0})
+  emit(kind, Reason::device_environment, {{}, device().host_settings.bytes}, {},
+       {device().settings, 0})
       .flags = EffectFlag::staged;
-}
-
-// The order of the frees is that of the runtime's search tree, which the model does not keep.
-void Step::shut_down() {
-  for (const auto& [owner, calls] : state_.open_calls) {
-    for (const Unsettled& call : calls) {
-      if (!has_all(call.traits, Trait::openacc | Trait::region)) continue;
-      abort(Reason::in_region);
-      return;
-    }
-  }
-  std::vector<EntryId> entries;
-  table().for_each(false, [&](const Entry& entry, Counts /*counts*/, std::size_t /*pointers*/) {
-    entries.push_back(table().id_of(entry));
-  });
-  for (const EntryId id : entries) {
-    Entry& entry = table()[id];
-    if (!entry.live) continue;
-    entry.displaces_link = false;
-    if (entry.origin == Origin::shared_block) block_of(entry.block).is_queued = true;
-    explain(EffectKind::release, Reason::shut_down, entry.host, entry.name, entry);
-    // The runtime takes the program's memory for its own.
-    if (entry.origin == Origin::adopted)
-      free_block_at(device().adopted_at[id], entry.name).flags = EffectFlag::unordered;
-    remove(table().counter_of(entry), entry.name, Queue::none);
-  }
-  device().tree = {};
-  device().displaced_links.clear();
-  device().busy_queues.clear();
-  device().loaded_images = 0;
-  device().is_shut_down = true;
-  state_.ready_device = EngineState::no_device;
 }
 
 }  // namespace tofrom

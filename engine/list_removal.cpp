@@ -4,28 +4,30 @@
 namespace tofrom {
 
 void Step::leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_head) {
-  const bool deletes =
-      is_last && (item.member_of == 0 || has(item.type, MapType::pointer_and_object));
-  if (has(item.type, MapType::from)) explain_restore(entry, item.range(), item.name);
-  if (!deletes) return;
+  bool deletes = is_last && (item.member_of == 0 || has(item.type, MapType::pointer_and_object));
+  bool restores = has(item.type, MapType::from) && entry.has_shadows && explains_;
   auto& removals = state_.unsettled.removals;
-  if (is_head) {
-    const Address begin = item.begin;
+  if (is_head && std::exchange(deletes, false)) {
     // The head comes last in its list, and spares what begins where it does.
-    removals.erase(
-        std::remove_if(removals.begin() + static_cast<std::ptrdiff_t>(list_start_), removals.end(),
-                       [&](const auto& other) { return other.host.begin == begin; }),
-        removals.end());
-    return;
+    for (Unsettled::LastUser& other : std::span(removals).subspan(list_start_))
+      other.deletes &= other.host.begin != item.begin;
   }
-  if (rules_.last_decrement_waits) forget_shadows(entry, item.range());
-  removals.push_back({item.range(), item.type, item.name});
+  // Release 14 deals with the pointers at once.
+  if (rules_.last_decrement_waits) {
+    if (std::exchange(restores, false)) explain_restore(entry, item.range(), item.name);
+    if (deletes) forget_shadows(entry, item.range());
+  }
+  if (!deletes && !restores) return;
+  removals.push_back(
+      {item.range(), item.type, item.name, deletes, restores ? handle_of(entry) : EntryHandle{}});
 }
 
 // Each item looks its entry up again, which an earlier one may have removed.
 bool Step::remove_listed() {
   auto& removals = state_.unsettled.removals;
   for (const Unsettled::LastUser& item : std::span(removals).subspan(list_start_)) {
+    if (Entry* holder = entry_of(item.restores)) restore_pointers(*holder, item.host, item.name);
+    if (!item.deletes) continue;
     Entry* entry = overlapping(item.host);
     if (entry == nullptr) {
       // Release 15 takes a neighbour for the entry, and does nothing if that is in use.

@@ -141,6 +141,8 @@ bool Step::copy_once(Address destination, Address source, std::uint64_t bytes, E
       event_.kind == EventKind::copy ? side_of(event_.source_device, source) : host_device;
   const bool is_empty = bytes == 0 && (!rules_.copies_are_unchecked || model_.skips_empty_copies);
   if (is_empty || (to == host_device && from == host_device)) {
+    const std::int32_t own = to != host_device ? to : from;
+    if (binds_thread_ && own != host_device && !use_device(own)) return false;
     emit(EffectKind::skip, is_empty ? Reason::zero_length : Reason::device_is_host);
     return false;
   }

@@ -94,7 +94,9 @@ inline constexpr std::array descriptions{
     RULE(zero_copy, per_entry,
          "All data stays in the host's storage, even with `close`, as on an APU"),
     RULE(order_transfers, all,
-         "A transfer to an entry records an event that other threads wait for"),
+         "An upload to an entry records an event that other threads wait for"),
+    RULE(last_download_is_ordered, per_entry,
+         "The copy back for an entry's last reference records an event, as uploads do"),
     RULE(offload_mandatory, all, "A directive aborts if there is no device"),
     RULE(offload_disabled, all, "Directives stay on the host, even if routines find devices"),
     RULE(always_present_is_unknown, per_construct,
@@ -134,7 +136,7 @@ inline constexpr std::array descriptions{
          "A rectangle is copied between two devices, by way of the host, even where other copies "
          "are refused"),
     RULE(fill_is_upload, all, "`omp_target_memset` uploads a buffer"),
-    RULE(knows_zero, all, "There is a `zero` modifier; otherwise its use is undefined"),
+    RULE(knows_zero, flags_undefined, "There is a `zero` modifier; otherwise its use is undefined"),
     RULE(knows_attach, per_entry,
          "An item can ask only for an attachment; otherwise it maps its target's first bytes"),
     RULE(padding_widens_host, per_entry,
@@ -172,6 +174,9 @@ inline constexpr std::array descriptions{
          "An OpenMP kernel that names its device downloads a GPU image's settings when it ends"),
     RULE(null_needs_device, all, "The null pointer is absent from a device that does not exist"),
     RULE(invalid_device_aborts, all, "A call for `omp_invalid_device` aborts"),
+    RULE(device_choice_aborts, all,
+         "OpenACC aborts if it is to start a running device, stop when none runs, choose one that "
+         "does not exist, or change device in a data construct"),
     RULE(struct_alignment, per_entry,
          "A partly mapped structure keeps its alignment up to this many bytes"),
     RULE(packed_firstprivate_bytes, per_entry,
@@ -196,7 +201,7 @@ inline constexpr std::array descriptions{
                 "A kernel's block begins with a table of its arguments' addresses"),
     MODEL_RULES(members_share_count, per_construct,
                 "Members that are mapped together have one count, and leave together"),
-    MODEL_RULES(descriptor_pointers_count, per_construct,
+    MODEL_RULES(descriptor_pointers_count, counts_each,
                 "Each pointer in a new descriptor takes a reference to it"),
     MODEL_RULES(copies_by_word, all,
                 "An entry that ever had an attachment is copied 8 bytes at a time, skipping "
@@ -205,8 +210,7 @@ inline constexpr std::array descriptions{
                 "To attach or detach a pointer that is not present aborts"),
     MODEL_RULES(allocates_empty_blocks, all, "A routine asks the device for a block of 0 bytes"),
     MODEL_RULES(null_is_present, all, "The null pointer is present"),
-    MODEL_RULES(deletion, all,
-                "What `delete` does beside other items on its entry, if a construct counts once"),
+    MODEL_RULES(deletion, counts_once, "What `delete` does beside other items on its entry"),
     MODEL_RULES(absent_target, counted, "What an attachment does if its target is not present"),
     MODEL_RULES(absent_exit_aborts, all, "`exit data` of absent data aborts"),
     MODEL_RULES(members_copy_back, all,
@@ -225,7 +229,8 @@ inline constexpr std::array descriptions{
     MODEL_RULES(
         flags_undefined, all,
         "Calls that break a restriction are reported as undefined, unless an error is promised"),
-    MODEL_RULES(partial_is_undefined, all, "A map of partly present data is one of those"),
+    MODEL_RULES(partial_is_undefined, flags_undefined,
+                "A map of partly present data is one of those"),
 };
 
 #undef MODEL_RULES

@@ -20,6 +20,7 @@ constexpr std::array all_sets{
 }  // namespace
 
 bool RuleDescription::applies_to(const Rules& rules) const {
+  const ModelRules& model = key.starts_with("openacc.") ? rules.openacc : rules.openmp;
   switch (scope) {
     case Scope::all:
       return true;
@@ -29,6 +30,14 @@ bool RuleDescription::applies_to(const Rules& rules) const {
     case Scope::shadowed:
     case Scope::counted:
       return (rules.attachment == Attachment::shadowed) == (scope == Scope::shadowed);
+    case Scope::counts_once:
+      return model.counting == Counting::once_per_construct;
+    case Scope::counts_each:
+      return model.counting != Counting::once_per_construct &&
+             rules.blocks == Blocks::per_construct;
+    case Scope::flags_undefined:
+      return model.flags_undefined ||
+             (key.find('.') == std::string_view::npos && rules.openacc.flags_undefined);
   }
   return true;
 }
@@ -47,10 +56,10 @@ std::span<const RuleDescription> rule_descriptions() { return rule_table::descri
 std::span<const RuleSet> rule_sets() { return all_sets; }
 
 const RuleSet* nearest_rule_set(std::string_view family, int version) {
-  constexpr int first_year = 2000;
   const RuleSet* best = nullptr;
   for (const RuleSet& set : all_sets) {
-    if (set.family != family || (set.version >= first_year && set.version != version)) continue;
+    const bool is_patch = !set.is_release() && !set.is_specification();
+    if (set.family != family || (is_patch && set.version != version)) continue;
     if (best == nullptr || version == 0 ||
         std::abs(set.version - version) <= std::abs(best->version - version)) {
       best = &set;

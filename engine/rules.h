@@ -145,6 +145,7 @@ struct Rules {
   bool requires_call_is_obeyed{};
   bool zero_copy{};
   bool order_transfers{};
+  bool last_download_is_ordered{};
   bool offload_mandatory{};
   bool offload_disabled{};
   bool always_present_is_unknown{};
@@ -187,6 +188,7 @@ struct Rules {
   bool kernel_returns_settings{};
   bool null_needs_device{};
   bool invalid_device_aborts{};
+  bool device_choice_aborts{};
   std::uint64_t struct_alignment{};
   std::uint64_t packed_firstprivate_bytes{};
   std::uint64_t pooled_bytes{};
@@ -202,7 +204,18 @@ struct Rules {
 };
 
 /// The strategy that a rule is a detail of.
-enum class Scope : std::uint8_t { all, per_entry, per_construct, shadowed, counted };
+enum class Scope : std::uint8_t {
+  all,
+  per_entry,
+  per_construct,
+  shadowed,
+  counted,
+  /// `Counting::once_per_construct`.
+  counts_once,
+  /// `Blocks::per_construct` with any other way of counting.
+  counts_each,
+  flags_undefined,
+};
 
 /// One member of Rules, whatever its type. A switch is 0 or 1, and a strategy its enum's value.
 struct RuleDescription {
@@ -277,6 +290,8 @@ struct RuleSet {
   Rules rules{};
 
   bool is_specification() const { return family.starts_with("open"); }
+  /// A set that is named by a year models a patch.
+  bool is_release() const { return !is_specification() && version < 2000; }
   Evidence evidence(const RuleDescription& rule) const;
 };
 

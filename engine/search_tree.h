@@ -18,7 +18,8 @@ namespace tofrom {
 /// is found. Any two empty ranges meet, and an empty one meets another only strictly inside it.
 class SearchTree {
  public:
-  /// Stands for a kernel's code, which has a place in the tree but is no entry.
+  /// Stands for a kernel's code or an image's settings, which have a place in the tree but no
+  /// entry.
   static constexpr EntryId code{UINT32_MAX};
 
   [[gnu::noinline]] std::optional<EntryId> find(Range range);

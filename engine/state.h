@@ -107,8 +107,12 @@ struct DeviceState {
   std::size_t loaded_images = 0;
   /// The settings that came with the latest image.
   BlockId settings{};
-  std::uint64_t settings_bytes = 0;
+  Range host_settings;
+  bool is_running = false;
+  /// It has not been started since an `acc_shutdown`.
   bool is_shut_down = false;
+  /// That call is recorded once for each device that it empties, and this one's may yet come.
+  bool awaits_shutdown = false;
 };
 
 struct Image {
@@ -140,11 +144,14 @@ struct Unsettled {
     /// The item's own range.
     Range host;
   };
-  /// An item that took a last reference, with `Removal::after_list`.
+  /// An item that has work left for the end of its list, with `Removal::after_list`.
   struct LastUser {
     Range host;
     MapType type{};
     NameId name{};
+    bool deletes = false;
+    /// The entry whose attached pointers it restores, if any.
+    EntryHandle restores;
   };
   struct PrivateBlock {
     BlockId block;
@@ -153,6 +160,10 @@ struct Unsettled {
     /// The index of the item that it holds.
     std::size_t item;
   };
+
+  bool is_openacc_region() const {
+    return has_all(traits, Trait::openacc | Trait::region) && !is_forgotten;
+  }
 
   std::int32_t device = 0;
   Trait traits{};
@@ -164,6 +175,8 @@ struct Unsettled {
   /// With `Blocks::per_construct`, one for each item; and the construct's block, if it has one.
   std::vector<Reference> references;
   BlockId block{};
+  /// A data construct whose thread has chosen another device since.
+  bool is_forgotten = false;
 };
 
 /// A range that the current call found new, which entitles pointers to attach.
@@ -171,6 +184,16 @@ struct NewRange {
   Address begin;
   Address end;
   std::size_t order;
+};
+
+/// How far OpenACC has got with its devices, for `device_choice_aborts`.
+enum class Openacc : std::uint8_t {
+  /// Its first call will start a device.
+  unused,
+  /// Some thread has a device.
+  bound,
+  /// After `acc_shutdown`. Threads take a device again, but only a choice starts it.
+  released,
 };
 
 struct EngineState {
@@ -182,6 +205,8 @@ struct EngineState {
         keeps_tree(initial.splay_tree && search == Search::exact),
         unified_memory(initial.zero_copy) {}
 
+  void forget_ready_device() { ready_device = {no_device, no_device}; }
+
   Rules rules;
   bool explains;
   bool keeps_tree;
@@ -191,8 +216,10 @@ struct EngineState {
   bool peer_copies = false;
   std::int32_t device_count = device_limit;
   std::vector<DeviceState> devices;
-  /// The device last used, if it has loaded every image.
-  std::int64_t ready_device = no_device;
+  /// The device last used, if it has loaded every image. The second is for a call that must bind
+  /// its thread to the device, and is set only once some call has.
+  std::array<std::int64_t, 2> ready_device{no_device, no_device};
+  Openacc openacc = Openacc::unused;
   DeviceState* device = nullptr;
   std::vector<Image> images;
   std::size_t registered_images = 0;

@@ -1,19 +1,13 @@
-// Sends an event to its device and to the code for its kind, and keeps the calls that are open.
+// Sends an event to the code for its kind, and keeps the calls that are open.
 #include "engine/step.h"
 
 namespace tofrom {
-namespace {
-
-std::uint64_t owner_of(const Event& event) {
-  return event.task != 0 ? std::uint64_t{event.task} << 32 : event.thread;
-}
-
-}  // namespace
 
 void Step::move_data() {
   if (!reach_device()) return;
   if (event_.kind == EventKind::exit) {
-    const bool settles = !removes_at_once();
+    departs_at_once_ = model_.removal == Removal::by_last_user && has_one_item();
+    const bool settles = !removes_at_once() && !departs_at_once_;
     if (settles) state_.unsettled.departures.clear();
     if (model_.removal == Removal::after_list) state_.unsettled.removals.clear();
     if (exit(items_) && settles) settle();
@@ -40,10 +34,10 @@ void Step::other_call() {
       reach_device();
       break;
     case EventKind::select_device:
-      if (has(event_.traits, Trait::openacc)) reach_device();
+      if (has(event_.traits, Trait::openacc)) select_device();
       break;
     case EventKind::shut_down:
-      if (reach_device()) shut_down();
+      shut_down();
       break;
     case EventKind::load_image:
       if (reach_device()) upload_settings();
@@ -74,6 +68,7 @@ void Step::construct() {
   call.items.clear();
   call.references.clear();
   call.block = {};
+  call.is_forgotten = false;
   call.device = host_device;
   call.traits = event_.traits;
   const bool is_region = has(event_.traits, Trait::region);
@@ -86,6 +81,10 @@ void Step::construct() {
   if (is_region) {
     if (!resume_call() || call.device == host_device) {
       explain(EffectKind::skip, Reason::device_is_host);
+      return;
+    }
+    if (call.is_forgotten) {
+      crash(Reason::device_changed_in_region);
       return;
     }
     if (!use_device(call.device)) return;
@@ -133,78 +132,17 @@ void Step::end_construct() {
   // The runtime looks for them under the number that the program gave, even if that means default.
   if (rules_.kernel_returns_settings && event_.kind == EventKind::kernel &&
       !has(event_.traits, Trait::openacc | Trait::nowait | Trait::default_device) &&
-      device().settings_bytes != 0) {
+      device().host_settings.bytes != 0) {
+    if (keeps_tree_) device().tree.find(device().host_settings);
     transfer_settings(EffectKind::from_device);
   }
 }
 
-bool Step::reach_other_device() {
-  if (state_.device_count == 0 || rules_.offload_disabled) {
-    if (rules_.offload_mandatory) return abort(Reason::offload_mandatory);
-    explain(EffectKind::skip, Reason::no_devices);
-    return false;
-  }
-  if (event_.device == host_device) {
-    // `acc_copyin` checks its range before it looks at the device.
-    if (event_.kind == EventKind::enter && has(event_.traits, Trait::routine) && shares_blocks() &&
-        items_.size() == 1 && items_[0].bytes == 0) {
-      return abort(Reason::bad_range, items_[0].range(), items_[0].name);
-    }
-    // `acc_attach` and `acc_detach` do the same with their queue.
-    if (event_.queue < Queue::none && has(event_.traits, Trait::routine) && !items_.empty() &&
-        has(items_[0].type, MapType::attach)) {
-      return abort(Reason::bad_queue);
-    }
-    if (event_.kind == EventKind::wait && !check_waits()) return false;
-    explain(EffectKind::skip, Reason::device_is_host);
-    return false;
-  }
-  return apart().prepare_device(event_.device);
-}
-
-bool Step::prepare_device(std::int32_t number) {
-  constexpr std::int32_t invalid_device = -4;
-  const EventKind kind = event_.kind;
-  const bool is_routine = kind >= EventKind::allocate && kind <= EventKind::mapped_address;
-  if (number < 0 || number >= state_.device_count) [[unlikely]] {
-    // Where no negative number has a meaning, routines refuse them all before they look for a
-    // device.
-    const bool is_sought = !is_routine || number >= 0 || rules_.invalid_device_aborts;
-    const bool aborts = rules_.missing_device_aborts || (rules_.offload_mandatory && is_sought) ||
-                        (number == invalid_device && rules_.invalid_device_aborts);
-    if (aborts && !(is_routine && rules_.routines_refuse_missing_device))
-      return abort(Reason::no_such_device);
-    if (kind == EventKind::associate || kind == EventKind::disassociate ||
-        kind == EventKind::is_present || kind == EventKind::mapped_address) {
-      answer({}, Reason::no_such_device, false);
-    } else {
-      explain(EffectKind::skip, Reason::no_such_device);
-    }
-    return false;
-  }
-  const auto index = static_cast<std::size_t>(number);
-  while (state_.devices.size() <= index) state_.devices.emplace_back(rules_);
-  state_.device = &state_.devices[index];
-  // OpenACC goes on using a device that was shut down, and starts it again only when asked to.
-  const bool stays_shut = device().is_shut_down && has(event_.traits, Trait::openacc) &&
-                          kind != EventKind::select_device;
-  const bool stays_unloaded = is_routine && rules_.only_directives_load_images &&
-                              device().loaded_images != state_.images.size();
-  if (stays_shut || stays_unloaded) {
-    state_.ready_device = EngineState::no_device;
-    return true;
-  }
-  device().is_shut_down = false;
-  load_images();
-  state_.ready_device = number;
-  return true;
-}
-
-void Step::suspend_call() { state_.open_calls[owner_of(event_)].push_back(state_.unsettled); }
+void Step::suspend_call() { state_.open_calls[owner()].push_back(state_.unsettled); }
 
 // A call's entries mean something only on its own device.
 bool Step::resume_call() {
-  const auto found = state_.open_calls.find(owner_of(event_));
+  const auto found = state_.open_calls.find(owner());
   if (found == state_.open_calls.end()) return false;
   Unsettled& latest = found->second.back();
   const bool is_region = has(event_.traits, Trait::region);

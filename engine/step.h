@@ -21,20 +21,20 @@ class Step {
   using Items = std::span<const Item>;
 
   Step(EngineState& state, const Event& event)
-      : Step(state, event, event.items, state.rules,
-             has(event.traits, Trait::openacc) ? state.rules.openacc : state.rules.openmp,
+      : Step(state, event, event.items, state.rules, has(event.traits, Trait::openacc),
              state.explains) {
     keeps_tree_ = state.keeps_tree;
   }
 
   /// For an engine that does not keep the tree.
-  Step(EngineState& state, const Event& event, Items items, const Rules& rules,
-       const ModelRules& model, bool explains)
+  Step(EngineState& state, const Event& event, Items items, const Rules& rules, bool is_openacc,
+       bool explains)
       : state_(state),
         rules_(rules),
-        model_(model),
+        model_(is_openacc ? rules.openacc : rules.openmp),
         event_(event),
         items_(items),
+        binds_thread_(is_openacc && rules.device_choice_aborts),
         explains_(explains) {}
 
   /// Whether the event is a whole `enter data` or `exit data`, or a routine that is like one.
@@ -76,10 +76,18 @@ class Step {
   [[gnu::noinline, gnu::flatten]] void construct();
   bool start_construct();
   void end_construct();
-  [[gnu::noinline]] bool reach_other_device();
-  [[gnu::noinline]] bool prepare_device(std::int32_t number);
   [[gnu::noinline]] bool resume_call();
   [[gnu::noinline]] void suspend_call();
+
+  // devices.cpp
+  [[gnu::noinline]] bool reach_other_device();
+  [[gnu::noinline]] bool prepare_device(std::int32_t number);
+  bool refuse_missing_device(std::int32_t number);
+  bool bind_thread();
+  void select_device();
+  bool leave_regions();
+  void shut_down();
+  void empty_device();
 
   // queues.cpp
   [[gnu::noinline]] bool order_queues();
@@ -91,12 +99,12 @@ class Step {
   void register_image();
   void unregister_image();
   void require();
-  void load_images();
+  bool load_images();
+  void unload(const Image& image);
   void upload_environment(const Image& image);
-  void declare(const Item& variable);
+  bool declare(const Item& variable);
   void upload_settings();
   void transfer_settings(EffectKind kind);
-  void shut_down();
 
   // entries.cpp
   Entry& add_entry(Range range, Match match, DeviceAddress storage, Origin origin, NameId name);
@@ -174,6 +182,7 @@ class Step {
   [[gnu::noinline]] void resend_attached(Entry& entry, Range range, NameId name);
   [[gnu::noinline]] void forget_shadows(const Entry& entry, Range range);
   void explain_restore(Entry& entry, Range item, NameId name);
+  [[gnu::noinline]] void restore_pointers(Entry& entry, Range item, NameId name);
   [[gnu::noinline]] void attach(const Item& item, Entry& holder, DeviceAddress where,
                                 const Shadow& shadow);
 
@@ -200,6 +209,7 @@ class Step {
   void download_on_exit(const Item& item, Entry& entry, bool is_last);
   bool drop_references();
   bool settle();
+  void depart(Entry& entry, const Unsettled::Departure& departure);
 
   // list_removal.cpp
   [[gnu::noinline]] void leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_head);
@@ -284,17 +294,31 @@ class Step {
 
   Step apart() const { return *this; }
 
+  bool is_ready(std::int32_t number) const {
+    return number == state_.ready_device[binds_thread_ ? 1 : 0];
+  }
+
   bool use_device(std::int32_t number) {
     state_.device_number = number;
-    return number == state_.ready_device || prepare_device(number);
+    return is_ready(number) || prepare_device(number);
   }
 
   /// Whether a directive has a device to work on. Deals with its queues.
   bool reach_device() {
-    if (event_.device != state_.ready_device || rules_.offload_disabled) [[unlikely]]
+    if (!is_ready(event_.device) || rules_.offload_disabled) [[unlikely]]
       return apart().reach_other_device() && apart().order_queues();
 
     return (event_.queue == Queue::none && event_.waits.empty()) || apart().order_queues();
+  }
+
+  void turn_to(DeviceState& other) {
+    state_.device = &other;
+    state_.device_number = static_cast<std::int32_t>(&other - state_.devices.data());
+  }
+
+  /// Whose split calls and regions this event's are.
+  std::uint64_t owner() const {
+    return event_.task != 0 ? std::uint64_t{event_.task} << 32 : event_.thread;
   }
 
   DeviceState& device() { return *state_.device; }
@@ -458,13 +482,19 @@ class Step {
   }
 
   bool abort(Reason reason, Range host = {}, NameId name = {}) {
-    apart().emit_abort(reason, host, name);
+    apart().emit_abort(reason, host, name, rules_.error_exit_status);
     return false;
   }
-  [[gnu::noinline, gnu::cold]] void emit_abort(Reason reason, Range host, NameId name) {
+  /// An abort by a signal: the runtime fails an assertion, or follows a null pointer.
+  bool crash(Reason reason, Range host = {}, NameId name = {}) {
+    apart().emit_abort(reason, host, name, 0);
+    return false;
+  }
+  [[gnu::noinline, gnu::cold]] void emit_abort(Reason reason, Range host, NameId name,
+                                               std::uint64_t exit_status) {
     const bool is_undefined = model_.flags_undefined && !is_promised_error(reason);
     emit(is_undefined ? EffectKind::undefined : EffectKind::abort, reason, host, name)
-        .value.offset = reason != Reason::runtime_fault ? rules_.error_exit_status : 0;
+        .value.offset = exit_status;
   }
 
   std::uint16_t own_signal() const {
@@ -490,6 +520,8 @@ class Step {
   const ModelRules& model_;
   const Event& event_;
   Items items_;
+  /// An OpenACC call, to a runtime that minds how its thread came by a device.
+  bool binds_thread_;
   bool explains_;
   bool keeps_tree_ = false;
   /// Tells the entries that this event created from older ones.
@@ -497,6 +529,8 @@ class Step {
   /// The block whose uploads are being merged, if any.
   BlockId merging_{};
   bool in_mapper_ = false;
+  /// The call has one item and is whole, so nothing comes between its exit and its departure.
+  bool departs_at_once_ = false;
   /// Where the removals of the list that is leaving begin.
   std::size_t list_start_ = 0;
   /// The last data item of an update was uploaded.

@@ -16,23 +16,33 @@ struct FuzzOptions {
   std::uint64_t cases = 1000;
   unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
   std::string folder = "fuzz-failures";
+  bool all = false;
   bool coverage = false;
   bool json = false;
 };
 
-fuzz::CampaignResult fuzz_with_progress(const FuzzOptions& options) {
+/// The report, and whether there was a disagreement.
+std::pair<std::string, bool> fuzz_with_progress(const FuzzOptions& options) {
   ProgressBar bar("fuzzing");
-  const LibraryChoice library{options.library, options.runtime, own_file("")};
-  const fuzz::CampaignOptions campaign{.library = library.choose({}),
-                                       .rules = options.runtime,
-                                       .own_folder = library.own_folder,
-                                       .first_seed = options.seed,
-                                       .cases = options.cases,
-                                       .jobs = options.jobs,
-                                       .is_thorough = options.coverage,
-                                       .folder = options.folder,
-                                       .on_progress = [&](double done) { bar.show(done); }};
-  return fuzz::run_campaign(campaign);
+  fuzz::CampaignOptions campaign{.library = {},
+                                 .rules = options.runtime,
+                                 .own_folder = own_file(""),
+                                 .first_seed = options.seed,
+                                 .cases = options.cases,
+                                 .jobs = options.jobs,
+                                 .is_thorough = options.coverage,
+                                 .folder = options.folder,
+                                 .on_progress = [&](double done) { bar.show(done); }};
+  if (options.all) {
+    const fuzz::Survey survey = fuzz::run_on_releases(campaign);
+    return {options.json ? fuzz::survey_json(survey) : fuzz::survey_text(survey),
+            std::ranges::any_of(survey.campaigns, &fuzz::CampaignResult::disagreements)};
+  }
+  campaign.library =
+      LibraryChoice{options.library, options.runtime, campaign.own_folder}.choose({});
+  const fuzz::CampaignResult result = fuzz::run_campaign(campaign);
+  return {options.json ? fuzz::campaign_json(result) : fuzz::campaign_text(result),
+          result.disagreements != 0};
 }
 
 }  // namespace
@@ -52,6 +62,10 @@ void add_fuzz(CLI::App& app, Invocation& invocation) {
       .add_option("--runtime", options.runtime,
                   "A rule set, or an INI file that overrides one; by default the library's own")
       ->type_name("RULES");
+  command
+      .add_flag("--all", options.all,
+                "Every release that is installed or unpacked, and what they reach together")
+      ->excludes("--library", "--runtime");
   command.add_option("--seed", options.seed, "The first case's seed; by default a fresh one")
       ->check(CLI::Range(std::uint64_t{0}, most).description(""))
       ->type_name("N");
@@ -71,9 +85,9 @@ void add_fuzz(CLI::App& app, Invocation& invocation) {
       "Try harder to show that the cases reach each rule, and list what they do not reach");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.callback([&] {
-    const fuzz::CampaignResult result = fuzz_with_progress(options);
-    fmt::print("{}", options.json ? fuzz::campaign_json(result) : fuzz::campaign_text(result));
-    invocation.status = result.disagreements != 0 ? exit_mismatch : exit_clean;
+    const auto [report, disagrees] = fuzz_with_progress(options);
+    fmt::print("{}", report);
+    invocation.status = disagrees ? exit_mismatch : exit_clean;
   });
 }
 

@@ -139,7 +139,7 @@ inline constexpr auto entry_points = std::to_array<EntryPointRow>({
     {"acc_async_wait_all", EventKind::wait, Trait::openacc},
     {"acc_async_test", EventKind::wait, Trait::openacc},
     {"acc_async_test_all", EventKind::wait, Trait::openacc},
-    {"acc_init", EventKind::select_device, Trait::openacc},
+    {"acc_init", EventKind::select_device, Trait::openacc | Trait::starts},
     {"acc_set_device_type", EventKind::select_device, Trait::openacc},
     {"acc_set_device_num", EventKind::select_device, Trait::openacc},
     {"acc_shutdown", EventKind::shut_down, Trait::openacc},
@@ -151,6 +151,7 @@ inline constexpr auto entry_points = std::to_array<EntryPointRow>({
     {"__tgt_target_data_begin_nowait_depend", EventKind::enter, Trait::nowait},
     {"__tgt_target_data_end_depend", EventKind::exit},
     {"__tgt_target_data_end_nowait_depend", EventKind::exit, Trait::nowait},
+    {"acc_get_property", EventKind::select_device, Trait::openacc},
 });
 
 /// A row of `entry_points`.

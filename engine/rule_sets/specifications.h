@@ -29,6 +29,7 @@ inline constexpr std::array openmp_6_0_settings{
     unchecked("25.5", "openmp.association", "refuse_overlap"),
     section("7.9.6", "openmp.deletion", "with_own_copy"),
     unchecked("7.9.6", "absent_pointer_is_host", "true"),
+    assumed("only OpenACC has it", "knows_zero", "true"),
 };
 inline constexpr RuleSet openmp_6_0 =
     child_of(llvm_22, {.name = "openmp-6.0",
@@ -94,6 +95,7 @@ inline constexpr std::array openacc_3_3_settings{
     unchecked("2.14.4", "openacc.partial_present_update", "abort"),
     unchecked("3.2", "unmap_needs_own_mapping", "true"),
     unchecked("3.2", "host_address_is_exact", "true"),
+    unchecked("3.2", "device_choice_aborts", "false"),
     unchecked("2.13", "declared_descriptor_is_set", "true"),
 };
 inline constexpr RuleSet openacc_3_3 =

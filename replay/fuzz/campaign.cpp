@@ -44,7 +44,6 @@ class Campaign {
   explicit Campaign(const CampaignOptions& options)
       : options_(options),
         choice_(options.rules),
-
         usual_(choice_.choose(process_of(options.library))),
         result_{.options = options,
                 .rules = usual_.name,
@@ -82,12 +81,12 @@ class Campaign {
  private:
   rerun::Rerunner start_runtime() const {
     return {options_.library, options_.own_folder,
-            options_.library.is_gcc ? Truth::operations : Truth::counts};
+            options_.library.is_gcc ? Truth::operations : Truth::counts, true};
   }
 
   Trial try_case(rerun::Rerunner& runtime, const MemoryTrace& calls) const {
     Trial trial{runtime.run(calls), choice_.choose(calls.process).rules, {}};
-    trial.judgement = judge(trial.real, case_symbols(), trial.rules);
+    trial.judgement = judge(trial.real, case_symbols(), trial.rules, runtime.sightings());
     if (!trial.judgement.disagreement)
       trial.judgement.disagreement = check_shortcuts(trial.real, case_symbols(), trial.rules);
     return trial;
@@ -125,7 +124,8 @@ class Campaign {
         const Trial trial = try_case(runtime, generate_case(seed, options_.library, choice_));
         if (!trial.judgement.disagreement) {
           own.reasons |= trial.judgement.reasons;
-          own.refute_with(trial.real, trial.rules, trial.judgement, {i, interval_of_mutants(i)});
+          own.refute_with(trial.real, runtime.sightings(), trial.rules, trial.judgement,
+                          {i, interval_of_mutants(i)});
         }
         count(seed, trial, runtime);
       }
@@ -143,6 +143,7 @@ class Campaign {
     result_.operations += judgement.verification.operations;
     result_.counts += judgement.verification.counts;
     result_.answers += judgement.verification.answers;
+    result_.pointers += judgement.pointers;
     if (!judgement.disagreement) {
       result_.aborts += judgement.aborts ? 1 : 0;
       return;
@@ -190,7 +191,6 @@ class Campaign {
 
   const CampaignOptions& options_;
   const RuleChoice choice_;
-
   const ChosenRules usual_;
   std::mutex mutex_;
   CampaignResult result_;
@@ -201,5 +201,30 @@ class Campaign {
 }  // namespace
 
 CampaignResult run_campaign(const CampaignOptions& options) { return Campaign(options).run(); }
+
+Survey run_on_releases(const CampaignOptions& options) {
+  Survey survey;
+  std::vector<rerun::Library> libraries;
+  for (const RuleSet& set : rule_sets()) {
+    if (!set.is_release()) continue;
+    try {
+      libraries.push_back(rerun::installed_library(set.name, options.own_folder));
+    } catch (const Unavailable&) {
+      survey.missing.push_back(set.name);
+    }
+  }
+  if (libraries.empty()) throw Unavailable("no release of libomptarget or libgomp is installed");
+  CampaignOptions each = options;
+  each.on_progress = [&](double done) {
+    if (!options.on_progress) return;
+    options.on_progress((static_cast<double>(survey.campaigns.size()) + done) /
+                        static_cast<double>(libraries.size()));
+  };
+  for (const rerun::Library& library : libraries) {
+    each.library = library;
+    survey.campaigns.push_back(run_campaign(each));
+  }
+  return survey;
+}
 
 }  // namespace tofrom::fuzz

@@ -53,6 +53,7 @@ struct CampaignResult {
   std::uint64_t operations = 0;
   std::uint64_t counts = 0;
   std::uint64_t answers = 0;
+  std::uint64_t pointers = 0;
   std::uint64_t disagreements = 0;
   /// The commonest first.
   std::vector<Failure> failures;
@@ -62,7 +63,19 @@ struct CampaignResult {
 /// Sends each case to the library and to the model. The result does not depend on `jobs`.
 CampaignResult run_campaign(const CampaignOptions& options);
 
+/// A campaign on each release that has a rule set.
+struct Survey {
+  std::vector<CampaignResult> campaigns;
+  /// Those that are neither installed nor unpacked.
+  std::vector<std::string_view> missing;
+};
+
+/// The options name no library and no rules. Throws Unavailable if all are missing.
+Survey run_on_releases(const CampaignOptions& options);
+
 std::string campaign_text(const CampaignResult& result);
 std::string campaign_json(const CampaignResult& result);
+std::string survey_text(const Survey& survey);
+std::string survey_json(const Survey& survey);
 
 }  // namespace tofrom::fuzz

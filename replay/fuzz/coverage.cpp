@@ -4,9 +4,13 @@
 
 namespace tofrom::fuzz {
 
+bool can_matter(const RuleDescription& rule, const Rules& rules, bool has_openacc) {
+  return rule.applies_to(rules) && (has_openacc || !rule.key.starts_with("openacc."));
+}
+
 Coverage::Coverage(const Rules& rules, bool has_openacc) {
   for (const RuleDescription& rule : rule_descriptions()) {
-    if (!rule.applies_to(rules) || (!has_openacc && rule.key.starts_with("openacc."))) continue;
+    if (!can_matter(rule, rules, has_openacc)) continue;
     const auto add_mutant = [&](std::uint64_t value) {
       Rules changed = rules;
       rule.set(changed, value);
@@ -18,14 +22,14 @@ Coverage::Coverage(const Rules& rules, bool has_openacc) {
   }
 }
 
-void Coverage::refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual,
-                           Turn turn) {
+void Coverage::refute_with(const MemoryTrace& real, const rerun::Sightings& sightings,
+                           const Rules& rules, const Judgement& usual, Turn turn) {
   for (std::size_t i = turn.case_number % turn.interval; i < mutants.size(); i += turn.interval) {
     Mutant& mutant = mutants[i];
     if (mutant.is_refuted || mutant.rule->get(rules) == mutant.value) continue;
     Rules changed = rules;
     mutant.rule->set(changed, mutant.value);
-    const Judgement other = judge(real, case_symbols(), changed);
+    const Judgement other = judge(real, case_symbols(), changed, sightings);
     mutant.is_refuted = other.disagreement.has_value() ||
                         other.verification.mispredicted > usual.verification.mispredicted;
   }

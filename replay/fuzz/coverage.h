@@ -19,10 +19,13 @@ struct Mutant {
   bool is_refuted = false;
 };
 
+/// Whether `rule` can matter with the strategies of `rules`, in the calls that their runtime takes.
+bool can_matter(const RuleDescription& rule, const Rules& rules, bool has_openacc);
+
 /// What a run has reached of the model.
 class Coverage {
  public:
-  /// For the rules that can matter with the strategies of `rules`.
+  /// For the rules that can matter.
   Coverage(const Rules& rules, bool has_openacc);
 
   /// Each mutant is tried on one case in `interval`.
@@ -32,7 +35,8 @@ class Coverage {
   };
 
   /// Tries mutants that are left on a case that `rules` got right, with `usual` as the result.
-  void refute_with(const MemoryTrace& real, const Rules& rules, const Judgement& usual, Turn turn);
+  void refute_with(const MemoryTrace& real, const rerun::Sightings& sightings, const Rules& rules,
+                   const Judgement& usual, Turn turn);
   void add(const Coverage& other);
 
   /// Those of each rule are together.

@@ -43,9 +43,10 @@ bool Draft::offer(Record record) {
   pointer_values_.clear();
   auto after = std::make_unique<Forecast>(*forecast_);
   const Forecast::Outcome outcome = after->apply(record.event);
-  if (outcome.hazard != Hazard::none) return false;
-  if (outcome.abort) {
-    aborts_.insert_or_assign(*outcome.abort, Abort{trace_.records.size(), std::move(record)});
+  const bool must_be_last = outcome.hazard == Hazard::dangling_construct;
+  if (outcome.hazard != Hazard::none && !must_be_last) return false;
+  if (outcome.abort || must_be_last) {
+    last_calls_.insert_or_assign(outcome.abort, LastCall{trace_.records.size(), std::move(record)});
     return false;
   }
   // The address is a part of the call, but only the call's effects tell where it lies.
@@ -115,10 +116,10 @@ std::optional<DeviceRange> Draft::address_handed_back(const Record& record,
                      block->serial};
 }
 
-std::optional<MemoryTrace> Draft::end_in_abort() {
-  if (aborts_.empty()) return std::nullopt;
-  const auto skipped = static_cast<std::ptrdiff_t>(random.below(aborts_.size()));
-  Abort& chosen = std::next(aborts_.begin(), skipped)->second;
+std::optional<MemoryTrace> Draft::end_abruptly() {
+  if (last_calls_.empty()) return std::nullopt;
+  const auto skipped = static_cast<std::ptrdiff_t>(random.below(last_calls_.size()));
+  LastCall& chosen = std::next(last_calls_.begin(), skipped)->second;
   trace_.records.resize(chosen.calls_before);
   trace_.records.push_back(std::move(chosen.call));
   return end();

@@ -34,15 +34,15 @@ class Draft {
   /// A call on `device`, or nothing if the release lacks the function.
   std::optional<Record> call(std::string_view symbol) const;
   std::optional<Record> call(std::string_view symbol, EventKind kind) const;
-  /// Whether the call was kept. One that would abort is put aside, as a possible ending.
+  /// Whether the call was kept. One that no call could follow is put aside, as a possible ending.
   bool offer(Record record);
   /// The same; but a kernel may only start, on a thread of its own, and run until `end_kernel`.
   bool offer_or_start(Record record);
   /// False if none is running.
   bool end_kernel();
   bool has_running_kernel() const { return !running_kernels_.empty(); }
-  /// Ends the case on a call that aborts, with each reason that has come up as likely as another.
-  std::optional<MemoryTrace> end_in_abort();
+  /// Ends the case on a call that was put aside, with each cause as likely as another.
+  std::optional<MemoryTrace> end_abruptly();
   MemoryTrace end() { return std::move(trace_); }
 
   const std::vector<Record>& records() const { return trace_.records; }
@@ -75,7 +75,7 @@ class Draft {
   std::int32_t device = 0;
 
  private:
-  struct Abort {
+  struct LastCall {
     std::size_t calls_before;
     Record call;
   };
@@ -87,7 +87,8 @@ class Draft {
   bool has_threads_;
   MemoryTrace trace_;
   std::unique_ptr<Forecast> forecast_;
-  std::map<Reason, Abort> aborts_;
+  /// By the reason for the abort, if there is one.
+  std::map<std::optional<Reason>, LastCall> last_calls_;
   std::vector<DeviceRange> device_ranges_;
   std::map<Address, Address> pointer_values_;
   std::vector<Record> running_kernels_;
@@ -111,6 +112,8 @@ std::unique_ptr<Caller> gomp_caller(Draft& draft);
 
 /// Proposes one of the routines for device memory.
 void call_routine(Draft& draft, bool is_openacc);
+/// Allocates device memory, and gives it to some variable.
+void associate_memory(Draft& draft, bool is_openacc);
 void ask_if_present(Draft& draft, Address address);
 /// One of the first two devices; rarely the host, or a device that does not exist.
 std::int32_t any_device(Random& random);

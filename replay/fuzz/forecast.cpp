@@ -37,9 +37,6 @@ Forecast::Outcome Forecast::apply(const Event& event) {
   const auto note = [&](Hazard hazard) {
     if (outcome.hazard == Hazard::none) outcome.hazard = hazard;
   };
-  // Such a pointer is set to the item before it.
-  if (!event.items.empty() && has_all(event.items[0].type, MapType::pointer | MapType::always))
-    note(Hazard::unset_field);
   for (const Creation& made : creations_) note(check_list(event, made, 0));
 
   if (keeps_lists) note(check_links(event));
@@ -50,7 +47,7 @@ Forecast::Outcome Forecast::apply(const Event& event) {
   });
   for (const Effect& effect : effects_) {
     if (effect.kind == EffectKind::abort) outcome.abort = effect.reason;
-    note(follow(event, effect));
+    note(follow(effect));
   }
   const std::vector<Mapping> before = std::exchange(table_, {});
   engine_.for_each_mapping(Order::by_address,
@@ -61,11 +58,11 @@ Forecast::Outcome Forecast::apply(const Event& event) {
     note(note_creations(event, before));
     note(check_counters(event, before));
     note(check_empty_entries(event, before));
-    note(check_constructs(event));
   }
   for (const Mapping& entry : table_) {
     if (block(entry.device, entry.device_address.block) == nullptr) note(Hazard::dangling_entry);
   }
+  if (keeps_lists) note(check_constructs(event));
   return outcome;
 }
 
@@ -82,7 +79,7 @@ const Mapping* Forecast::entry_in(std::int32_t device, Range range) const {
   return found != table_.end() ? &*found : nullptr;
 }
 
-Hazard Forecast::follow(const Event& event, const Effect& effect) {
+Hazard Forecast::follow(const Effect& effect) {
   const BlockId id = effect.device_address.block;
   switch (effect.kind) {
     case EffectKind::declare:
@@ -115,12 +112,8 @@ Hazard Forecast::follow(const Event& event, const Effect& effect) {
       // The end of a construct has freed the block that holds the entry of a later item.
       return id != BlockId::absolute && block(effect.device, id) == nullptr ? Hazard::dangling_entry
                                                                             : Hazard::none;
-    case EffectKind::skip_attach:
-      // The kernel's argument for a skipped attachment is never set.
-      return event.kind == EventKind::kernel && effect.reason == Reason::pointer_absent &&
-                     rules_->blocks == Blocks::per_construct
-                 ? Hazard::unset_field
-                 : Hazard::none;
+    case EffectKind::skip:
+      return effect.reason == Reason::unset_argument ? Hazard::unset_field : Hazard::none;
     default:
       return Hazard::none;
   }
@@ -271,7 +264,7 @@ Hazard Forecast::check_constructs(const Event& event) {
       if (is_infinite(entry) || event.kind == EventKind::shut_down
               ? !is_mapped(entry)
               : block(entry.device, entry.device_address.block) == nullptr) {
-        return Hazard::dangling_entry;
+        return Hazard::dangling_construct;
       }
     }
   }

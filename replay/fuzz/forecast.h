@@ -14,8 +14,10 @@ namespace tofrom::fuzz {
 enum class Hazard : std::uint8_t {
   none,
   bad_free,
-  /// Memory is freed under an entry, or an entry under an open construct.
+  /// Memory is freed under an entry.
   dangling_entry,
+  /// An entry goes under an open construct. The call itself is sound.
+  dangling_construct,
   /// The runtime would read a field that it never set.
   unset_field,
   /// OpenACC would count an entry that is gone, or whose count is a marker.
@@ -64,7 +66,7 @@ class Forecast {
     bool has_bad_neighbour = false;
   };
 
-  Hazard follow(const Event& event, const Effect& effect);
+  Hazard follow(const Effect& effect);
   bool is_mapped(const Mapping& entry) const;
   std::vector<Mapping> entries_of(std::int32_t device, std::span<const Item> items) const;
   Hazard note_creations(const Event& event, const std::vector<Mapping>& before);

@@ -18,15 +18,16 @@ Process process_for(std::uint64_t seed, const rerun::Library& library) {
     process.environment["OMP_TARGET_OFFLOAD"] = "disabled";
     return process;
   }
+  if (library.is_gcc) {
+    if (random.one_in(3)) process.environment["OMP_TARGET_OFFLOAD"] = "mandatory";
+    return process;
+  }
   const auto [name, value] =
-      library.is_gcc ? random.pick<Setting>({{"TOFROM_CPU_DEVICE_ASYNC", "late"},
-                                             {"TOFROM_CPU_DEVICE_ASYNC", "late"},
-                                             {"OMP_TARGET_OFFLOAD", "mandatory"}})
-                     : random.pick<Setting>({{"LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "1"},
-                                             {"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"},
-                                             {"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "32"},
-                                             {"LIBOMPTARGET_MAP_FORCE_ATOMIC", "0"},
-                                             {"OMP_TARGET_OFFLOAD", "mandatory"}});
+      random.pick<Setting>({{"LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "1"},
+                            {"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "0"},
+                            {"LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "32"},
+                            {"LIBOMPTARGET_MAP_FORCE_ATOMIC", "0"},
+                            {"OMP_TARGET_OFFLOAD", "mandatory"}});
   process.environment[name] = value;
   return process;
 }
@@ -79,7 +80,7 @@ MemoryTrace generate_case(std::uint64_t seed, const rerun::Library& library,
     if (random.one_in(25)) probe(draft, 3);
   }
   if (random.one_in(3)) {
-    if (std::optional<MemoryTrace> aborting = draft.end_in_abort()) return std::move(*aborting);
+    if (std::optional<MemoryTrace> ended = draft.end_abruptly()) return std::move(*ended);
   }
   caller->finish();
   probe(draft, 12);
@@ -94,6 +95,7 @@ bool is_defined(const MemoryTrace& calls, const Rules& rules) {
   Forecast forecast(rules);
   for (const Record& record : calls.records) {
     const Forecast::Outcome outcome = forecast.apply(record.event);
+    if (outcome.hazard == Hazard::dangling_construct) return &record == &calls.records.back();
     if (outcome.hazard != Hazard::none) return false;
     if (outcome.abort) break;
   }

@@ -2,6 +2,7 @@
 #include <absl/algorithm/container.h>
 
 #include "replay/fuzz/gomp_items.h"
+#include "traces/rerun/script.h"
 
 namespace tofrom::fuzz {
 namespace {
@@ -12,20 +13,26 @@ class GompCaller final : public Caller {
       : draft_(draft),
         random_(draft.random),
         openacc_percent_(random_.pick<std::uint64_t>({0, 0, 50, 100, 100})),
-        changes_images_(random_.one_in(4)) {}
+        has_settings_(draft.library.release >= 13 && random_.one_in(12)),
+        changes_images_(!has_settings_ && random_.one_in(4)) {}
 
   void start() override {
     register_image(false);
-    if (random_.one_in(3)) register_image(true);
-    // OpenACC cannot start by itself on a device that OpenMP has started.
-    if (openacc_percent_ != 0) select_device(0);
+    if (has_settings_) {
+      expect_settings();
+    } else if (random_.one_in(3)) {
+      register_image(true);
+    }
+    if (openacc_percent_ != 0 && !random_.one_in(5)) select_device(0);
   }
 
   void step() override {
     is_openacc_ = random_.percent(openacc_percent_);
     draft_.device = is_openacc_ ? openacc_device_ : any_device(random_);
     const std::uint64_t choice = random_.below(50);
-    if (choice < 5) {
+    if (random_.one_in(20)) {
+      use_infinite_entry();
+    } else if (choice < 5) {
       end_region();
     } else if (choice < 10) {
       directive(EventKind::enter, true);
@@ -37,10 +44,10 @@ class GompCaller final : public Caller {
       clause_routine();
     } else if (choice < 40) {
       wait();
-    } else if (choice < 48) {
+    } else if (choice < 47) {
       call_routine(draft_, is_openacc_);
     } else if (choice < 49 && is_openacc_) {
-      random_.one_in(2) ? select_device(random_.pick({0, 0, 1, 1, host_device})) : shut_down();
+      random_.one_in(3) ? shut_down() : select_device(random_.pick({0, 0, 1, 1, host_device, 9}));
     } else if (changes_images_) {
       images_.empty() ? register_image(true) : unregister_image();
     }
@@ -81,6 +88,7 @@ class GompCaller final : public Caller {
     if (!record) return;
     Event& event = record->event;
     event.device_count = 2;
+    event.traits = flag_if(has_settings_, Trait::device_environment);
     if (has_variables) {
       const Variables& variables = draft_.variables;
       event.handle = Address{++images_so_far_};
@@ -98,6 +106,18 @@ class GompCaller final : public Caller {
     if (offer(std::move(record)) && has_variables) images_.push_back(handle);
   }
 
+  // The runtime makes these by itself. It keeps the settings on its heap, above all the variables.
+  void expect_settings() {
+    for (const std::int32_t device : {0, 1}) {
+      Record record;
+      record.reset(entry_point_named("GOMP_OFFLOAD_load_image"));
+      record.event.device = device;
+      record.event.items = {
+          draft_.item({draft_.variables.scratch.end(), rerun::gomp_settings_bytes})};
+      draft_.offer(std::move(record));
+    }
+  }
+
   bool is_mapped_anywhere(Range range) const {
     return draft_.forecast().entry_in(0, range) != nullptr ||
            draft_.forecast().entry_in(1, range) != nullptr;
@@ -110,22 +130,33 @@ class GompCaller final : public Caller {
     if (offer(std::move(record))) images_.pop_back();
   }
 
-  bool has_openacc_region() const {
-    return absl::c_any_of(regions_, [](const Region& region) { return region.is_openacc; });
-  }
-
-  // libgomp forgets a thread's regions when it changes device, and the host has only a number 0.
+  // A trace does not say which device a thread has in a region that stays on the host. libgomp
+  // looks for the host under the number in use, and there is only a host 0.
   void select_device(std::int32_t device) {
     const bool changes_type = device == host_device || openacc_device_ == host_device;
-    if (has_openacc_region() || (changes_type && std::max(device, openacc_device_) > 0)) return;
+    const auto is_on_host = [](const Region& region) {
+      return region.is_openacc && region.device == host_device;
+    };
+    if (absl::c_any_of(regions_, is_on_host) ||
+        (changes_type && std::max(device, openacc_device_) > 0)) {
+      return;
+    }
+    std::string_view symbol = changes_type ? "acc_set_device_type" : "acc_set_device_num";
+    if (!changes_type && device == openacc_device_)
+      symbol = random_.pick({"acc_init", "acc_set_device_type", "acc_set_device_num"});
     draft_.device = device;
-    if (offer(draft_.call(changes_type ? "acc_set_device_type" : "acc_set_device_num")))
-      openacc_device_ = device;
+    if (!offer(draft_.call(symbol))) return;
+    openacc_device_ = device;
+    has_chosen_ = true;
   }
 
+  // libgomp cannot load an image's settings twice.
   void shut_down() {
-    if (openacc_device_ != host_device && offer(draft_.call("acc_shutdown")))
-      select_device(openacc_device_);
+    if (openacc_device_ == host_device || has_settings_ || !offer(draft_.call("acc_shutdown")))
+      return;
+    has_chosen_ = false;
+    if (random_.one_in(8)) offer(draft_.call("acc_shutdown"));
+    if (!random_.one_in(3)) select_device(openacc_device_);
   }
 
   Queue any_queue() {
@@ -160,7 +191,7 @@ class GompCaller final : public Caller {
       if (random_.one_in(8)) return "GOACC_declare";
       return kind == EventKind::enter ? "GOACC_enter_data" : "GOACC_exit_data";
     }
-    const bool is_old = random_.one_in(25);
+    const bool is_old = !has_settings_ && random_.one_in(25);
     if (is_region) return is_old ? "GOMP_target_data" : "GOMP_target_data_ext";
     if (kind == EventKind::kernel) return is_old ? "GOMP_target" : "GOMP_target_ext";
     if (kind == EventKind::update) return is_old ? "GOMP_target_update" : "GOMP_target_update_ext";
@@ -176,7 +207,8 @@ class GompCaller final : public Caller {
     if (is_old) add = &GompItems::add_old_clause;
     if (is_declare) add = &GompItems::add_declared_clause;
     if (is_openacc_ && is_region && random_.one_in(5)) add = &GompItems::add_host_data_clause;
-    if (is_openacc_ && !is_declare && random_.one_in(30)) draft_.device = host_device;
+    if (is_openacc_ && has_chosen_ && !is_declare && random_.one_in(30))
+      draft_.device = host_device;
 
     const bool is_kept = with_items(draft_.call(symbol, kind), [&](GompItems& items, Event& event) {
       if (kind == EventKind::kernel) event.handle = kernel_handle;
@@ -198,6 +230,32 @@ class GompCaller final : public Caller {
     } else if (random_.one_in(8)) {
       event.traits |= Trait::nowait;
       if (event.kind != EventKind::kernel) event.traits |= random_.sometimes(Trait::deferred, 2);
+    }
+  }
+
+  /// What random calls seldom do to a declared or associated variable: map a part of it or its
+  /// descriptor's data, and unmap it.
+  void use_infinite_entry() {
+    if (random_.one_in(2)) associate_memory(draft_, is_openacc_ && !random_.one_in(3));
+    std::vector<Mapping> entries = draft_.entries();
+    std::erase_if(entries, [&](const Mapping& entry) {
+      return entry.device != draft_.device || entry.counts.dynamic != Counts::infinite;
+    });
+    if (entries.empty()) return;
+    const Range variable = random_.any_of(entries).host;
+    const Array& array = draft_.variables.arrays.front();
+    const bool is_region = variable != array.descriptor && !random_.one_in(4);
+    const auto fill = [&](GompItems& items, Event&) {
+      variable == array.descriptor ? items.add_descriptor(array)
+                                   : items.add(draft_.part_of(variable), gomp::Kind::to);
+    };
+    const char* enter_data = is_openacc_ ? "GOACC_enter_data" : "GOMP_target_enter_exit_data";
+    const char* data = is_openacc_ ? "GOACC_data_start" : "GOMP_target_data_ext";
+    if (with_items(draft_.call(is_region ? data : enter_data, EventKind::enter), fill) && is_region)
+      regions_.push_back({is_openacc_, draft_.device});
+    if (std::optional<Record> record = draft_.call("acc_unmap_data"); record && is_openacc_) {
+      record->event.items = {draft_.item({variable.begin, 0})};
+      offer(std::move(record));
     }
   }
 
@@ -245,8 +303,10 @@ class GompCaller final : public Caller {
   }
 
   void wait() {
-    const std::string_view symbol = random_.pick(
-        {"GOACC_wait", "acc_wait", "acc_wait_async", "acc_wait_all", "acc_wait_all_async"});
+    const std::string_view symbol = !has_chosen_
+                                        ? "GOACC_wait"
+                                        : random_.pick({"GOACC_wait", "acc_wait", "acc_wait_async",
+                                                        "acc_wait_all", "acc_wait_all_async"});
     std::optional<Record> record = draft_.call(symbol);
     if (!record) return;
     Event& event = record->event;
@@ -264,9 +324,14 @@ class GompCaller final : public Caller {
   Draft& draft_;
   Random& random_;
   std::uint64_t openacc_percent_;
+  /// Its one image is like a GPU's.
+  bool has_settings_;
   bool changes_images_;
   bool is_openacc_ = false;
   std::int32_t openacc_device_ = 0;
+  /// Until then, an event does not show enough of two calls: that a construct on the host starts a
+  /// device, and whether a wait is the directive, which also does.
+  bool has_chosen_ = false;
   std::vector<Region> regions_;
   std::uint64_t images_so_far_ = 0;
   std::vector<Address> images_;

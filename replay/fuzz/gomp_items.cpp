@@ -92,6 +92,8 @@ Range GompItems::add_section(const Array& array) {
 void GompItems::add_descriptor(const Array& array) {
   const bool is_allocated = !random_.one_in(5);
   const Range data = is_allocated ? add_section(array) : Range{};
+  if (is_allocated && (is_openacc_ ? is_structured() : is_recent_) && random_.one_in(6))
+    items_.back().type = (items_.back().type & ~0xffU) | static_cast<std::uint64_t>(Kind::present);
   if (!is_allocated && !(is_openacc_ && !is_structured())) add({}, Kind::to);
   add(array.descriptor, Kind::descriptor);
   if (random_.one_in(30)) return;
@@ -111,7 +113,7 @@ void GompItems::add_members(const Structure& structure) {
     const bool is_apart = is_there && draft_.forecast().entry_in(event_.device, member) == nullptr;
     if (random_.one_in(2) || (is_apart && !random_.one_in(20))) continue;
     if (member.bytes > pointer_bytes && random_.one_in(4)) member = draft_.part_of(member);
-    if (random_.one_in(30)) member.bytes = 0;
+    if (random_.one_in(10)) member.bytes = 0;
     for (int left = is_unordered && random_.one_in(4) ? 2 : 1; left != 0; --left)
       add(member, event_.kind == EventKind::exit ? exit_kind() : map_kind(member));
   }
@@ -187,12 +189,13 @@ void GompItems::add_construct_clause(const Array& array) {
     add({section.begin + random_.sometimes(section.bytes, 4), 0}, Kind::use_device);
   } else if (random_.one_in(3)) {
     add({}, Kind::by_value);
-  } else if (is_recent_ && random_.one_in(4)) {
+  } else if (is_recent_ && random_.one_in(2)) {
     // A firstprivate allocatable: its descriptor, its data, and where the first points at the
     // second.
     add(array.descriptor, Kind::firstprivate);
     add(array.data, Kind::firstprivate);
     add_pointer(draft_.variables.scratch.begin, array.descriptor.begin, 0, Kind::attach);
+    add_section(draft_.any_array());  // Unless an entry follows, the runtime can crash.
   } else {
     add({draft_.variables.scratch.begin, random_.pick({1U, 12U, 100U, 4096U, 32768U, 32769U})},
         Kind::firstprivate);
@@ -215,7 +218,9 @@ void GompItems::add_exit_clause() {
   const Array& array = draft_.any_array();
   const std::uint64_t choice = random_.below(14);
   if (choice < 8) {
-    add(choice < 4 ? draft_.any_entry() : draft_.any_section(), exit_kind());
+    Range range = choice < 4 ? draft_.any_entry() : draft_.any_section();
+    if (random_.one_in(12)) range.bytes += pointer_bytes;
+    add(range, exit_kind());
   } else if (choice < 11) {
     const Address pointer = choice == 8 ? array.descriptor.begin : draft_.pointer_to(array.data);
     add_pointer_to(pointer, array.data,

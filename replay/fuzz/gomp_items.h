@@ -20,6 +20,7 @@ class GompItems {
   void add_clause();
   void add(Range range, Kind kind);
   void add_pointer(Address pointer, Address value, std::uint64_t bias, Kind kind);
+  void add_descriptor(const Array& array);
   /// One of the kinds that compilers before GCC 6 had.
   void add_old_clause();
   void add_declared_clause();
@@ -33,7 +34,6 @@ class GompItems {
   Kind exit_kind();
   void add_pointer_to(Address pointer, Range section, Kind kind);
   Range add_section(const Array& array);
-  void add_descriptor(const Array& array);
   void add_members(const Structure& structure);
   void add_member_target(const Array& array);
   void add_iterator();

@@ -20,7 +20,9 @@ class LlvmCaller final : public Caller {
   void step() override {
     draft_.device = any_device(random_);
     const std::uint64_t choice = random_.below(21);
-    if (choice < 16) {
+    if (random_.one_in(200)) {
+      renew_target();
+    } else if (choice < 16) {
       using enum EventKind;
       directive(random_.pick({enter, enter, enter, exit, exit, exit, update, kernel, kernel}));
     } else if (choice < 18 && draft_.end_kernel()) {
@@ -111,6 +113,22 @@ class LlvmCaller final : public Caller {
     if (event.device >= 0 && random_.one_in(8)) event.traits |= Trait::default_device;
     if (kind == EventKind::kernel) event.handle = kernel_handle;
     draft_.offer_or_start(std::move(*record));
+  }
+
+  /// A target and another block of its size come and go twice. Whether the pointer is written the
+  /// second time shows which block the target got, and so whether that size is pooled.
+  void renew_target() {
+    const Range target{draft_.variables.scratch.begin, random_.pick({64U, 4097U, 8192U, 8193U})};
+    const Address pointer = draft_.pointer_to(target);
+    for (const bool enters : {true, false, true, false}) {
+      std::optional<Record> record =
+          draft_.call(enters ? "__tgt_target_data_begin_mapper" : "__tgt_target_data_end_mapper");
+      if (!record) return;
+      Items& items =
+          record->event.items = {draft_.item(target), draft_.item({target.end(), target.bytes})};
+      enters ? go_through_pointer(items[0], pointer) : std::swap(items[0], items[1]);
+      draft_.offer(std::move(*record));
+    }
   }
 
   void add_any(Items& list, bool takes_mappers) {

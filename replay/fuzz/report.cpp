@@ -1,4 +1,4 @@
-// A campaign's result, as text and as JSON.
+// The result of a campaign or a survey, as text and as JSON.
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -9,6 +9,9 @@
 
 namespace tofrom::fuzz {
 namespace {
+
+using json_parts::Json;
+using json_parts::or_null;
 
 struct RuleCoverage {
   std::string_view key;
@@ -68,20 +71,46 @@ std::string coverage_text(const Coverage& coverage, bool in_full) {
                      coverage.reasons.count() + missed.size(), in_full ? rest : "");
 }
 
-}  // namespace
+/// What a survey has shown of one rule.
+struct RuleReach {
+  std::string_view key;
+  /// The releases for which it can matter, whether or not they were run.
+  std::vector<std::string_view> releases;
+  /// The other sets for which it can.
+  std::vector<std::string_view> other_sets;
+  std::vector<std::string_view> reached_by;
+};
 
-std::string campaign_text(const CampaignResult& result) {
+std::vector<RuleReach> reach_of(const Survey& survey) {
+  std::vector<RuleReach> all;
+  for (const RuleDescription& rule : rule_descriptions()) {
+    RuleReach& reach = all.emplace_back(RuleReach{rule.key, {}, {}, {}});
+    for (const RuleSet& set : rule_sets()) {
+      if (can_matter(rule, set.rules, set.family != "llvm"))
+        (set.is_release() ? reach.releases : reach.other_sets).push_back(set.name);
+    }
+    const auto refutes = [&](const Mutant& each) { return each.rule == &rule && each.is_refuted; };
+    for (const CampaignResult& campaign : survey.campaigns) {
+      if (std::ranges::any_of(campaign.coverage.mutants, refutes))
+        reach.reached_by.emplace_back(campaign.rules);
+    }
+  }
+  return all;
+}
+
+std::string text_of(const CampaignResult& result, bool lists_gaps) {
   const CampaignOptions& options = result.options;
   std::string text =
       fmt::format("{} ({}) against the rules of {}, from seed {}\n", options.library.runtime(),
                   printable(options.library.path.string()), result.rules, options.first_seed);
   if (!result.note.empty()) text += fmt::format("note: {}\n", result.note);
   text += fmt::format(
-      "{} with {}; {} ended in a predicted abort\ncompared {}, {} and {}\n",
+      "{} with {}; {} ended in a predicted abort\ncompared {}, {}, {} and {}\n",
       counted(options.cases, "case", "cases"), counted(result.calls, "call", "calls"),
       grouped(result.aborts), counted(result.operations, "operation", "operations"),
-      counted(result.counts, "count", "counts"), counted(result.answers, "answer", "answers"));
-  text += coverage_text(result.coverage, options.is_thorough);
+      counted(result.counts, "count", "counts"), counted(result.answers, "answer", "answers"),
+      counted(result.pointers, "pointer", "pointers"));
+  text += coverage_text(result.coverage, lists_gaps);
   for (const Failure& failure : result.failures) text += failure_text(failure);
   if (result.disagreements == 0) return text + "\nno disagreement\n";
   return text + fmt::format("\n{}, of {}\n",
@@ -89,9 +118,7 @@ std::string campaign_text(const CampaignResult& result) {
                             counted(result.failures.size(), "sort", "sorts"));
 }
 
-std::string campaign_json(const CampaignResult& result) {
-  using json_parts::Json;
-  using json_parts::or_null;
+Json json_of(const CampaignResult& result) {
   Json failures = Json::array();
   for (const Failure& failure : result.failures) {
     failures.push_back({{"seed", failure.seed},
@@ -111,24 +138,77 @@ std::string campaign_json(const CampaignResult& result) {
                      {"not_refuted", rule.left}});
   }
   const CampaignOptions& options = result.options;
-  const Json json{
-      {"schema", 1},
-      {"library", options.library.path.string()},
-      {"release", options.library.runtime()},
-      {"runtime", result.rules},
-      {"seed", options.first_seed},
-      {"cases", options.cases},
-      {"calls", result.calls},
-      {"aborts", result.aborts},
-      {"compared",
-       {{"operations", result.operations}, {"counts", result.counts}, {"answers", result.answers}}},
-      {"disagreements", result.disagreements},
-      {"failures", failures},
-      {"rules", rules},
-      {"reasons",
-       {{"reached", reasons_if(result.coverage, true)},
-        {"not_reached", reasons_if(result.coverage, false)}}}};
-  return json_parts::dump(json);
+  return {{"schema", 1},
+          {"library", options.library.path.string()},
+          {"release", options.library.runtime()},
+          {"runtime", result.rules},
+          {"seed", options.first_seed},
+          {"cases", options.cases},
+          {"calls", result.calls},
+          {"aborts", result.aborts},
+          {"compared",
+           {{"operations", result.operations},
+            {"counts", result.counts},
+            {"answers", result.answers},
+            {"pointers", result.pointers}}},
+          {"disagreements", result.disagreements},
+          {"failures", failures},
+          {"rules", rules},
+          {"reasons",
+           {{"reached", reasons_if(result.coverage, true)},
+            {"not_reached", reasons_if(result.coverage, false)}}}};
+}
+
+}  // namespace
+
+std::string campaign_text(const CampaignResult& result) {
+  return text_of(result, result.options.is_thorough);
+}
+
+std::string campaign_json(const CampaignResult& result) {
+  return json_parts::dump(json_of(result));
+}
+
+std::string survey_text(const Survey& survey) {
+  std::string text;
+  for (const CampaignResult& campaign : survey.campaigns) text += text_of(campaign, false) + '\n';
+  if (!survey.missing.empty())
+    text += fmt::format("not installed or unpacked: {}\n", fmt::join(survey.missing, ", "));
+  std::size_t reached = 0;
+  std::size_t rules = 0;
+  std::string gaps;
+  std::string others;
+  for (const RuleReach& rule : reach_of(survey)) {
+    if (rule.releases.empty()) {
+      others += fmt::format("  {} matters for no release, only {}\n", rule.key,
+                            rule.other_sets.empty()
+                                ? "with other rules overridden"
+                                : fmt::format("for {}", fmt::join(rule.other_sets, ", ")));
+      continue;
+    }
+    ++rules;
+    if (rule.reached_by.empty()) {
+      gaps += fmt::format("  no case depends on {}\n", rule.key);
+    } else {
+      ++reached;
+    }
+  }
+  return text +
+         fmt::format("together they reached {} of the {} rules that can matter for a release\n{}{}",
+                     reached, rules, gaps, others);
+}
+
+std::string survey_json(const Survey& survey) {
+  const auto json_of_rule = [](const RuleReach& rule) {
+    return Json{{"key", rule.key},
+                {"releases", rule.releases},
+                {"other_sets", rule.other_sets},
+                {"reached_by", rule.reached_by}};
+  };
+  return json_parts::dump({{"schema", 1},
+                           {"campaigns", json_parts::array_of(survey.campaigns, json_of)},
+                           {"missing", survey.missing},
+                           {"rules", json_parts::array_of(reach_of(survey), json_of_rule)}});
 }
 
 }  // namespace tofrom::fuzz

@@ -18,6 +18,11 @@ class RoutineCaller {
     choice < 7 ? copy() : query();
   }
 
+  void allocate_and_associate() {
+    allocate();
+    associate();
+  }
+
  private:
   static constexpr std::uint64_t block_bytes = 96;
 
@@ -83,7 +88,12 @@ class RoutineCaller {
   }
 
   void disassociate() {
-    const Range range = random_.one_in(4) ? host_range() : draft_.any_entry();
+    Range range = random_.one_in(4) ? host_range() : draft_.any_entry();
+    for (const Mapping& entry : draft_.entries()) {
+      if (entry.device == draft_.device && entry.counts.dynamic == Counts::infinite &&
+          random_.one_in(2))
+        range = entry.host;
+    }
     offer(is_openacc_ ? "acc_unmap_data" : "omp_target_disassociate_ptr",
           draft_.item({range.begin, 0}));
   }
@@ -132,6 +142,13 @@ class RoutineCaller {
     std::int32_t to = draft_.device;
     std::int32_t from = random_.one_in(3) ? other : host_device;
     if (random_.one_in(2)) std::swap(to, from);
+    if (!is_openacc_ && to >= 0 && to <= 1 && random_.one_in(5)) from = 1 - to;
+    for (const std::int32_t side : {to, from}) {
+      if (side == host_device || memory_on(side, false) || random_.one_in(4)) continue;
+      const std::int32_t own = std::exchange(draft_.device, side);
+      allocate();
+      draft_.device = own;
+    }
     std::uint64_t bytes = random_.one_in(8) ? 0 : 1 + random_.below(block_bytes);
     std::vector<Item> sides{side_on(to, bytes)};
     const std::string suffix = random_.one_in(4) ? "_async" : "";
@@ -182,6 +199,10 @@ class RoutineCaller {
 }  // namespace
 
 void call_routine(Draft& draft, bool is_openacc) { RoutineCaller(draft, is_openacc).call(); }
+
+void associate_memory(Draft& draft, bool is_openacc) {
+  RoutineCaller(draft, is_openacc).allocate_and_associate();
+}
 
 void ask_if_present(Draft& draft, Address address) {
   std::optional<Record> record = draft.call("omp_target_is_present");

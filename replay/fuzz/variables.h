@@ -42,7 +42,7 @@ class Variables {
   Range virtual_table;
   /// The small variables, and the gaps between them.
   Range crowd;
-  /// A large buffer that is never mapped.
+  /// A large buffer that is no variable.
   Range scratch;
 
  private:

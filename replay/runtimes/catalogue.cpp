@@ -64,8 +64,14 @@ bool is_noted(const RuleSet& set, const RuleDescription& rule) {
 }
 
 std::string_view scope_words(Scope scope) {
-  constexpr std::string_view words[] = {"", "`per_entry`", "`per_construct`", "`shadowed`",
-                                        "`counted`"};
+  constexpr std::string_view words[] = {"",
+                                        "`per_entry`",
+                                        "`per_construct`",
+                                        "`shadowed`",
+                                        "`counted`",
+                                        "`once_per_construct`",
+                                        "`per_construct`, but not `once_per_construct`",
+                                        "`flags_undefined`"};
   return words[static_cast<std::size_t>(scope)];
 }
 

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/engine.h"
+#include "replay/verify/sighting_check.h"
 #include "replay/wording.h"
 
 namespace tofrom {
@@ -31,6 +32,28 @@ Disagreement disagreement_in(const Mismatch& mismatch, const Symbols& symbols) {
           .model = predicted != nullptr ? describe(*predicted, symbols) : "nothing more",
           .runtime = recorded ? describe(*recorded) : "nothing more",
           .name = predicted != nullptr ? predicted->name : NameId::none};
+}
+
+Disagreement disagreement_in(const SightingCheck::Contradiction& found, std::size_t call,
+                             const Event& event, const Symbols& symbols) {
+  return {.call = call,
+          .sort = fmt::format("{}: {}, {}", model_of(event), sort_of(&found.effect), found.respect),
+          .model = fmt::format("{}, in {}", found.model, describe(found.effect, symbols)),
+          .runtime = found.runtime,
+          .name = found.effect.name};
+}
+
+/// A recording that no one waited for does not know the status.
+bool ends_as(const Effect& abort, Ending ending) {
+  if (ending.how == Ending::How::killed) return abort.value.offset == 0;
+  return ending.how != Ending::How::stopped || ending.code == 0 ||
+         ending.code == abort.value.offset;
+}
+
+std::string describe_abort(const Effect& abort, const Symbols& symbols) {
+  const std::uint64_t status = abort.value.offset;
+  return describe(abort, symbols) +
+         (status != 0 ? fmt::format(" (status {})", status) : " (by a signal)");
 }
 
 /// A task can meet its error after its call has returned, and a kernel that has no device is
@@ -69,10 +92,12 @@ std::vector<Effect> work_of(Engine& engine, const Event& event) {
 
 }  // namespace
 
-Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& rules) {
+Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& rules,
+                const rerun::Sightings& sightings) {
   Judgement result;
   Engine engine(rules);
-  Verifier verifier(real.process.truth);
+  SightingCheck check(sightings);
+  Verifier verifier(real.process.truth, sightings.empty() ? nullptr : &check);
   std::vector<Effect> effects;
   for (std::size_t call = 0; call < real.records.size(); ++call) {
     // The verifier forgives a call that did not return for whatever it left undone.
@@ -86,19 +111,25 @@ Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& ru
     for (const Effect& effect : effects)
       result.reasons.set(static_cast<std::size_t>(effect.reason));
     const std::optional<Effect> abort = take_abort(effects);
+    check.begin(call, record, effects);
     verifier.begin(call, record, result.verification);
     if (real.process.truth != Truth::none) verifier.compare(effects);
     verifier.end();
 
     const bool dies = abort ? dies_in(real, call) : whole.has_value();
-    if (dies != abort.has_value()) {
+    if (dies != abort.has_value() || (abort && !ends_as(*abort, real.ending))) {
       result.disagreement = {.call = call,
                              .sort = fmt::format("{}: {}, {}", model_of(record.event),
                                                  sort_of(abort ? &*abort : nullptr),
                                                  dies ? describe(real.ending) : ""),
-                             .model = abort ? describe(*abort, symbols) : "goes on",
+                             .model = abort ? describe_abort(*abort, symbols) : "goes on",
                              .runtime = dies ? "the process " + describe(real.ending) : "went on",
                              .name = abort ? abort->name : NameId::none};
+      return result;
+    }
+    result.pointers = check.pointers;
+    if (check.contradiction && !result.verification.first) {
+      result.disagreement = disagreement_in(*check.contradiction, call, record.event, symbols);
       return result;
     }
     result.aborts = dies;

@@ -8,6 +8,7 @@
 #include "engine/rules.h"
 #include "replay/verify/verifier.h"
 #include "traces/memory_trace.h"
+#include "traces/rerun/sightings.h"
 #include "traces/symbols.h"
 
 namespace tofrom {
@@ -26,14 +27,17 @@ struct Disagreement {
 struct Judgement {
   std::optional<Disagreement> disagreement;
   Verification verification;
+  /// How many of the sightings of pointers were compared.
+  std::uint64_t pointers = 0;
   /// By Reason: those that the model gave.
   std::bitset<256> reasons;
   bool aborts = false;
 };
 
 /// Verifies a trace of a runtime that only its own errors could stop. Unlike a replay, it demands
-/// that the model abort exactly where the runtime did.
-Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& rules);
+/// that the model abort exactly where and how the runtime did.
+Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& rules,
+                const rerun::Sightings& sightings = {});
 
 /// The plain replay takes shortcuts that a verified one does not. This compares the two.
 std::optional<Disagreement> check_shortcuts(const MemoryTrace& trace, const Symbols& symbols,

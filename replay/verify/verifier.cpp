@@ -175,11 +175,15 @@ void Verifier::compare_with_next(const Effect& effect) {
   count(operation.kind);
   if (const char* what = difference(effect, address, operation)) {
     report(&effect, &operation, what);
-  } else if (!address && effect.kind != EffectKind::free && !is_to_freed_block(effect) &&
-             operation.device_address != Address::null) {
+    return;
+  }
+  if (!address && effect.kind != EffectKind::free && !is_to_freed_block(effect) &&
+      operation.device_address != Address::null) {
     const Address start = aligned_address(effect, operation);
     real_.learn(effect.device, effect.device_address, start, start - operation.device_address);
   }
+  if (witness_ != nullptr) [[unlikely]]
+    witness_->confirm(effect, operation, real_);
 }
 
 // A program gets its answers when the call returns, so they are in order only among themselves.

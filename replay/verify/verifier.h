@@ -38,11 +38,19 @@ struct Verification {
   std::uint64_t compared() const { return operations + counts + answers; }
 };
 
+/// Is told of each operation that is what the model predicted, in the call that made it.
+class Witness {
+ public:
+  virtual ~Witness() = default;
+  virtual void confirm(const Effect& effect, const Operation& operation, RealAddresses& real) = 0;
+};
+
 /// Compares one process's Effects with what its runtime really did, call by call and in order.
 /// A copy goes on from the same state.
 class Verifier {
  public:
-  explicit Verifier(Truth truth) : has_counts_(truth == Truth::counts) {}
+  explicit Verifier(Truth truth, Witness* witness = nullptr)
+      : has_counts_(truth == Truth::counts), witness_(witness) {}
 
   void begin(std::uint64_t event_number, const Record& record, Verification& result);
   void compare(std::span<const Effect> effects);
@@ -86,6 +94,7 @@ class Verifier {
 
   bool has_counts_;
   bool has_mispredicted_ = false;
+  Witness* witness_;
   RealAddresses real_;
   Unmatched<Owed> owed_;
   Unmatched<Early> early_;

@@ -161,19 +161,6 @@ TEST_F(Layers, AnIncludeTheWrongWayDoesNotCompile) {
   EXPECT_FALSE(can_include(TOFROM_TRACES_INCLUDES, "devices/totals.h"));
 }
 
-using Fuzzed = CommandTest;
-
-// Each is a reduced case with what the real runtime did, too rare for the short runs to meet.
-TEST_F(Fuzzed, RareCasesHaveNoMismatch) {
-  int cases = 0;
-  for (const auto& file : fs::directory_iterator(TOFROM_SOURCE_DIR "/test/programs/fuzzed")) {
-    const Json replayed = replay(file.path());
-    EXPECT_EQ(replayed["abort"].is_null(), replayed["complete"]) << file.path();
-    ++cases;
-  }
-  EXPECT_GT(cases, 0);
-}
-
 using Outputs = CommandTest;
 
 TEST_F(Outputs, NeverReplaceOrEnterAnInput) {

@@ -20,6 +20,7 @@ class Fuzz : public ProgramTest {
     const Json result = fuzz({"--runtime", runtime, "--seed", "0", "--cases", "64"}, 0);
     EXPECT_GT(result["compared"]["operations"], 1000);
     EXPECT_GT(result["compared"]["answers"], 500);
+    EXPECT_GT(result["compared"]["pointers"], 100);
     EXPECT_GT(result["aborts"], 5);
     Words reached;
     for (const Json& rule : result["rules"]) {
@@ -54,9 +55,60 @@ TEST_F(Fuzz, SavesAWrongRuleReducedWithItsCommand) {
 
 TEST_F(Fuzz, RefusesWhatItCannotCompare) {
   EXPECT_EQ(run_tofrom({"fuzz", "--library", "nowhere.so"}).status, 3);
+  expect_refusal({"fuzz", "--all", "--runtime", "llvm-22"}, "excludes");
   expect_refusal({"fuzz", "--runtime", "llvm-22", "--cases", "0"}, "--cases");
   const Json llvm = fuzz({"--cases", "1", "--seed", "1"}, 0);
   expect_refusal({"fuzz", "--library", llvm["library"], "--runtime", "gcc-12"}, "not meant for");
+}
+
+class AllReleases : public Fuzz, public testing::WithParamInterface<const char*> {};
+
+TEST_P(AllReleases, ReachEveryRuleThatCanMatterForOne) {
+  const Json survey = fuzz({"--all", "--coverage", "--seed", GetParam(), "--cases", "256"}, 0);
+  // test/run does not unpack libgomp 16, and the others seldom or never show what it brought.
+  const Words of_gcc_16{"knows_iterators", "present_defers_to_descriptor"};
+  const bool lacks_gcc_16 = survey["missing"] == Json::array({"gcc-16"});
+  if (!survey["missing"].empty() && !lacks_gcc_16 && getenv("CI") == nullptr)
+    GTEST_SKIP() << "tools/unpack-runtimes has not been run";
+  Words unreached;
+  Words of_no_release;
+  for (const Json& rule : survey["rules"]) {
+    if (rule["reached_by"].empty())
+      (rule["releases"].empty() ? of_no_release : unreached).push_back(rule["key"]);
+  }
+  EXPECT_THAT(unreached, testing::IsSubsetOf(lacks_gcc_16 ? of_gcc_16 : Words{}));
+  EXPECT_THAT(of_no_release,
+              testing::UnorderedElementsAre(
+                  "knows_zero", "openmp.partial_is_undefined", "openacc.partial_is_undefined",
+                  "openmp.descriptor_pointers_count", "openacc.deletion"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Unpacked, AllReleases, testing::Values("0"));
+
+class Fuzzed : public CommandTest {
+ protected:
+  const fs::path cases_ = TOFROM_SOURCE_DIR "/test/programs/fuzzed";
+  const fs::path crash_ = cases_ / "unset_argument.txt";
+};
+
+// Each is a reduced case with what the real runtime did, too rare for the short runs to meet.
+TEST_F(Fuzzed, RareCasesHaveNoMismatch) {
+  int cases = 0;
+  for (const auto& file : fs::directory_iterator(cases_)) {
+    if (file.path() == crash_) continue;
+    const Json replayed = replay(file.path());
+    EXPECT_EQ(replayed["abort"].is_null(), replayed["complete"]) << file.path();
+    ++cases;
+  }
+  EXPECT_GT(cases, 0);
+}
+
+// libgomp crashed in the last call, on what the first kernel's list had left in the heap.
+TEST_F(Fuzzed, TheModelSaysWhereTheRuntimeReadsWhatItNeverSet) {
+  const std::string listing = run_tofrom({"replay", "--events", crash_}).out;
+  const std::size_t warning = listing.find("without setting it, and can crash");
+  ASSERT_NE(warning, std::string::npos) << listing;
+  EXPECT_GT(warning, listing.find("start of target"));
 }
 
 class Reduce : public ProgramTest {

@@ -72,12 +72,14 @@ TEST_P(GccError, IsPredictedAtItsLine) {
   }
 }
 
-const Words errors{"extension",     "partial_update",     "member_apart",    "use_device_absent",
-                   "too_large",     "deferred_extension", "deferred_update", "not_present",
-                   "empty_section", "shutdown_in_region", "update_absent",   "partial_exit",
-                   "empty_range",   "holder_absent",      "host_mapped",     "unmap_foreign",
-                   "target_absent", "not_attached",       "null_attach",     "device_mapped",
-                   "free_mapped",   "bad_queue",          "deferred_detach"};
+const Words errors{
+    "extension",         "partial_update",     "member_apart",    "use_device_absent",
+    "too_large",         "deferred_extension", "deferred_update", "not_present",
+    "empty_section",     "shutdown_in_region", "update_absent",   "partial_exit",
+    "empty_range",       "holder_absent",      "host_mapped",     "unmap_foreign",
+    "target_absent",     "not_attached",       "null_attach",     "device_mapped",
+    "free_mapped",       "bad_queue",          "deferred_detach", "never_started",
+    "started_by_openmp", "second_init",        "no_such_device",  "host_in_region"};
 INSTANTIATE_TEST_SUITE_P(Errors, GccError, testing::ValuesIn(errors), test_name_of);
 
 class GccRecorder : public ProgramTest {

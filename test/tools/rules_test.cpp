@@ -88,14 +88,14 @@ class Release : public OnRelease {
   }
 
   /// Expects the rules to agree with `real`, and drops the changes that do not.
-  void learn_from(const MemoryTrace& real) {
+  void learn_from(const MemoryTrace& real, const rerun::Sightings& sightings = {}) {
     const Rules rules = choice_.choose(real.process).rules;
-    const Judgement usual = judge(real, fuzz::case_symbols(), rules);
+    const Judgement usual = judge(real, fuzz::case_symbols(), rules, sightings);
     if (const auto& found = usual.disagreement) {
       ADD_FAILURE() << "model: " << found->model << "\nruntime: " << found->runtime;
       return;
     }
-    left_.refute_with(real, rules, usual, {0, 1});
+    left_.refute_with(real, sightings, rules, usual, {0, 1});
     std::erase_if(left_.mutants, [](const fuzz::Mutant& mutant) { return mutant.is_refuted; });
   }
 
@@ -131,7 +131,7 @@ TEST_P(Release, AgreesWithItsRulesAndNoOthers) {
   const auto learn_from_cases = [&](std::uint64_t end, bool stops_early) {
     if (stops_early && left_.mutants.empty()) return;
     rerun::Rerunner runtime(library, fs::path(TOFROM_RECORDER).parent_path(),
-                            library.is_gcc ? Truth::operations : Truth::counts);
+                            library.is_gcc ? Truth::operations : Truth::counts, true);
     for (const std::string calls : rare_llvm_calls) {
       if (seed != 0 || library.is_gcc) break;
       write_file(folder_ / "rare.txt", "tofrom trace 1" + calls);
@@ -139,7 +139,8 @@ TEST_P(Release, AgreesWithItsRulesAndNoOthers) {
     }
     for (; seed < end && !(stops_early && left_.mutants.empty()); ++seed) {
       SCOPED_TRACE("seed " + std::to_string(seed));
-      learn_from(runtime.run(fuzz::generate_case(seed, library, choice_)));
+      const MemoryTrace real = runtime.run(fuzz::generate_case(seed, library, choice_));
+      learn_from(real, runtime.sightings());
     }
   };
   learn_from_cases(64, false);

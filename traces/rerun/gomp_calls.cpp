@@ -208,12 +208,12 @@ void Planner::select_device(const Record& record) {
     add_call(event, entry_point_named("omp_set_default_device"), {device_argument(device)});
     return;
   }
-  const std::string_view recorded = row_of(record.entry).symbol;
   const bool keeps_number = device == default_number_;
   if (device == host_device) {
     add_call(event, entry_point_named("acc_set_device_type"), {operand(gomp::host_type)});
-  } else if (keeps_number && (recorded == "acc_set_device_type" ||
-                              (recorded == "acc_init" && !has_started_device_))) {
+  } else if (keeps_number && has(event.traits, Trait::starts)) {
+    add_call(event, entry_point_named("acc_init"), {operand(gomp::nvidia_type)});
+  } else if (keeps_number && row_of(record.entry).symbol == "acc_set_device_type") {
     add_call(event, record.entry, {operand(gomp::nvidia_type)});
   } else {
     add_call(event, entry_point_named("acc_set_device_num"),
@@ -242,7 +242,6 @@ void Planner::shut_down(const Event& event) {
   add_call(event, entry_point_named("acc_shutdown"),
            {operand(device == host_device ? gomp::host_type : gomp::nvidia_type)});
   for (auto& [number, thread] : threads_) thread.device.reset();
-  has_started_device_ = false;
 }
 
 // OpenACC's calls do not name their device.

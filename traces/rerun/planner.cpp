@@ -81,7 +81,6 @@ std::span<PlannedStep> Planner::plan(const Record& record, std::uint32_t channel
   if (is_gcc && has(event.traits, Trait::unified_memory)) {
     setup_.notes.add("the CPU device has no unified memory, so the data is mapped as usual");
   }
-  has_started_device_ |= is_mapping_call(event.kind) && event.kind != EventKind::shut_down;
   return steps_;
 }
 

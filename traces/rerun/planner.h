@@ -151,7 +151,6 @@ class Planner {
   /// The OpenACC device of a thread that has not chosen one, and the number that goes with a type.
   std::int32_t default_device_ = 0;
   std::int32_t default_number_ = 0;
-  bool has_started_device_ = false;
   /// The devices that the coming `acc_shutdown` was recorded for.
   std::set<std::int32_t> shutting_down_;
 };

@@ -10,7 +10,8 @@ struct Rerunner::State {
     std::uint32_t runs = 0;
   };
 
-  Server& server_for(const Start& start) {
+  Server& server_for(Start start) {
+    start.wants_sightings = wants_sightings;
     // Its own log grows with each fork.
     constexpr std::uint32_t runs_for_each_server = 100'000;
     Loaded& loaded = servers[start];
@@ -23,13 +24,16 @@ struct Rerunner::State {
   Library library;
   std::filesystem::path own_folder;
   Truth truth;
+  bool wants_sightings;
   std::map<Start, Loaded> servers{};
   std::string messages{};
+  Sightings sightings{};
   bool hung = false;
 };
 
-Rerunner::Rerunner(const Library& library, const std::filesystem::path& own_folder, Truth truth)
-    : state_(std::make_unique<State>(State{library, own_folder, truth})) {
+Rerunner::Rerunner(const Library& library, const std::filesystem::path& own_folder, Truth truth,
+                   bool wants_sightings)
+    : state_(std::make_unique<State>(State{library, own_folder, truth, wants_sightings})) {
   state_->server_for(start_for({}, {HostLayout(host_granule_bytes)}, library, truth));
 }
 
@@ -60,10 +64,14 @@ MemoryTrace Rerunner::run(const MemoryTrace& trace) {
   result.ending = issued.ending;
   state_->hung = issued.hung;
   state_->messages = server.take_messages();
+  if (state_->wants_sightings)
+    state_->sightings = read_sightings(server.take_sightings(), result, state_->library);
   return result;
 }
 
 std::string Rerunner::messages() const { return state_->messages; }
+
+const Sightings& Rerunner::sightings() const { return state_->sightings; }
 
 bool Rerunner::hung() const { return state_->hung; }
 

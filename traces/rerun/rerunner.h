@@ -7,6 +7,7 @@
 
 #include "traces/memory_trace.h"
 #include "traces/rerun/library.h"
+#include "traces/rerun/sightings.h"
 
 namespace tofrom::rerun {
 
@@ -16,7 +17,7 @@ class Rerunner {
   /// `own_folder` is the installation's `lib/tofrom`. Throws Unavailable if the library does not
   /// load or has no device.
   Rerunner(const Library& library, const std::filesystem::path& own_folder,
-           Truth truth = Truth::operations);
+           Truth truth = Truth::operations, bool wants_sightings = false);
   Rerunner(const Rerunner&) = delete;
   ~Rerunner();
 
@@ -38,6 +39,8 @@ class Rerunner {
 
   /// What the runtime printed during the last run.
   std::string messages() const;
+  /// Of the last run, if they are wanted.
+  const Sightings& sightings() const;
   /// Whether the last run was killed because it made no progress.
   bool hung() const;
 

@@ -94,6 +94,9 @@ enum class Manner : std::uint16_t {
 
 inline constexpr std::size_t argument_limit = 32;
 
+/// What libgomp uploads, from release 13, to an image that has a `device_environment`.
+inline constexpr std::uint64_t gomp_settings_bytes = 16;
+
 struct Step {
   struct Head {
     Action action = Action::call;
@@ -150,6 +153,34 @@ struct Report {
   /// The number of devices, the pid, or the status as `wait` gives it.
   std::int32_t value = 0;
   char text[504] = {};
+};
+
+/// What the runner sees of the runtime, and no recording holds. If the runner's folder has a file
+/// of this name, they are added to it, each followed by its contents.
+inline constexpr const char* sightings_file = "sightings";
+
+inline constexpr int last_release_that_shows_signals = 15;
+
+struct Sighting {
+  enum class Kind : std::uint32_t {
+    /// `bytes` at the device's `address`. Only an upload of a pointer or of the runtime's own
+    /// buffer has contents.
+    upload,
+    download,
+    /// An event is recorded for the last transfer.
+    signal,
+    /// The last download to cover the host's pointer at `address` overwrote it, and it was put
+    /// right again or not.
+    restored_pointer,
+    lost_pointer,
+    /// `bytes` is what an association or its inverse returned.
+    result,
+  };
+
+  Kind kind{};
+  std::uint32_t contents_bytes = 0;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
 };
 
 /// A server has three named pipes in the runner's folder: `requests`, `steps` and `reports`. The

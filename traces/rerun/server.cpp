@@ -73,6 +73,15 @@ std::vector<char*> null_ended(std::vector<std::string>& words) {
   return pointers;
 }
 
+std::string take_contents(const std::optional<File>& file) {
+  if (!file) return {};
+  std::string text(file->size(), '\0');
+  if (text.empty()) return text;
+  text.resize(file->read_at(0, text));
+  if (ftruncate(file->descriptor(), 0) != 0) throw system_failure("empty", file->name());
+  return text;
+}
+
 }  // namespace
 
 // We hold both ends of the pipes that we write, so that a write never waits for a reader or fails
@@ -154,6 +163,7 @@ Server::Server(const Library& library, const fs::path& own_folder, const Start& 
                                    library.path, std::to_string(library.release)};
   if (library.is_gcc) command.push_back(installed_file(own_folder, TOFROM_CPU_DEVICE_FILE));
   std::vector<std::string> environment = runner_environment(library, own_folder, start, folder());
+  if (start.wants_sightings) sightings_.emplace(folder() / sightings_file, O_RDWR | O_CREAT);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -190,13 +200,8 @@ std::uint32_t Server::add_channel() {
   return number;
 }
 
-std::string Server::take_messages() {
-  if (!messages_) return {};
-  std::string text(messages_->size(), '\0');
-  if (text.empty()) return text;
-  text.resize(messages_->read_at(0, text));
-  if (ftruncate(messages_->descriptor(), 0) != 0) throw system_failure("empty", messages_->name());
-  return text;
-}
+std::string Server::take_messages() { return take_contents(messages_); }
+
+std::string Server::take_sightings() { return take_contents(sightings_); }
 
 }  // namespace tofrom::rerun

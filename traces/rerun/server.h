@@ -44,6 +44,7 @@ struct Start {
   std::int32_t devices = 0;
   /// NAME=value, for the variables of the trace that change mapping.
   std::vector<std::string> environment;
+  bool wants_sightings = false;
 
   auto operator<=>(const Start&) const = default;
 };
@@ -67,6 +68,8 @@ class Server {
   std::uint32_t add_channel();
   /// What has been printed since the last call.
   std::string take_messages();
+  /// The Sightings since the last call, as the runner wrote them.
+  std::string take_sightings();
 
  private:
   /// Waits for the process and removes its folder, once the channels have closed.
@@ -81,6 +84,7 @@ class Server {
 
   Runner runner_;
   std::optional<File> messages_;
+  std::optional<File> sightings_;
   std::map<std::uint32_t, Channel> channels_;
   std::int32_t device_count_ = 0;
 };

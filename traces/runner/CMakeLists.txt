@@ -4,6 +4,7 @@ add_executable(tofrom_runner
   images.cpp
   main.cpp
   memory.cpp
+  sightings.cpp
   steps.cpp)
 tofrom_one_unit(tofrom_runner)
 # No sanitizer: it is the recorded program, and what it loads is meant to abort.

@@ -144,8 +144,10 @@ void Call::forward() {
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
     arguments.at(i) = resolve(step.arguments[i]);
   }
+  see_call_begin(step);
   const uint64_t result =
       std::apply(functions.at(static_cast<std::size_t>(step.head.entry)), arguments);
+  see_call_end(step, result);
   if (!has(step.head.manner, Manner::lingers)) keep_result(step.head.slot, result);
 }
 

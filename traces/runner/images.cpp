@@ -181,6 +181,7 @@ struct GompImage {
   /// Where each of those two lists begins and ends.
   std::array<const uint64_t*, 4> table{};
   std::vector<AddressPair> on_device;
+  AddressPair settings{};
 };
 
 using LlvmRegistration = void(llvm::Library*);
@@ -208,6 +209,9 @@ void register_with_libgomp(const rerun::Step& step) {
     }
     const bool is_link = (item.size & gomp::link_bit) != 0;
     image.on_device.push_back({device, device + (is_link ? pointer_bytes : item.size)});
+  }
+  if (has(step.head.manner, Manner::device_environment)) {
+    image.settings = {rerun::unknown_zone, rerun::unknown_zone + rerun::gomp_settings_bytes};
   }
   const uint64_t* first = image.words.data();
   image.table = {first, first + kernels, first + kernels, first + image.words.size()};
@@ -271,6 +275,7 @@ TOFROM_HOOK int GOMP_OFFLOAD_load_image(int device, unsigned version, const void
   *addresses = static_cast<AddressPair*>(
       std::calloc(static_cast<std::size_t>(count) + 1, sizeof(AddressPair)));
   std::copy(pairs.begin(), pairs.end(), *addresses);
+  (*addresses)[pairs.size()] = static_cast<const GompImage*>(image)->settings;
   return count;
 }
 

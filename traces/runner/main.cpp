@@ -118,6 +118,16 @@ void keep_libomp_across_forks() {
   recorder::redirect_import("libomp.", "__register_atfork", reinterpret_cast<void*>(ignore));
 }
 
+// Given this program's handle for its host plugin, libomptarget finds the plugin's functions and
+// those that this program adds.
+void* open_plugin(const char* file, int flags) {
+  const std::string_view name = file;
+  const bool is_hosts =
+      name.find(".rtl.x86_64.") != name.npos || name.find(".rtl.aarch64.") != name.npos;
+  void* plugin = dlopen(file, is_hosts ? flags | RTLD_GLOBAL : flags);
+  return plugin != nullptr && is_hosts ? dlopen(nullptr, flags) : plugin;
+}
+
 // Up to release 16, libomptarget leaves it to the program to bring libomp.
 void load_libomptarget(const char* path) {
   const auto try_to_load = [](const std::filesystem::path& libomp) {
@@ -130,6 +140,8 @@ void load_libomptarget(const char* path) {
   }
   keep_libomp_across_forks();
   runtime.library = load(path);
+  if (runtime.release <= rerun::last_release_that_shows_signals)
+    recorder::redirect_import("libomptarget.so", "dlopen", reinterpret_cast<void*>(&open_plugin));
   keep_libomp_across_forks();
 }
 
@@ -176,6 +188,7 @@ int main(int argc, char** argv) {
     load_libomptarget(argv[2]);
   }
   report(Report::Kind::ready, warm_up());
+  open_sightings(own_folder);
   if (serve()) run_steps(own_channel.steps);
   std::error_code ignored;
   std::filesystem::remove_all(own_folder, ignored);

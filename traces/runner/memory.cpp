@@ -26,7 +26,7 @@ constexpr size_t huge_bytes = size_t{128} << 20;
 char* host_memory = nullptr;
 std::uint64_t host_bytes = 0;
 
-/// The return addresses of the two copies in libomptarget's host plugin.
+/// The return addresses of the two copies in libomptarget's host plugin: down, then up.
 const void* transfer_sites[2] = {};
 /// While they are being found, the memory that the transfer is to.
 const void* sought_destination = nullptr;
@@ -68,9 +68,16 @@ void release(void* block) {
 [[gnu::noinline]] void* copy(void* to, const void* from, size_t bytes) {
   const void* site = __builtin_return_address(0);
   if (sought_site != nullptr && to == sought_destination) *sought_site = site;
-  const bool is_data = site == transfer_sites[0] || site == transfer_sites[1] ||
-                       bytes >= huge_bytes || is_synthetic(to);
-  return is_data ? to : std::memmove(to, from, bytes);
+  if (site == transfer_sites[0]) {
+    see_download(to, from, bytes);
+  } else if (site == transfer_sites[1]) {
+    see_upload(to, from, bytes);
+  } else if (is_synthetic(to)) {
+    see_write_to_host(to, bytes);
+  } else if (bytes < huge_bytes) {
+    std::memmove(to, from, bytes);
+  }
+  return to;
 }
 
 void* fill(void* to, int byte, size_t bytes) {
@@ -99,8 +106,13 @@ void reserve_host_memory(std::uint64_t bytes) {
 
 std::uint64_t host_address(std::uint64_t offset) { return address_of(host_memory) + offset; }
 
+bool holds_host_word(std::uint64_t address) {
+  return host_bytes >= pointer_bytes && address - host_address(0) <= host_bytes - pointer_bytes;
+}
+
 void store_word(std::uint64_t offset, std::uint64_t value) {
-  if (offset <= host_bytes - sizeof value) std::memcpy(host_memory + offset, &value, sizeof value);
+  if (holds_host_word(host_address(offset)))
+    std::memcpy(host_memory + offset, &value, sizeof value);
 }
 
 void confine_runtime() {
@@ -143,14 +155,21 @@ TOFROM_HOOK bool GOMP_OFFLOAD_free(int /*device*/, void* block) {
   return true;
 }
 
+#define IDLE_UPLOAD(name)                                                                          \
+  TOFROM_HOOK bool GOMP_OFFLOAD_##name(int /*device*/, void* to, const void* from, size_t bytes) { \
+    see_upload(to, from, bytes);                                                                   \
+    return true;                                                                                   \
+  }
+
+IDLE_UPLOAD(host2dev)
+IDLE_UPLOAD(openacc_async_host2dev)
+
 #define IDLE_TRANSFER(name) \
   TOFROM_HOOK bool GOMP_OFFLOAD_##name() { return true; }
 
-IDLE_TRANSFER(host2dev)
 IDLE_TRANSFER(dev2host)
 IDLE_TRANSFER(dev2dev)
 IDLE_TRANSFER(memset)
-IDLE_TRANSFER(openacc_async_host2dev)
 IDLE_TRANSFER(openacc_async_dev2host)
 IDLE_TRANSFER(openacc_async_dev2dev)
 

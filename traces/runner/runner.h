@@ -45,6 +45,7 @@ int fork_server(std::uint32_t channel);
 /// Reserves the synthetic host memory, unless the process has inherited it.
 void reserve_host_memory(std::uint64_t bytes);
 std::uint64_t host_address(std::uint64_t offset);
+bool holds_host_word(std::uint64_t address);
 void store_word(std::uint64_t offset, std::uint64_t value);
 /// Keeps the loaded runtime from moving any of the trace's bytes, and from needing memory for them.
 void confine_runtime();
@@ -57,6 +58,17 @@ void find_transfers(int host_number);
 void* register_kernel(void (*kernel)());
 void register_image(const rerun::Step& step);
 void unregister_image(const rerun::Step& step);
+
+// sightings.cpp
+
+/// Without that file in `folder`, the functions below do nothing.
+void open_sightings(const std::string& folder);
+void see_call_begin(const rerun::Step& step);
+void see_call_end(const rerun::Step& step, std::uint64_t result);
+void see_upload(const void* device, const void* host, std::size_t bytes);
+void see_download(const void* host, const void* device, std::size_t bytes);
+/// A copy of the runtime's own, which is no transfer.
+void see_write_to_host(const void* host, std::size_t bytes);
 
 // steps.cpp
 

@@ -26,8 +26,17 @@ inline constexpr auto operation_words =
                                      "disassociate", "launch", "count", "answer", "within-device"});
 
 /// In the order of EvidenceKind, and of Moment.
-inline constexpr auto evidence_words = std::to_array<std::string_view>({"unwatched", "host-wrote", "device-wrote", "host-newer", "device-newer", "unset", "uploaded", "downloaded", "unset-downloaded", "poison-spread", "poison-computed", "pointer-moved", "pointer-unattached", "pointer-overwritten", "overrun", "oversized", "host-freed", "frame-ended", "host-read", "read-in-flight", "wrote-in-flight", "kernel-read-stale", "kernel-read-unset", "kernel-touched-host"});
-inline constexpr auto moment_words = std::to_array<std::string_view>({"before", "launch", "kernel", "after", "removal"});
+inline constexpr auto evidence_words = std::to_array<std::string_view>(
+    {"unwatched",          "host-wrote",          "device-wrote",
+     "host-newer",         "device-newer",        "unset",
+     "uploaded",           "downloaded",          "unset-downloaded",
+     "poison-spread",      "poison-computed",     "pointer-moved",
+     "pointer-unattached", "pointer-overwritten", "overrun",
+     "oversized",          "host-freed",          "frame-ended",
+     "host-read",          "read-in-flight",      "wrote-in-flight",
+     "kernel-read-stale",  "kernel-read-unset",   "kernel-touched-host"});
+inline constexpr auto moment_words =
+    std::to_array<std::string_view>({"before", "launch", "kernel", "after", "removal"});
 
 // Each of these names the bits of its enum, lowest first.
 
@@ -62,7 +71,8 @@ inline constexpr auto map_type_words = std::to_array<std::string_view>({"to",
 
 inline constexpr auto trait_words = std::to_array<std::string_view>(
     {"nowait", "default-device", "unified-memory", "device-environment", "peer-copies", "unpooled",
-     "openacc", "region", "routine", "declaration", "deferred", "sides-unknown", "finds-code"});
+     "openacc", "region", "routine", "declaration", "deferred", "sides-unknown", "finds-code",
+     "starts"});
 
 inline constexpr auto phase_words = std::to_array<std::string_view>({"map", "unmap", "settle"});
 

@@ -28,4 +28,13 @@ int main(void) {
   assert(acc_is_present(b, sizeof b) && acc_is_present(resident, sizeof resident));
   acc_update_device(resident, sizeof resident);
   acc_copyout(b, sizeof b);
+
+  // Without the query the thread would have no device, and `acc_delete` would crash.
+  acc_shutdown(acc_device_nvidia);
+  acc_get_property(0, acc_device_nvidia, acc_property_memory);
+  acc_delete(b, sizeof b);
+
+  // This starts another type of device, and the thread keeps its own.
+  acc_set_device_num(0, acc_device_nvidia);
+  acc_init(acc_device_host);
 }

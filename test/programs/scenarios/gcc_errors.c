@@ -76,9 +76,25 @@ static void with_openacc(void) {
   if (is("bad_queue")) acc_wait(-7);                   // bad_queue
 }
 
+static void with_devices(void) {
+  omp_target_is_present(a, omp_get_initial_device());  // An answer to compare, that starts nothing.
+  if (is("never_started")) acc_shutdown(acc_device_nvidia);  // never_started
+  if (is("started_by_openmp")) {
+#pragma omp target update to(a)
+    acc_copyin(b, sizeof b);  // started_by_openmp
+  }
+  acc_init(acc_device_nvidia);
+  if (is("second_init")) acc_init(acc_device_nvidia);                  // second_init
+  if (is("no_such_device")) acc_set_device_num(7, acc_device_nvidia);  // no_such_device
+  if (is("host_in_region")) {
+#pragma acc data copy(b)
+    acc_set_device_type(acc_device_host);  // host_in_region
+  }
+}
+
 int main(int argc, char** argv) {
   wanted = argv[argc - 1];
-  acc_init(acc_device_nvidia);
+  with_devices();
   with_openmp();
   with_openacc();
   return 0;

@@ -1,4 +1,6 @@
 // Hooks for OpenACC's routines.
+#include <cstdlib>
+#include <new>
 #include <utility>
 
 #include "traces/recorder/gomp/directive.h"
@@ -49,12 +51,29 @@ class WaitCall : public DirectiveCall {
                        .waits = {&awaited, 1}}) {}
 };
 
-/// Logged afterwards, when the device is known.
+/// What the thread is asking for, while the runtime chooses its device.
+TOFROM_THREAD_LOCAL const Directive* pending_choice = nullptr;
+
+// The call stays open, as does any that ends the process.
+void log_failed_choice(int /*status*/, void* /*data*/) {
+  alignas(DirectiveCall) static char call[sizeof(DirectiveCall)];
+  if (pending_choice != nullptr) new (call) DirectiveCall(*pending_choice);
+}
+
+/// Logged afterwards, when the device is known. A negative `number` keeps the one in use.
 template <class Forward>
-void choose_device(EntryPoint entry, const CallSite& site, int type, Forward forward) {
+void choose_device(EntryPoint entry, const CallSite& site, int type, int number, Forward forward) {
+  if (site.return_address == nullptr) return forward();
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] { on_exit(&log_failed_choice, nullptr); });
+  const Directive asked{entry, site, device_asked_for(type, number)};
+  pending_choice = &asked;
   forward();
-  if (site.return_address == nullptr) return;
+  pending_choice = nullptr;
   openacc_device_chosen(type);
+  // A thread that has a device keeps it when `acc_init` starts one of another type.
+  if (entry == TOFROM_ENTRY("acc_init") && is_other_type(type))
+    entry = TOFROM_ENTRY("acc_set_device_type");
   DirectiveCall({entry, site, openacc_device()}).end();
 }
 
@@ -224,18 +243,31 @@ TOFROM_HOOK int acc_get_device_type() {
 
 TOFROM_HOOK void acc_init(int type) {
   OPENACC_ROUTINE(acc_init);
-  choose_device(entry, site, type, [&] { hooked.real()(type); });
+  choose_device(entry, site, type, -1, [&] { hooked.real()(type); });
 }
 
 TOFROM_HOOK void acc_set_device_type(int type) {
   OPENACC_ROUTINE(acc_set_device_type);
-  choose_device(entry, site, type, [&] { hooked.real()(type); });
+  choose_device(entry, site, type, -1, [&] { hooked.real()(type); });
 }
 
 TOFROM_HOOK void acc_set_device_num(int number, int type) {
   OPENACC_ROUTINE(acc_set_device_num);
-  choose_device(entry, site, type, [&] { hooked.real()(number, type); });
+  choose_device(entry, site, type, number, [&] { hooked.real()(number, type); });
 }
+
+// These give the thread a device if it has none, as a directive does.
+#define PROPERTY_HOOK(name)                                                                    \
+  TOFROM_HOOK size_t name(int number, int type, int property) {                                \
+    TOFROM_HOOKED(name);                                                                       \
+    size_t value = 0;                                                                          \
+    choose_device(TOFROM_ENTRY("acc_get_property"), hooked.recorded(TOFROM_CALLER), 0, number, \
+                  [&] { value = hooked.real()(number, type, property); });                     \
+    return value;                                                                              \
+  }
+
+PROPERTY_HOOK(acc_get_property)
+PROPERTY_HOOK(acc_get_property_string)
 
 TOFROM_HOOK void acc_shutdown(int type) {
   OPENACC_ROUTINE(acc_shutdown);

@@ -82,7 +82,7 @@ void log_settings(const raw::Operation& upload) {
   header.entry = entry_point_named("GOMP_OFFLOAD_load_image");
   header.device = upload.device;
   log_whole_call(header, [&](Appender& log) {
-    log.add(raw::Kind::item, raw::Item{0, 0, upload.bytes, 0, 0, 0});
+    log.add(raw::Kind::item, raw::Item{upload.host, upload.host, upload.bytes, 0, 0, 0});
     if (runtime.records_truth) log.add(raw::Kind::operation, upload);
   });
 }

@@ -126,6 +126,15 @@ void openacc_device_chosen(int type) {
   bind(actual);
 }
 
+std::int32_t device_asked_for(int type, int number) {
+  if (type == host_type) return host_device;
+  return number >= 0 ? first_device_of(type) + number : std::max(binding.device, 0);
+}
+
+bool is_other_type(int type) {
+  return (type == host_type || type >= tofrom::gomp::nvidia_type) && type != library.device_type();
+}
+
 void openacc_type_is_asked_for() { type_was_asked_for = true; }
 
 bool has_bound_thread(std::int32_t device) { return bound_threads[device] > 0; }

@@ -72,6 +72,10 @@ std::int32_t openacc_device();
 
 /// After a call that chooses the device: `type` is its acc_device_t, or 0 if it left that alone.
 void openacc_device_chosen(int type);
+/// The device that such a call asks for, as far as can be told without starting anything.
+std::int32_t device_asked_for(int type, int number);
+/// Whether `type` names one kind of device, and the thread has another.
+bool is_other_type(int type);
 void openacc_type_is_asked_for();
 
 /// Whether a thread's OpenACC calls go to `device`, which is below `bindable_devices`.
