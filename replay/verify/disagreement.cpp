@@ -96,7 +96,7 @@ Judgement judge(const MemoryTrace& real, const Symbols& symbols, const Rules& ru
                 const rerun::Sightings& sightings) {
   Judgement result;
   Engine engine(rules);
-  SightingCheck check(sightings);
+  SightingCheck check(sightings, result.verification);
   Verifier verifier(real.process.truth, sightings.empty() ? nullptr : &check);
   std::vector<Effect> effects;
   for (std::size_t call = 0; call < real.records.size(); ++call) {

@@ -120,6 +120,8 @@ void SightingCheck::check_value(const Effect& write, std::optional<Address> want
 
 // The model names a range in which every attached pointer is restored.
 void SightingCheck::check_restored(const Effect& download, Address pointer, bool was_restored) {
+  // Whether an entry counts as holding a pointer can hang on a write that the allocator decided.
+  if (verification_.mispredicted != 0) return;
   const bool is_in_range =
       std::any_of(&download, effects_.data() + effects_.size(), [&](const Effect& later) {
         return later.kind == EffectKind::restore && later.host.holds(pointer);

@@ -23,7 +23,8 @@ class SightingCheck final : public Witness {
     std::string runtime;
   };
 
-  explicit SightingCheck(const rerun::Sightings& sightings) : sightings_(sightings) {}
+  SightingCheck(const rerun::Sightings& sightings, const Verification& verification)
+      : sightings_(sightings), verification_(verification) {}
 
   /// Both must last until the verifier has finished with the call.
   void begin(std::size_t call, const Record& record, std::span<const Effect> effects);
@@ -48,6 +49,7 @@ class SightingCheck final : public Witness {
   void contradict(Contradiction found);
 
   const rerun::Sightings& sightings_;
+  const Verification& verification_;
   std::size_t call_ = 0;
   const Record* record_ = nullptr;
   std::span<const Effect> effects_;
