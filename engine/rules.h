@@ -240,8 +240,19 @@ enum class Lowering : std::uint8_t {
   clang_14,
   /// Such a section is followed by an `attach` item.
   clang_22,
-  gcc,
+  /// Clang 22's form, with none of its defects.
+  openmp,
+  gcc_12,
+  /// The parts of a structure are listed in another way.
+  gcc_14,
+  /// With mappers, and the allocatable components of a derived type.
+  gcc_16,
+  /// OpenACC's clauses as they are written, and OpenMP's in GCC 12's form.
+  openacc,
 };
+
+/// Whether the calls are libgomp's.
+constexpr bool is_gcc(Lowering lowering) { return lowering >= Lowering::gcc_12; }
 
 /// How a rule's value is known.
 enum class Basis : std::uint8_t {

@@ -23,7 +23,7 @@ struct LibraryChoice {
     const ChosenRules chosen = RuleChoice(rules).choose(process);
     if (!rules.empty() && !chosen.set->is_specification())
       return rerun::installed_library(chosen.name, own_folder);
-    return rerun::installed_library(chosen.lowering == Lowering::gcc ? "gcc" : "llvm", own_folder);
+    return rerun::installed_library(is_gcc(chosen.lowering) ? "gcc" : "llvm", own_folder);
   }
 };
 

@@ -89,16 +89,13 @@ class Run {
   }
 
   bool needs_survey(const Process& first) const {
-    return may_translate(first) && rules_for(first).lowering == Lowering::gcc &&
-           (first.is_scenario || lowering_of(first) != Lowering::gcc);
+    return may_translate(first) && is_gcc(rules_for(first).lowering) &&
+           (first.is_scenario || !is_gcc(lowering_of(first)));
   }
 
   bool starts_translation(const Process& process, const ChosenRules& chosen) {
-    if (!may_translate(process)) return false;
-    const Lowering from = lowering_of(process);
-    return chosen.lowering == chosen.set->lowering
-               ? translator().begin_process(process, from, *chosen.set)
-               : translator().begin_process(process, from, chosen.lowering);
+    return may_translate(process) &&
+           translator().begin_process(process, lowering_of(process), chosen.lowering);
   }
 
   ProcessState initial_state(const Process& process, const Rules& rules, bool verifies) {

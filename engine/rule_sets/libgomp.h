@@ -81,7 +81,7 @@ inline constexpr RuleSet gcc_12 = with_values({
     .name = "gcc-12",
     .family = "gcc",
     .version = 12,
-    .lowering = Lowering::gcc,
+    .lowering = Lowering::gcc_12,
     .title = "libgomp 12.2",
     .usual = {Basis::observed},
     .settings = gcc_12_settings,
@@ -109,7 +109,7 @@ inline constexpr std::array gcc_14_settings{
 inline constexpr RuleSet gcc_14 = child_of(gcc_12, {.name = "gcc-14",
                                                     .family = "gcc",
                                                     .version = 14,
-                                                    .lowering = Lowering::gcc,
+                                                    .lowering = Lowering::gcc_14,
                                                     .title = "libgomp 14.2",
                                                     .usual = {Basis::read_in_source},
                                                     .settings = gcc_14_settings});
@@ -127,7 +127,7 @@ inline constexpr std::array gcc_16_settings{
 inline constexpr RuleSet gcc_16 = child_of(gcc_14, {.name = "gcc-16",
                                                     .family = "gcc",
                                                     .version = 16,
-                                                    .lowering = Lowering::gcc,
+                                                    .lowering = Lowering::gcc_16,
                                                     .title = "libgomp 16.2",
                                                     .usual = {Basis::read_in_source},
                                                     .settings = gcc_16_settings});
@@ -145,7 +145,7 @@ inline constexpr RuleSet gcc_2019 =
     child_of(gcc_12, {.name = "gcc-2019",
                       .family = "gcc",
                       .version = 2019,
-                      .lowering = Lowering::gcc,
+                      .lowering = Lowering::gcc_12,
                       .title = "libgomp with the OpenACC deep-copy patch of 2019",
                       .usual = {Basis::assumed, "the patch does not show it"},
                       .settings = gcc_2019_settings});

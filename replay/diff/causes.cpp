@@ -39,7 +39,7 @@ class Experiments {
     };
     // Between the families a rule is blamed sooner than the lowering. Within LLVM that would blame
     // an old runtime for items which its own compiler never makes.
-    if (profile_.lowering == Lowering::gcc || theirs_.lowering == Lowering::gcc)
+    if (is_gcc(profile_.lowering) || is_gcc(theirs_.lowering))
       spare(mix, changed_.size(), mix.size(), shows);
     // Most differences have a cause that is known already.
     const auto known = std::find_if(known_.begin(), known_.end(), [&](const Mix& each) {

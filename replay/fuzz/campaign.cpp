@@ -50,7 +50,7 @@ class Campaign {
                 .note = usual_.note,
                 .failures = {},
                 .coverage = Coverage(usual_.rules, options.library.is_gcc)} {
-    if ((usual_.lowering == Lowering::gcc) != options.library.is_gcc) {
+    if (is_gcc(usual_.lowering) != options.library.is_gcc) {
       throw Error("{} is not meant for the calls that {} takes", usual_.name,
                   options.library.runtime());
     }

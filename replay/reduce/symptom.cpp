@@ -223,7 +223,7 @@ MemoryTrace calls_for(const rerun::Library& library, const MemoryTrace& calls,
                       const Symbols& symbols) {
   const Lowering from = RuleChoice("").choose(calls.process).lowering;
   const Lowering to = RuleChoice(library.runtime()).choose(calls.process).lowering;
-  if (!calls.process.is_scenario && (from == Lowering::gcc) == library.is_gcc) return calls;
+  if (!calls.process.is_scenario && is_gcc(from) == library.is_gcc) return calls;
   Translator translator(symbols);
   if (library.is_gcc) {
     TraceReader reader(calls, symbols);

@@ -117,7 +117,7 @@ class Release : public OnRelease {
 
   const RuleChoice choice_{GetParam()};
   const RuleSet& set_ = *choice_.choose({}).set;
-  fuzz::Coverage left_{set_.rules, set_.lowering == Lowering::gcc};
+  fuzz::Coverage left_{set_.rules, is_gcc(set_.lowering)};
 };
 
 TEST_P(Release, AgreesWithItsRulesAndNoOthers) {

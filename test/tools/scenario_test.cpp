@@ -401,7 +401,8 @@ std::vector<Departure> departures() {
     const std::string section = page.substr(at);
     const std::string names = between(section, "\n\nFrom ", "\n\n");
     all.push_back({between(section, "### ", "\n"), all_matches(names, "open[a-z]+-[0-9.]+"),
-                   all_matches(names, "(llvm|gcc)-[0-9]+"), between(section, "```c\n", "```")});
+                   all_matches(names, "(llvm|gcc)-[0-9]+"),
+                   between(section.substr(section.find("```")), "\n", "```")});
   }
   return all;
 }
@@ -429,7 +430,7 @@ class Departures : public ProgramTestWith<Departure> {
 TEST_P(Departures, ShowInTheRuntimesNamedAndNoOther) {
   const auto& [title, specifications, runtimes, scenario] = GetParam();
   ASSERT_FALSE(specifications.empty() || runtimes.empty());
-  const std::size_t mark = scenario.find("// HERE");
+  const std::size_t mark = scenario.find("HERE");
   if (mark == std::string::npos) {
     EXPECT_NE(replay("q.c", {"--runtime", specifications.back()})["totals"]["from_device"]["bytes"],
               replay("q.c", {"--runtime", runtimes.back()})["totals"]["from_device"]["bytes"]);

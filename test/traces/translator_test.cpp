@@ -83,7 +83,7 @@ exit at=a.c:2
 }
 
 TEST_F(Translation, GccDetachesThePointerThatClangNamedOnlyOnEntry) {
-  expect_both_ways(clang_22, deep_copy_by_clang_22, gcc, R"(
+  expect_both_ways(clang_22, deep_copy_by_clang_22, gcc_12, R"(
 enter at=a.c:1
   item s 0x1000 72 to
   item s.p 0x5000 40 to
@@ -120,7 +120,7 @@ exit at=a.c:2
   item s.x 0x1004 4 from base=0x1000 member-of=0
   item s.y 0x1010 4 from base=0x1000 member-of=0
 )",
-         gcc, R"(
+         gcc_12, R"(
 enter at=a.c:1
   item s 0x1004 16 base=0x1000
   item s.x 0x1004 4 to member-of=0
@@ -142,7 +142,7 @@ enter at=a.c:3
 exit at=a.c:3
   item a 0x1000 40 to
 )",
-                   gcc, R"(
+                   gcc_12, R"(
 enter at=a.c:1
   item a 0x1000 40 to
 exit at=a.c:2
@@ -162,7 +162,7 @@ kernel at=a.c:1
   item p[0:4] 0x5000 8 attach base=0x4000 pointer=0x5000
   item unused 0x2000 16 tofrom
 )",
-         gcc, R"(
+         gcc_12, R"(
 kernel at=a.c:1
   item p 0x5000 32 tofrom
   item a 0x1000 40 to
@@ -177,7 +177,7 @@ register
 kernel at=a.c:1
   item v 0x1000 40 tofrom pointer-and-object base=0x900 pointer=0x1000
 )",
-         gcc, R"(
+         gcc_12, R"(
 register
   item v 0x1000 40 link
 kernel at=a.c:1
@@ -186,7 +186,7 @@ kernel at=a.c:1
 }
 
 TEST_F(Translation, GfortransDescriptorBecomesFlangsFiveItems) {
-  expect(gcc, R"(
+  expect(gcc_12, R"(
 enter at=a.f90:1
   item b 0x5000 40 to
   item b 0x1000 64 to descriptor
@@ -217,7 +217,7 @@ enter at=a.c:1 openacc
   item s.p[0:4] 0x5000 32 to
   item s.p[0:4] 0x5000 8 attach base=0x1000 pointer=0x5000
 )",
-                   gcc, R"(
+                   gcc_12, R"(
 enter at=a.c:1 openacc
   item s 0x1000 8
   item s.p 0x1000 8 member-of=0
@@ -232,7 +232,7 @@ update at=a.c:8
   item a[5:2:3] 0x9000 2 from strided base=0x1000 words=5,2,12,0,1,4
 )";
   expect(clang_22, update, clang_14, "update at=a.c:8\n item a 0x1014 8 from base=0x1000");
-  translated(clang_22, gcc, update + update);
+  translated(clang_22, gcc_12, update + update);
   EXPECT_THAT(
       gaps, ElementsAre(AllOf(Field(&Untranslated::site, SiteId{symbols.intern({"", "a.c", 8})}),
                               Field(&Untranslated::name, NameId{symbols.intern({"a[5:2:3]", ""})}),
@@ -240,13 +240,13 @@ update at=a.c:8
 }
 
 TEST_F(Translation, SameLoweringNeedsNone) {
-  EXPECT_FALSE(Translator(symbols).begin_process({}, gcc, gcc));
+  EXPECT_FALSE(Translator(symbols).begin_process({}, gcc_12, gcc_12));
 }
 
 TEST_F(Translation, AnyWellFormedRecordStaysSo) {
   const Trace trace = RandomTraces(4, symbols).trace(6, 300);
-  for (const Lowering from : {clang_14, clang_22, gcc}) {
-    for (const Lowering to : {clang_14, clang_22, gcc}) {
+  for (const Lowering from : {clang_14, clang_22, gcc_12}) {
+    for (const Lowering to : {clang_14, clang_22, gcc_12}) {
       Translator translator(symbols);
       for (const ProcessTrace& part : trace.processes) {
         if (!translator.begin_process(part.process, from, to)) continue;

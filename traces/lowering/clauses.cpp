@@ -1,71 +1,15 @@
 #include "traces/lowering/clauses.h"
 
-#include <algorithm>
-
-#include "traces/names/designator.h"
-#include "traces/words.h"
-
 namespace tofrom::lowering {
-namespace {
 
-bool is_fortran_file(std::string_view file) {
-  constexpr std::string_view endings[] = {"f", "for", "f77", "f90", "f95", "f03", "f08"};
-  const std::size_t dot = file.rfind('.');
-  return dot != std::string_view::npos && find_word(endings, file.substr(dot + 1));
+std::span<const Item> Clause::route() const {
+  const auto is_followed = [](const Item& note) { return has(facts_of(note), Fact::followed); };
+  const auto first = std::ranges::find_if(notes, is_followed);
+  return {first, std::find_if_not(first, notes.end(), is_followed)};
 }
 
-}  // namespace
-
-void Spellings::read_new_symbols() {
-  while (readings_.size() < symbols_.size()) {
-    const Symbol& symbol = symbols_.at(static_cast<std::uint32_t>(readings_.size()));
-    readings_.push_back({spell(symbol.text), is_fortran_file(symbol.file)});
-  }
-}
-
-std::uint32_t Spellings::number_of(std::string_view part) {
-  return numbers_.try_emplace(std::string(part), size()).first->second;
-}
-
-Spelling Spellings::spell(std::string text) {
-  using Kind = names::Step::Kind;
-  std::erase(text, ' ');
-  Spelling spelling{.is_label = text.find('#') != std::string::npos};
-  if (text.empty() || spelling.is_label) return spelling;
-  if (text.starts_with('*')) text = text.substr(1) + "[0]";
-  const bool is_fortran = text.find('[') == std::string::npos && !text.starts_with('(') &&
-                          text.find_first_of("%(") != std::string::npos;
-  const std::optional<names::Designator> designator = names::parse_designator(text, is_fortran);
-  std::string path(designator ? designator->spelling : std::string_view(text));
-  spelling.root = spelling.holder = spelling.path = number_of(path);
-  if (!designator) return spelling;
-  spelling.is_this = path == "this";
-  const std::vector<names::Step>& steps = designator->steps;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    const names::Step& step = steps[i];
-    const bool follows_element =
-        i != 0 && steps[i - 1].kind == Kind::subscripts && !steps[i - 1].is_section;
-    spelling.ends_in_subscripts = step.kind == Kind::subscripts;
-    spelling.subscripts_element = spelling.ends_in_subscripts && follows_element;
-    if (step.kind == Kind::member) {
-      const bool is_arrow = step.text.starts_with('-');
-      spelling.has_member = true;
-      spelling.is_in_element |= follows_element;
-      spelling.is_behind_pointer |= is_arrow && (i != 0 || !spelling.is_this);
-      // An element of a member may lie behind a pointer too.
-      if ((is_arrow && i != 0) || (follows_element && i > 1)) {
-        spelling.holder = number_of(path);
-        ++spelling.depth;
-      }
-      spelling.path = number_of(path.append(step.text));
-    } else {
-      spelling.starts_at_zero = step.words.empty() || step.words[0].empty() || step.words[0] == "0";
-      spelling.has_stride |= !is_fortran && step.text.find("::") == std::string_view::npos &&
-                             std::ranges::count(step.text, ':') == 2;
-      path.append(step.text);
-    }
-  }
-  return spelling;
+Range Clause::mistaken_range() const {
+  return has(facts, Fact::mistaken) ? notes.back().range() : range;
 }
 
 Item& ItemWriter::add(const Item& item) {
@@ -77,6 +21,17 @@ Item& ItemWriter::add(const Item& item) {
     }
   }
   return items_[size_++] = item;
+}
+
+void ItemWriter::add_some(std::span<const Item> items,
+                          absl::FunctionRef<bool(std::size_t)> wanted) {
+  places_.clear();
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    places_.push_back(wanted(i) ? size_ + 1 : 0);
+    if (places_.back() == 0) continue;
+    const std::uint32_t parent = items[i].member_of;
+    add(items[i]).member_of = parent - 1 < i ? places_[parent - 1] : parent;
+  }
 }
 
 void ItemWriter::finish() {
@@ -132,7 +87,7 @@ void Directive::find_holder(Clause& clause) {
 
 void Directive::nest(Clause& clause) {
   const Clause* outer = recent([&](const Clause& other) {
-    return &other != &clause && other.via == Via::member && other.variable == clause.variable &&
+    return &other != &clause && other.is_behind_member() && other.variable == clause.variable &&
            other.spelling.holder == clause.spelling.holder &&
            other.range.holds(clause.pointer_storage.begin);
   });
@@ -144,36 +99,43 @@ void Directive::nest(Clause& clause) {
 }
 
 void Directive::group() {
-  const auto before = [](const Clause& a, const Clause& b) {
-    return std::tie(a.variable, a.spelling.depth, a.spelling.holder, a.place) <
-           std::tie(b.variable, b.spelling.depth, b.spelling.holder, b.place);
-  };
-  if (!std::is_sorted(clauses.begin(), clauses.end(), before)) {
-    std::sort(clauses.begin(), clauses.end(), before);
-  }
+  sort_by(clauses, [](const Clause& clause) {
+    return std::tuple(clause.variable, clause.spelling.depth, clause.spelling.holder);
+  });
 }
 
-Clauses first_group(Clauses clauses, bool structure) {
-  const Clause& first = clauses.front();
-  std::size_t size = 1;
-  while (size < clauses.size() && clauses[size].variable == first.variable &&
-         (!structure || clauses[size].spelling.holder == first.spelling.holder)) {
-    ++size;
+void lower(Directive& directive, const Event& event, bool is_region, ItemWriter& out) {
+  directive.start(event, is_region);
+  if (directive.is_scenario) {
+    read_scenario(directive);
+  } else if (is_gcc(directive.from)) {
+    read_gcc(directive);
+  } else {
+    read_llvm(directive);
+    // Flang has but one form.
+    if (directive.is_fortran && !is_gcc(directive.to) && !directive.is_openacc() &&
+        (directive.from != Lowering::clang_22 || directive.to != Lowering::openmp)) {
+      return out.add_some(event.items, [](std::size_t) { return true; });
+    }
   }
-  return clauses.first(size);
+  directive.group();
+  if (!is_gcc(directive.to)) {
+    write_llvm(directive, out);
+  } else if (!is_region || event.kind == EventKind::enter) {
+    write_gcc(directive, out);
+  }
 }
 
 const Clause* whole_of(Clauses structure) {
   const auto is_part = [](const Clause& clause) {
     return clause.is_member || clause.is_behind_member();
   };
-  const auto part = std::ranges::find_if(structure, is_part);
-  if (part == structure.end()) return nullptr;
+  const Clause* part = first_of(structure, is_part);
+  if (part == nullptr) return nullptr;
   const Address inside = part->is_member ? part->range.begin : part->pointer_storage.begin;
-  const auto whole = std::ranges::find_if(structure, [&](const Clause& clause) {
+  return first_of(structure, [&](const Clause& clause) {
     return !is_part(clause) && clause.is_data() && clause.range.holds(inside);
   });
-  return whole != structure.end() ? &*whole : nullptr;
 }
 
 Range covering(Range span, Range more) {

@@ -6,32 +6,28 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
 #include <tuple>
 #include <vector>
 
+#include "traces/lowering/notes.h"
 #include "traces/lowering/spellings.h"
 #include "traces/lowering/translator.h"
 
 namespace tofrom::lowering {
 
-inline constexpr MapType motion = MapType::to | MapType::from;
-
-constexpr MapType only(MapType type, MapType kept) { return MapType{bits(type) & bits(kept)}; }
-
-template <Flags Enum>
-constexpr Enum without(Enum set, Enum gone) {
-  return static_cast<Enum>(bits(set) & ~bits(gone));
-}
-
 /// What points at a list item.
 enum class Via : std::uint8_t {
   /// Nothing, or nothing whose address is known.
   none,
+  /// For a member, any pointer to its structure.
   variable,
   member,
+  /// A member that is one of C++'s references.
+  reference,
   /// An element of an array of pointers.
   element,
   descriptor,
@@ -65,6 +61,11 @@ struct Clause {
   /// The places in the list of the first clause on the same variable, and of this one.
   std::uint32_t variable = 0;
   std::uint32_t place = 0;
+  /// For a writer to sort by.
+  std::int64_t turn = 0;
+  // Only a scenario has these.
+  std::span<const Item> notes{};
+  Fact facts{};
 
   /// Only calls that map are recorded with the pointer's value.
   void set_pointer(Via kind, Range storage, Address value) {
@@ -76,18 +77,27 @@ struct Clause {
   bool is_capture() const { return has_all(type, MapType::literal | MapType::pointer_and_object); }
   /// Whether its pointer or descriptor is part of a structure.
   bool is_behind_member() const {
-    return via == Via::member || (via == Via::descriptor && spelling.has_member);
+    return via == Via::member || via == Via::reference ||
+           (via == Via::descriptor && spelling.has_member);
   }
+  /// Whether it stands for all of a variable that a kernel uses, as no clause does.
+  bool is_implied() const {
+    return has(type, MapType::implicit) && is_data() && !is_member && via == Via::none;
+  }
+  bool holds_pointer_of(const Clause& other) const {
+    return this != &other && is_data() && range.holds(other.pointer_storage.begin);
+  }
+  /// Whether the notes show that its variable is a pointer or descriptor, which it follows.
+  bool starts_at_pointer() const {
+    return !notes.empty() && has(facts_of(notes.front()), Fact::followed);
+  }
+  /// The notes on the pointers that lead to it.
+  std::span<const Item> route() const;
+  /// Its range, unless a note gives another.
+  Range mistaken_range() const;
 };
 
 using Clauses = std::span<const Clause>;
-
-/// What a clause adds to GCC's list of a structure's members.
-struct Member {
-  const Clause* clause = nullptr;
-  Range range{};
-  MapType type{};
-};
 
 /// What earlier calls of a process have shown.
 struct Knowledge {
@@ -105,6 +115,8 @@ struct Knowledge {
 
   /// By their value. Clang 22 does not name them again on `exit data`.
   absl::flat_hash_map<Address, Pointers> pointers;
+  /// The reference members, by what they refer to. GCC 12 does not mark them on `exit data`.
+  absl::flat_hash_map<Address, Address> references;
   absl::flat_hash_set<Address> declared;
   absl::flat_hash_set<Address> link_pointers;
   /// GCC's `link` variables, by their end.
@@ -137,6 +149,8 @@ class ItemWriter {
 
   void start() { size_ = 0; }
   Item& add(const Item& item);
+  /// Adds those of `items` that are `wanted`, each with its parent's new place.
+  void add_some(std::span<const Item> items, absl::FunctionRef<bool(std::size_t)> wanted);
   void finish();
 
   std::uint32_t size() const { return size_; }
@@ -145,6 +159,7 @@ class ItemWriter {
  private:
   std::vector<Item>& items_;
   std::vector<Item> spare_;
+  std::vector<std::uint32_t> places_;
   std::uint32_t size_ = 0;
 };
 
@@ -178,7 +193,7 @@ class Directive {
   }
 
   bool is(EventKind kind) const { return event->kind == kind; }
-  bool maps() const { return is(EventKind::enter) || is(EventKind::kernel); }
+  bool maps() const { return is(EventKind::enter) || is(EventKind::kernel) || is_region; }
   bool is_openacc() const { return has(event->traits, Trait::openacc); }
   void report(const Clause& clause, const char* cause) {
     gaps.add(event->site, clause.item->name, cause);
@@ -200,8 +215,8 @@ class Directive {
   bool is_region = false;
   bool is_fortran = false;
   std::vector<Clause> clauses;
-  /// Of the structure being written.
-  std::vector<Member> members;
+  /// For a writer's own use.
+  std::vector<Clause> scratch;
 
  private:
   struct Sighting {
@@ -214,16 +229,37 @@ class Directive {
   std::vector<Sighting> sightings_;
 };
 
-/// The leading clauses that are on one variable; or with `structure`, on one structure of it.
-Clauses first_group(Clauses clauses, bool structure);
-
-/// Calls `visit` for each such group.
-template <class Visit>
-void for_each_group(Clauses clauses, bool structure, Visit visit) {
+/// Calls `visit` for each run of clauses that are `alike`.
+template <class Each, class Alike, class Visit>
+void for_each_run(std::span<Each> clauses, Alike alike, Visit visit) {
   while (!clauses.empty()) {
-    const Clauses group = first_group(clauses, structure);
-    visit(group);
-    clauses = clauses.subspan(group.size());
+    std::size_t size = 1;
+    while (size < clauses.size() && alike(clauses.front(), clauses[size])) ++size;
+    visit(clauses.first(size));
+    clauses = clauses.subspan(size);
+  }
+}
+
+inline bool same_variable(const Clause& a, const Clause& b) { return a.variable == b.variable; }
+inline bool same_structure(const Clause& a, const Clause& b) {
+  return a.spelling.holder == b.spelling.holder;
+}
+
+/// The first of `clauses` that is `wanted`, or null.
+template <class Wanted>
+const Clause* first_of(Clauses clauses, Wanted wanted) {
+  const auto found = std::ranges::find_if(clauses, wanted);
+  return found != clauses.end() ? &*found : nullptr;
+}
+
+/// Sorts `clauses` by `key`, and then by their places.
+template <class Key>
+void sort_by(std::span<Clause> clauses, Key key) {
+  const auto before = [&](const Clause& a, const Clause& b) {
+    return std::pair(key(a), a.place) < std::pair(key(b), b.place);
+  };
+  if (!std::is_sorted(clauses.begin(), clauses.end(), before)) {
+    std::sort(clauses.begin(), clauses.end(), before);
   }
 }
 
@@ -239,14 +275,16 @@ inline bool is_parent(std::span<const Item> items, std::size_t i) {
          !has(items[i + 1].type, MapType::literal);
 }
 
-/// Visits the variables that GCC passes, in its order.
-void for_each_gcc_variable(Directive& directive, absl::FunctionRef<void(Clauses)> visit);
-/// The nearest type that one of GCC's kinds stands for.
-MapType gcc_type_of(Directive& directive, const Clause& clause);
+/// Reads `event` with the reader of `directive.from`, and writes it with the writer of `to`.
+void lower(Directive& directive, const Event& event, bool is_region, ItemWriter& out);
 
-/// Takes the items of any Clang, of Flang, and of a scenario.
+/// Takes the items of any Clang, or of Flang.
 void read_llvm(Directive& directive);
 void read_gcc(Directive& directive);
+void read_scenario(Directive& directive);
+/// Adds the clauses that GCC has in place of `whole`, which has a mapper.
+void write_out_mapper(Directive& directive, Clause whole);
+
 void write_llvm(Directive& directive, ItemWriter& out);
 void write_gcc(Directive& directive, ItemWriter& out);
 

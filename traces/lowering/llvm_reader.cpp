@@ -1,4 +1,4 @@
-// From the items of Clang, Flang or a scenario to clauses.
+// From the items of Clang or Flang to clauses.
 #include <utility>
 
 #include "traces/lowering/clauses.h"
@@ -15,8 +15,8 @@ class LlvmReader {
     for (std::size_t i = 0; i < items_.size(); ++i) {
       const Item& item = items_[i];
       if (is_parent(items_, i) && !has(item.type, motion | MapType::mapper)) continue;
-      if (has(item.type, MapType::mapper) && directive_.to == Lowering::gcc) {
-        flatten_mapper(item);
+      if (has(item.type, MapType::mapper) && is_gcc(directive_.to)) {
+        write_out_mapper(directive_, add(item));
       } else if (has_all(item.type, MapType::literal | MapType::pointer_and_object)) {
         add_capture(item);
       } else if (has(item.type, MapType::attach)) {
@@ -28,7 +28,7 @@ class LlvmReader {
         add_data(item);
       }
     }
-    if (directive_.from == Lowering::clang_22 && !directive_.is_scenario) follow_pointers();
+    if (directive_.from == Lowering::clang_22) follow_pointers();
   }
 
  private:
@@ -62,10 +62,11 @@ class LlvmReader {
         }) != nullptr) {
       return;
     }
-    // The older Clang maps a pointer that is an element, or lies behind another, by itself first.
+    // The older Clang first maps a pointer by itself, unless that is a variable's own member.
     if (is_pointed_at && !clauses_.empty() &&
         clauses_.back().range == Range{item.base, pointer_bytes} &&
-        (spelling.subscripts_element || (spelling.depth != 0 && parent == nullptr))) {
+        (spelling.subscripts_element || (spelling.depth != 0 && parent == nullptr) ||
+         (spelling.is_nested() && directive_.from == Lowering::clang_14))) {
       clauses_.pop_back();
     }
     Clause& clause = add(item);
@@ -121,6 +122,13 @@ class LlvmReader {
     return clause.spelling.has_member && !clause.spelling.ends_in_subscripts;
   }
 
+  // Clang 22 has no other use for `pointer_and_object` in a structure.
+  bool is_reference(const Clause& clause, const Item& item) const {
+    return has(item.type, MapType::pointer_and_object) && !directive_.is_fortran &&
+           (directive_.from == Lowering::clang_22 ||
+            (names_member(clause) && clause.spelling.depth == 0));
+  }
+
   /// Says what kind of pointer `item.base` is.
   void point(Clause& clause, const Item& item, bool is_in_parent) {
     const Spelling& spelling = clause.spelling;
@@ -135,8 +143,8 @@ class LlvmReader {
                (clause.is_member || names_member(clause))) {
       clause.is_member = true;  // The pointer is `sp` of `sp->x`.
     } else if (spelling.has_member || is_in_parent) {
-      clause.via = Via::member;
-      if (std::exchange(clause.is_member, false)) clause.structure = {};  // It is a reference.
+      clause.via = is_reference(clause, item) ? Via::reference : Via::member;
+      if (std::exchange(clause.is_member, false)) clause.structure = {};
       directive_.nest(clause);
     } else if (spelling.root == 0) {
       directive_.find_holder(clause);
@@ -223,34 +231,6 @@ class LlvmReader {
     clause.set_pointer(Via::descriptor, {data.base, end - data.base}, data.pointer);
     clause.base = clause.pointer;
     directive_.is_fortran = true;
-  }
-
-  // The runtime's own list does not say reliably what belongs to what, so the addresses do.
-  void flatten_mapper(const Item& item) {
-    const std::size_t first = clauses_.size();
-    Clause& whole = directive_.add(item);
-    whole.type = without(whole.type, MapType::mapper | MapType::pointer_and_object | motion);
-    whole.is_used = true;
-    directive_.report(whole, "GCC 12 has no mappers, so what this one maps is written out");
-    for (const Item& part : item.components) {
-      const bool is_pointed_at = has(part.type, MapType::pointer_and_object);
-      if (has(part.type, MapType::attach)) {
-        clauses_.back().set_pointer(Via::member, {part.base, pointer_bytes}, part.pointer);
-        continue;
-      }
-      const auto holds_part = [&](const Clause& other) { return other.range.holds(part.begin); };
-      Clause* holder =
-          holds_part(clauses_[first]) ? &clauses_[first] : directive_.recent(holds_part);
-      if (holder != nullptr && !directive_.is(EventKind::update) &&
-          (!is_pointed_at || holder->pointer_storage.begin == part.base)) {
-        holder->type |= only(part.type, motion);
-        continue;
-      }
-      Clause& section = directive_.add(part);
-      Directive::join(section, clauses_[first]);
-      section.type = only(part.type, motion | MapType::always) | only(item.type, MapType::delete_);
-      if (is_pointed_at) section.set_pointer(Via::member, {part.base, pointer_bytes}, part.pointer);
-    }
   }
 
   void follow_pointers() {

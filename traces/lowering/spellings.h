@@ -21,14 +21,23 @@ struct Spelling {
   std::uint32_t holder = 0;
   /// All but the last subscripts: `t.s->p`.
   std::uint32_t path = 0;
+  /// Up to the first member after `holder`: `t.s->n` of `t.s->n.x`.
+  std::uint32_t outer = 0;
   /// How many pointers lie between `root` and `holder`.
   std::uint16_t depth = 0;
   bool has_member = false;
   bool ends_in_subscripts = false;
+  bool is_section = false;
+  /// A section whose length is not written as 1.
+  bool is_open_section = false;
+  /// `s.p[0:n]` and `s.p->x`, but not `s.n.p[0:n]`.
+  bool starts_with_own_member = false;
   /// `rows[i][0:n]`.
   bool subscripts_element = false;
   /// `list[i].x`.
   bool is_in_element = false;
+  /// The same, where the subscript is no number.
+  bool has_variable_index = false;
   /// `sp->x`, but not `this->x`.
   bool is_behind_pointer = false;
   bool is_this = false;
@@ -36,6 +45,8 @@ struct Spelling {
   bool has_stride = false;
   /// The recorder's label for an item that it could not name.
   bool is_label = false;
+
+  bool is_nested() const { return has_member && outer != path; }
 };
 
 class Spellings {
@@ -47,6 +58,8 @@ class Spellings {
     return reading.spelling;
   }
   bool is_fortran(SiteId site) { return read(static_cast<std::uint32_t>(site)).is_fortran; }
+  /// Rises with a variable's place among the declarations, or in Fortran in the alphabet.
+  std::int64_t seniority(NameId name, bool in_fortran) const;
   bool has_line(SiteId site) const { return symbols_[site].line != 0; }
   /// All numbers so far are below this.
   std::size_t size() const { return numbers_.size() + 1; }

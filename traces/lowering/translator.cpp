@@ -4,6 +4,7 @@
 
 #include "traces/lowering/clauses.h"
 #include "traces/lowering/regions.h"
+#include "traces/lowering/revision.h"
 #include "traces/trace_reader.h"
 
 namespace tofrom {
@@ -38,7 +39,7 @@ EntryPoint llvm_entry_point(const Record& record, Lowering to) {
   const std::string_view symbol = row_of(record.entry).symbol;
   const bool is_too_new = to == Lowering::clang_14 && symbol.starts_with("__tgt_target_kernel");
   if (symbol.starts_with("__tgt") && !is_too_new) return record.entry;
-  if (record.event.kind == EventKind::kernel && to == Lowering::clang_22) return newer_kernel;
+  if (record.event.kind == EventKind::kernel && to != Lowering::clang_14) return newer_kernel;
   return calls[static_cast<std::size_t>(record.event.kind)]
               [has(record.event.traits, Trait::nowait) ? 1 : 0];
 }
@@ -58,8 +59,13 @@ struct Translator::State {
     absl::flat_hash_map<std::uint32_t, lowering::Regions> regions;
   };
 
-  bool to_gcc() const { return directive.to == Lowering::gcc; }
-  bool from_gcc() const { return directive.from == Lowering::gcc; }
+  bool to_gcc() const { return is_gcc(directive.to); }
+  bool from_gcc() const { return is_gcc(directive.from); }
+  bool is_within_family() const {
+    return !directive.is_scenario &&
+           (from_gcc() ? to_gcc()
+                       : directive.from == Lowering::clang_22 && directive.to == Lowering::openmp);
+  }
 
   void copy_all_but_items(const Record& record) {
     const Event& event = record.event;
@@ -95,18 +101,13 @@ struct Translator::State {
     out.event.phases = Phase::all;
   }
 
-  void lower(const Event& event, bool is_region) {
-    directive.start(event, is_region);
-    from_gcc() ? read_gcc(directive) : read_llvm(directive);
-    if (!from_gcc() && !to_gcc() && directive.is_fortran && !directive.is_openacc()) {
-      copy_items(event.items);  // Flang has but one form.
-      return;
-    }
-    directive.group();
-    if (!to_gcc()) {
-      write_llvm(directive, items);
-    } else if (!is_region || event.kind == EventKind::enter) {
-      write_gcc(directive, items);
+  // A pointer can be attached only once its structure is there.
+  void keep_openacc_items(const Event& event) {
+    for (const bool is_last : {false, true}) {
+      for (const Item& item : event.items) {
+        const bool waits = has(item.type, MapType::attach) && event.kind != EventKind::exit;
+        if (waits == is_last && !lowering::is_note(item)) items.add(item).native_bits = 0;
+      }
     }
   }
 
@@ -129,24 +130,10 @@ struct Translator::State {
     out.event.traits |= flag_if(is_region, Trait::region);
     if (!has(event.traits, Trait::openacc)) {
       out.entry = lowering::gcc_entry_point(out.event);
-    } else if (for_specification) {
-      return copy_items(event.items);
+    } else if (directive.to == Lowering::openacc || has(event.traits, Trait::routine)) {
+      return keep_openacc_items(event);
     }
-    lower(event, is_region);
-  }
-
-  // A scenario's items are Clang 22's already, but for naming their pointers on every call.
-  void keep_scenario_items(const Event& event) {
-    const bool attaches = event.kind == EventKind::enter || event.kind == EventKind::kernel;
-    places.clear();
-    for (const Item& item : event.items) {
-      places.push_back(items.size() + 1);
-      if (has(item.type, MapType::attach) && !attaches && !has(event.traits, Trait::openacc))
-        continue;
-      Item& copy = items.add(item);
-      if (has(event.traits, Trait::openacc)) copy.native_bits = 0;
-      if (item.member_of - 1 < places.size()) copy.member_of = places[item.member_of - 1];
-    }
+    lower(directive, event, is_region, items);
   }
 
   void directive_to_llvm(const Record& record) {
@@ -160,14 +147,19 @@ struct Translator::State {
       const lowering::Regions::Region* region = open.innermost();
       if (region == nullptr) return omit();
       out.event.device = region->device;
-      for (const Item& item : region->items)
-        items.add(item).type = without(item.type, MapType::present);
+      // A scenario gives the list again if it has mappers, which run anew.
+      event.items.empty() ? copy_items(region->items) : lower(directive, event, true, items);
+      for (std::uint32_t i = 0; i < items.size(); ++i) {
+        items[i].type = without(items[i].type, MapType::present);
+        if (directive.is_scenario) items[i].device_address = {};
+      }
       return open.close();
     }
-    if (directive.is_scenario && directive.to == Lowering::clang_22) {
-      keep_scenario_items(event);
+    if (directive.is_scenario && directive.to != Lowering::clang_14 &&
+        has(event.traits, Trait::openacc)) {
+      keep_openacc_items(event);
     } else {
-      lower(event, is_region);
+      lower(directive, event, is_region, items);
     }
     if (!is_region) return;
     items.finish();
@@ -179,7 +171,7 @@ struct Translator::State {
   void declare_for_gcc(const Event& event, const Item& variable) {
     if (has(variable.type, MapType::indirect | MapType::vtable)) {
       directive.gaps.add(event.site, variable.name,
-                         "GCC 12 has no indirect functions, so this one is left out");
+                         "GCC's calls for an indirect function are not known, so it is left out");
     } else if (!has(variable.type, MapType::link)) {
       items.add(variable);
     } else if (const Item* linked = survey.variable_behind(variable.begin)) {
@@ -216,9 +208,10 @@ struct Translator::State {
   }
 
   void drop_unified_memory(const Event& event) {
-    if (for_specification || !has(event.traits, Trait::unified_memory)) return;
+    if (directive.to == Lowering::openacc || !has(event.traits, Trait::unified_memory)) return;
     directive.gaps.add_general(event.site, {},
-                               "GCC 12 refuses unified_shared_memory, so the memories stay apart");
+                               "under GCC, unified_shared_memory is refused or depends on the "
+                               "device, so the memories stay apart");
     out.event.traits = without(out.event.traits, Trait::unified_memory);
   }
 
@@ -250,6 +243,12 @@ struct Translator::State {
 
   void translate(const Record& record) {
     const Event& event = record.event;
+    if (is_within_family()) {
+      const bool is_directive = event.kind <= EventKind::kernel &&
+                                !has(event.traits, Trait::routine | Trait::declaration);
+      return is_directive ? revision.revise(event, has(event.traits, Trait::region), items)
+                          : copy_items(event.items);
+    }
     if (event.kind <= EventKind::kernel) {
       return to_gcc() ? directive_to_gcc(event) : directive_to_llvm(record);
     }
@@ -263,10 +262,9 @@ struct Translator::State {
   lowering::Directive directive;
   Record out;
   lowering::ItemWriter items;
-  bool for_specification = false;
+  lowering::Revision revision{directive};
   absl::flat_hash_map<std::uint32_t, lowering::Regions> regions;
   absl::flat_hash_map<Address, Inheritance> forks;
-  std::vector<std::uint32_t> places;
   lowering::Survey survey;
 };
 
@@ -282,22 +280,22 @@ void Translator::survey(TraceReader& trace) {
 
 bool Translator::begin_process(const Process& process, Lowering from, Lowering to) {
   lowering::Directive& directive = state_->directive;
-  directive.from = process.is_scenario ? Lowering::clang_22 : from;
+  // A specification's calls are in the form of a compiler's.
+  if (process.is_scenario || from == Lowering::openmp) from = Lowering::clang_22;
+  if (from == Lowering::openacc) from = Lowering::gcc_12;
+  directive.from = from;
   directive.to = to;
   directive.is_scenario = process.is_scenario;
   directive.is_compiled = process.pid != 0 && !process.is_scenario;
-  state_->for_specification = false;
   const auto fork = state_->forks.find(process.forked_from);
   State::Inheritance inherited = fork != state_->forks.end() ? fork->second : State::Inheritance{};
   directive.known = std::move(inherited.known);
   state_->regions = std::move(inherited.regions);
-  return process.is_scenario || from != to;
-}
-
-bool Translator::begin_process(const Process& process, Lowering from, const RuleSet& to) {
-  const bool is_needed = begin_process(process, from, to.lowering);
-  state_->for_specification = to.is_specification();
-  return is_needed;
+  // OpenACC's rules judge GCC's calls as they are, and mappers leave no sign in those.
+  const bool are_alike =
+      is_gcc(from) && is_gcc(to) &&
+      (to == Lowering::openacc || (from == Lowering::gcc_12) == (to == Lowering::gcc_12));
+  return process.is_scenario || (from != to && !are_alike);
 }
 
 const Record& Translator::translate(const Record& record) {

@@ -32,15 +32,13 @@ class Translator {
   ~Translator();
 
   /// LLVM's calls do not tell `target data` from `enter data` until the region ends, and GCC's do.
-  /// Call this before reading a trace that will go to `Lowering::gcc`: it reads the trace
+  /// Call this before reading a trace that will go from LLVM to GCC: it reads the trace
   /// through, and rewinds. Without it, a region that only uploads is taken for `enter data`.
   void survey(TraceReader& trace);
 
   /// False if the records are right as they are; `translate` need not be called then. A scenario
   /// is translated whatever `from` is.
   bool begin_process(const Process& process, Lowering from, Lowering to);
-  /// The same, but a specification takes a scenario's OpenACC clauses with none of GCC's habits.
-  bool begin_process(const Process& process, Lowering from, const RuleSet& to);
 
   /// One record for each, with no truth, and valid until the next call. A call that the other
   /// compiler would not make becomes a `background` record.

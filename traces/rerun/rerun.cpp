@@ -101,7 +101,7 @@ class Rerun {
     for (index_ = 0; const std::optional<Process> process = trace_.next_process(); ++index_) {
       const Lowering to = lowering_of(library_of_.at(index_)->runtime()).value_or(Lowering{});
       Lowering from = lowering_of(process->runtime).value_or(to);
-      if (!request_.translates && (from == Lowering::gcc) == (to == Lowering::gcc)) from = to;
+      if (!request_.translates && is_gcc(from) == is_gcc(to)) from = to;
       const bool translates = translator.begin_process(*process, from, to);
       bool has_ended = false;
       const auto next_record = [&]() -> const Record* {

@@ -67,6 +67,7 @@ void Parser::fortran_declaration(Type* structure) {
   bool is_indirect = false;
   bool is_allocatable = false;
   bool is_constant = false;
+  bool is_target = false;
   while (tokens_.take(",")) {
     if (!tokens_.peek().is_one_of("allocatable pointer dimension parameter target save contiguous "
                                   "volatile public private")) {
@@ -75,6 +76,7 @@ void Parser::fortran_declaration(Type* structure) {
     const Token& attribute = tokens_.next();
     is_indirect |= attribute.is_one_of("allocatable pointer");
     is_allocatable |= attribute.is("allocatable");
+    is_target |= attribute.is("target");
     is_constant |= attribute.is("parameter");
     if (!attribute.is("dimension")) continue;
     common_shape = tokens_.mark();
@@ -111,6 +113,7 @@ void Parser::fortran_declaration(Type* structure) {
     } else {
       Variable& variable = declare(name, type);
       variable.is_fortran = true;
+      variable.is_target = is_target;
       if (!tokens_.take("=")) continue;
       const Expression value = expression();
       assign(whole(variable, name.at), value);

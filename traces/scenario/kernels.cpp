@@ -9,23 +9,8 @@
 namespace tofrom::scenario {
 namespace {
 
-bool names_variable(const Directive& directive, const Variable& variable, auto wanted) {
-  return std::any_of(directive.items.begin(), directive.items.end(), [&](const ListItem& item) {
-    return item.object.variable == &variable && wanted(item);
-  });
-}
-
 bool is_private_storage(const ListItem& item) {
   return item.role == ListItem::Role::private_ || item.role == ListItem::Role::reduction;
-}
-
-/// How many selectors lead to the last pointer that the item is reached through.
-std::optional<std::size_t> last_pointer_of(const ListItem& item) {
-  const std::vector<Selector>& selectors = item.object.selectors;
-  for (std::size_t i = selectors.size(); i-- != 0 && !item.object.variable->is_fortran;) {
-    if (selectors[i].kind == Selector::Kind::follow) return i;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -33,14 +18,6 @@ std::optional<std::size_t> last_pointer_of(const ListItem& item) {
 /// With no `name` there is no body.
 void Parser::kernel(Kernel& parsed, std::string_view name) {
   Directive& directive = parsed.directive;
-  // Flang passes all that the clauses name; Clang only what the body uses.
-  for (const bool takes_components : {false, true}) {
-    for (const ListItem& item : directive.items) {
-      if (item.object.variable->is_fortran && is_fortran_component(item) == takes_components) {
-        add_once(directive.captured, item.object.variable);
-      }
-    }
-  }
   if (tokens_.at(";")) name = {};
   if (!name.empty()) tokens_.skip_line_breaks();
   std::size_t length = 0;
@@ -70,9 +47,6 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
     directive.is_openacc() ? add_openacc_defaults(parsed, *variable)
                            : add_openmp_defaults(parsed, *variable);
   }
-  std::erase_if(directive.captured, [](const Variable* variable) {
-    return variable->residence != Variable::Residence::host;
-  });
   run(directive);
   for (const Expression& target : parsed.written) {
     if (!target.variable->is_mapped || target.variable->is_fixed) continue;
@@ -253,90 +227,6 @@ void Parser::note_write(Kernel& parsed, Variable& variable) {
   tokens_.seek(start);
   if (is_written && !is_followed && target.type->innermost().kind == Type::Kind::integer)
     parsed.written.push_back(std::move(target));
-}
-
-// OpenMP 6.0, 7.9.3, as Clang 22 applies it.
-void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
-  std::vector<ListItem>& items = parsed.directive.items;
-  const auto is_named = [&](auto wanted) {
-    return names_variable(parsed.directive, variable, wanted);
-  };
-  const auto add_map = [&](Expression object, MapType type) {
-    items.push_back(list_item(std::move(object), {.type = type | MapType::implicit}));
-    choose_mappers(items, items.size() - 1, nullptr);
-  };
-  constexpr MapType tofrom = MapType::to | MapType::from;
-  const Position at = parsed.directive.at;
-  // Of a structure whose member points at mapped data, only that member is needed.
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows in the loop.
-  for (std::size_t i = 0, given = items.size(); i < given; ++i) {
-    if (items[i].object.variable != &variable || last_pointer_of(items[i]) != 1U) continue;
-    const Field* member = items[i].object.selectors[0].field;
-    if (member == nullptr || is_named([&](const ListItem& other) {
-          const std::vector<Selector>& selectors = other.object.selectors;
-          return selectors.empty() || (selectors.size() == 1 && selectors[0].field == member);
-        })) {
-      continue;
-    }
-    Expression pointer = whole(variable, at);
-    select_member(pointer, *member);
-    add_map(std::move(pointer), tofrom);
-  }
-  if (variable.residence == Variable::Residence::declared || is_named([](const ListItem& item) {
-        return item.role != ListItem::Role::reduction && last_pointer_of(item).value_or(0) == 0;
-      })) {
-    return;
-  }
-  const auto reduced = std::find_if(items.begin(), items.end(), [&](const ListItem& item) {
-    return item.object.variable == &variable && item.role == ListItem::Role::reduction;
-  });
-  if (reduced != items.end()) return add_map(reduced->object, tofrom);
-  const Type& type = *variable.type;
-  const bool is_pointer = type.kind == Type::Kind::pointer;
-  std::size_t category = type.kind == Type::Kind::descriptor ? 3 : 2;
-  if (type.is_scalar() || is_pointer) category = is_pointer ? 1 : 0;
-  ListItem like{.type = tofrom};
-  if (category < 2 && variable.residence == Variable::Residence::host) {
-    like = {.role = is_pointer ? ListItem::Role::pointee : ListItem::Role::firstprivate};
-  }
-  like = parsed.defaults.openmp[category].value_or(like);
-  if (like.role == ListItem::Role::map) return add_map(whole(variable, at), like.type);
-  like.type = MapType::implicit;
-  items.push_back(list_item(whole(variable, at), like));
-}
-
-// OpenACC 3.3, 2.6.2.
-void Parser::add_openacc_defaults(Kernel& parsed, Variable& variable) {
-  std::vector<ListItem>& items = parsed.directive.items;
-  if (variable.residence == Variable::Residence::declared ||
-      names_variable(parsed.directive, variable, [](const ListItem&) { return true; })) {
-    return;
-  }
-  for (std::size_t i = regions_.size(); i-- != 0;) {
-    const std::size_t before = items.size();
-    for (const ListItem& visible : regions_[i]->items) {
-      ListItem item = visible;
-      item.visible = &visible;
-      const bool is_data =
-          item.role == ListItem::Role::map || item.role == ListItem::Role::device_pointer;
-      if (!regions_[i]->is_openacc() || item.object.variable != &variable || !is_data) continue;
-      item.flags =
-          AccFlag::implicit |
-          (has(item.flags, AccFlag::no_create | AccFlag::devptr) ? item.flags : AccFlag::present);
-      items.push_back(std::move(item));
-    }
-    if (items.size() != before) return;
-  }
-  ListItem like{.flags = AccFlag::to | AccFlag::from};
-  if (variable.type->kind == Type::Kind::pointer) {
-    like = {.role = ListItem::Role::pointee};
-  } else if (!variable.type->is_scalar()) {
-    if (parsed.defaults.are_present) like.flags = AccFlag::present;
-  } else if (!parsed.defaults.copies_scalars) {
-    like = {.role = ListItem::Role::firstprivate, .flags = AccFlag::private_ | AccFlag::to};
-  }
-  like.flags |= AccFlag::implicit;
-  items.push_back(list_item(whole(variable, parsed.directive.at), like));
 }
 
 }  // namespace tofrom::scenario

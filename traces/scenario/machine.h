@@ -88,6 +88,7 @@ class Machine {
   std::int32_t require_int(const Expression& expression);
   std::int32_t device_named(const Expression& expression);
 
+  Address address_of(const Variable& variable) const;
   /// A Fortran allocatable or pointer stands for its target, unless `itself` is wanted.
   Place locate(const Expression& object, bool itself = false);
   /// The pointer or descriptor that `object` is.

@@ -1,114 +1,75 @@
-// What the function that Clang 22 makes of a `declare mapper` pushes. It has no `attach` items.
-#include <algorithm>
-
 #include "traces/scenario/lowering.h"
 
 namespace tofrom::scenario {
-namespace {
 
-class Expansion {
- public:
-  Expansion(Machine& machine, std::vector<Item>& pushed, Position at)
-      : machine_(machine), pushed_(pushed), at_(at) {}
+// Clang 22's mappers keep the older form.
+Mappers::Mappers(Machine& machine, const Symbols& symbols) : machine_(machine), body_(symbols) {
+  body_.from = Lowering::clang_22;
+  body_.to = Lowering::clang_14;
+  body_.is_scenario = true;
+}
 
-  void run(const Mapper& mapper, Item whole) {
-    const std::uint64_t element_bytes = mapper.variable->type->bytes;
-    const std::uint64_t count = whole.bytes / element_bytes;
-    const MapType unwanted = without(MapType::to | MapType::from, whole.type);
-    const bool deletes = has(whole.type, MapType::delete_);
-    // An array is allocated whole before its elements, and deleted whole after them.
-    whole.type =
-        without(whole.type, MapType::to | MapType::from | MapType::mapper) | MapType::implicit;
-    const bool is_behind_pointer =
-        has(whole.type, MapType::pointer_and_object) && whole.base != whole.begin;
-    if (!deletes && (count > 1 || is_behind_pointer)) push(whole);
-    for (std::uint64_t i = 0; i < count; ++i) {
-      machine_.moved[mapper.variable] = whole.begin + i * element_bytes;
-      add_element(mapper, unwanted);
-    }
-    if (deletes && count > 1) push(whole);
-  }
-
- private:
-  void push(const Item& item) {
-    if (pushed_.size() == item_limit) fail(at_, "a mapper can push at most 262,144 items");
-    pushed_.push_back(item);
-  }
-
-  void add_element(const Mapper& mapper, MapType unwanted) {
-    if (++elements_ > item_limit) fail(at_, "a mapper can map at most 262,144 structures");
-    std::vector<Located> maps;
-    for (const ListItem& given : mapper.items) {
-      maps.push_back({&given, machine_.locate(given.object)});
-      maps.back().place.expect_contiguous(given.object);
-    }
-    const auto key = [](const Located& each) {
-      return std::pair(!each.given->object.selectors.empty(), rank_in_clauses(*each.given));
-    };
-    std::stable_sort(maps.begin(), maps.end(),
-                     [&](const Located& a, const Located& b) { return key(a) < key(b); });
-
-    std::vector<Item> items;
-    std::vector<const Mapper*> mappers;
-    // The further steps of a way through several pointers are members of nothing.
-    std::vector<std::size_t> apart;
-    MemberSpan span;
-    bool has_pointer = false;
-    for (const auto& [given, place] : maps) {
-      Item item = place.item(given->type, given->object.name);
-      if (mapper.variable->is_fortran && place.hops.size() == 1) {
-        add_described(place.hops[0], machine_.moved[mapper.variable], item, true, false, items);
-        item = items.back();
-        items.pop_back();
-        mappers.resize(items.size());
-      }
-      for (const Hop& hop : place.hops) {
-        item.base = hop.pointer.begin;
-        item.pointer = hop.target;
-        item.type |= MapType::pointer_and_object;
-        if (&hop != place.hops.data()) apart.push_back(items.size());
-        if (&hop == &place.hops.back()) break;
-        const Range next = (&hop + 1)->pointer;
-        items.push_back({item.base, next.begin, next.bytes, MapType::pointer_and_object, 0,
-                         item.name, 0, hop.target});
-        mappers.push_back(nullptr);
-      }
-      items.push_back(item);
-      mappers.push_back(given->mapper);
-      has_pointer |= !place.hops.empty();
-      span.add(place.hops.empty() ? place.field : place.hops.front().field,
-               place.hops.empty() ? place.range() : place.hops.front().pointer,
-               is_open_section(given->object));
-    }
-    if (span.is_needed(items.size() + (has_pointer ? 1 : 0))) {
-      span.insert(items, 0, {machine_.moved[mapper.variable], mapper.variable->type->bytes},
-                  maps.front().given->owner);
-      mappers.insert(mappers.begin(), nullptr);
-      for (const std::size_t index : apart) items[index + 1].member_of = 0;
-    }
-    // The length of the list is added to every parent's number, even to none, and in 16 bits.
-    const std::size_t before = pushed_.size();
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      items[i].member_of = static_cast<std::uint16_t>(items[i].member_of + before);
-      items[i].type = without(items[i].type, unwanted);
-      mappers[i] != nullptr ? run(*mappers[i], items[i]) : push(items[i]);
-    }
-  }
-
-  Machine& machine_;
-  std::vector<Item>& pushed_;
-  Position at_;
-  std::size_t elements_ = 0;
-};
-
-}  // namespace
-
-void run_mappers(Machine& machine, const MapperUses& uses, std::vector<Item>& items) {
+void Mappers::run(const MapperUses& uses, std::vector<Item>& items) {
   for (const auto& [index, given] : uses) {
-    std::vector<Item> pushed;
-    items[index].components.clear();
-    Expansion(machine, pushed, given->object.at).run(*given->mapper, items[index]);
-    items[index].components = std::move(pushed);
+    Item whole = items[index];
+    whole.components.clear();
+    whole.words.clear();
+    whole.native_bits = 0;
+    whole.type = without(whole.type, MapType::kernel_argument | MapType::pointer_and_object);
+    at_ = given->object.at;
+    elements_ = 0;
+    push_all(*given->mapper, whole);
+    items[index].components = std::exchange(pushed_, {});
+  }
+}
+
+void Mappers::push(const Item& item) {
+  if (pushed_.size() == item_limit) fail(at_, "a mapper can push at most 262,144 items");
+  pushed_.push_back(item);
+}
+
+// An array is allocated whole before its elements, and deleted whole after them.
+void Mappers::push_all(const Mapper& mapper, Item whole) {
+  const std::uint64_t element_bytes = mapper.variable->type->bytes;
+  const std::uint64_t count = whole.bytes / element_bytes;
+  const bool deletes = has(whole.type, MapType::delete_);
+  Item storage = whole;
+  storage.type = without(whole.type, lowering::motion | MapType::mapper) | MapType::implicit;
+  if (!deletes && (count > 1 || has(whole.type, MapType::pointer_and_object))) push(storage);
+  for (std::uint64_t i = 0; i < count; ++i) {
+    machine_.moved[mapper.variable] = whole.begin + i * element_bytes;
+    push_element(mapper, whole);
+  }
+  if (deletes && count > 1) push(storage);
+}
+
+void Mappers::push_element(const Mapper& mapper, const Item& whole) {
+  if (++elements_ > item_limit) fail(at_, "a mapper can map at most 262,144 structures");
+  Event written{.kind = EventKind::enter};
+  for (const ListItem& given : mapper.items) {
+    const Located each{&given, machine_.locate(given.object)};
+    each.place.expect_contiguous(given.object);
+    // This field is free to say which clause an item is of.
+    add_mapped(machine_, each, written.items).device_address =
+        Address{static_cast<std::uint64_t>(&given - mapper.items.data()) + 1};
+  }
+  std::vector<Item> items;
+  lowering::ItemWriter out(items);
+  lowering::lower(body_, written, false, out);
+  // The length of the list is added to every parent's number, even to none, and in 16 bits.
+  const std::size_t before = pushed_.size();
+  for (Item& item : items) {
+    const std::uint64_t clause = number(std::exchange(item.device_address, {}));
+    const ListItem* given = clause != 0 ? &mapper.items[clause - 1] : nullptr;
+    const bool is_pointer_component = given != nullptr && mapper.is_implicit &&
+                                      given->object.type->kind == Type::Kind::descriptor &&
+                                      !given->object.type->holds_allocatable;
+    item.native_bits =
+        whole.native_bits | bits(flag_if(is_pointer_component, Fact::fortran_pointer));
+    if (mapper.is_implicit) item.name = whole.name;
+    item.member_of = static_cast<std::uint16_t>(item.member_of + before);
+    item.type = without(item.type, without(lowering::motion, whole.type));
+    given != nullptr && given->mapper != nullptr ? push_all(*given->mapper, item) : push(item);
   }
 }
 

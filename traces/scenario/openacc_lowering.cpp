@@ -67,14 +67,6 @@ class OpenaccLowering {
       all_.push_back({&given, is_known ? earlier->second : machine_.locate(given.object)});
       if (directive_.is_region) machine_.places_at_entry[&given] = all_.back().place;
     }
-    // A structure must be there before a pointer in it can be attached.
-    const auto depth = [](const Located& each) {
-      return each.given->role == ListItem::Role::attach ? nesting_limit
-             : each.place.hops.empty()                  ? 0
-                                                        : each.place.hops.back().depth;
-    };
-    std::stable_sort(all_.begin(), all_.end(),
-                     [&](const Located& a, const Located& b) { return depth(a) < depth(b); });
     for (const Located& each : all_) add(each);
   }
 
@@ -104,12 +96,18 @@ class OpenaccLowering {
     switch (given->role) {
       case ListItem::Role::attach: {
         const Hop hop = machine_.pointer_of(object);
+        Located target = each;
+        if (hop.type->kind == Type::Kind::pointer) target.place.hops.push_back(hop);
+        target.place.field = nullptr;
+        add_notes(machine_, target, items_);
         add_item(machine_.attachment(hop, hop.target, object.name),
                  given->flags | AccFlag::ptr_and_obj);
         break;
       }
       case ListItem::Role::pointee: {
         const Address target = as_address(machine_.evaluate(object).value_or(0));
+        const Hop hop{place.range(), target, place.type, 0, place.base};
+        add_notes(machine_, {given, {.hops = {hop}}}, items_, facts_of(*given));
         add_item({.base = target, .begin = target, .name = object.name}, given->flags);
         break;
       }
@@ -125,10 +123,12 @@ class OpenaccLowering {
         break;
       }
       case ListItem::Role::device_pointer:
+        add_notes(machine_, {given, {}}, items_, Fact::variable);
         add_item({.bytes = pointer_bytes, .name = object.name}, given->flags);
         break;
       case ListItem::Role::firstprivate:
         // One copy brings the value, from which each gang's own is set.
+        add_notes(machine_, {given, {}}, items_, flag_if(is_scalar(place), Fact::variable));
         add_item(place.item(flag_if(is_scalar(place), MapType::literal), object.name),
                  given->flags);
         if (!is_scalar(place)) add_private(each);
@@ -143,6 +143,11 @@ class OpenaccLowering {
       default:
         add_data(each, given->flags | flag_if(has_copyout_sibling(each), AccFlag::from));
     }
+  }
+
+  static Fact facts_of(const ListItem& given) {
+    return flag_if(given.visible != nullptr, Fact::visible) |
+           flag_if(given.is_kernels_scalar, Fact::kernels_scalar);
   }
 
   static bool is_scalar(const Place& place) {
@@ -185,7 +190,12 @@ class OpenaccLowering {
     }
     flags |= flag_if(hop != nullptr, AccFlag::ptr_and_obj);
     Item item = place.item({}, given->object.name);
-    if (directive_.kind() == EventKind::update) return add_pieces(each, item, 0, flags);
+    add_notes(machine_, each, items_, facts_of(*given));
+    if (directive_.kind() == EventKind::update) {
+      if (!place.is_contiguous())
+        add_mistaken_range(span_in_gcc(each), item.name, items_, Fact::has_gaps);
+      return add_pieces(each, item, 0, flags);
+    }
     place.expect_contiguous(given->object);
     add_item(item, flags);
     if (hop == nullptr) return;
@@ -193,12 +203,24 @@ class OpenaccLowering {
              AccFlag::ptr_and_obj | flag_if(has(flags, AccFlag::delete_), AccFlag::delete_));
   }
 
+  /// gfortran takes a whole step of the outermost dimension for each of its elements.
+  static Range span_in_gcc(const Located& each) {
+    Range span{each.place.begin, each.place.type->bytes};
+    for (const Dimension& dimension : each.place.dimensions) {
+      const std::uint64_t step_bytes = dimension.stride * dimension.element_bytes;
+      if (each.given->object.variable->is_fortran)
+        return {span.begin, dimension.count * step_bytes};
+      span.bytes += (dimension.count - 1) * step_bytes;
+    }
+    return span;
+  }
+
   /// An update of a section with gaps moves each contiguous piece.
   void add_pieces(const Located& each, Item item, std::size_t first_dimension, AccFlag flags) {
     Place rest = each.place;
     rest.dimensions.erase(rest.dimensions.begin(),
                           rest.dimensions.begin() + static_cast<std::ptrdiff_t>(first_dimension));
-    if (items_.size() == item_limit)
+    if (items_.size() >= item_limit)
       fail(each.given->object.at, "an update can have at most 262,144 pieces");
     if (rest.is_contiguous()) return void(add_item(item, flags));
     const Dimension& outer = rest.dimensions.front();

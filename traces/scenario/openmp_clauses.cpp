@@ -238,7 +238,6 @@ void Parser::map_clause(std::vector<ListItem>& items, EventKind kind) {
     tokens_.next();
   }
   like.type |= direction != nullptr ? map_word_of(*direction)->type : both_ways;
-  like.is_alloc = direction != nullptr && direction->is_one_of("alloc storage");
   if (kind == EventKind::enter) like.type = without(like.type, MapType::from);
   if (kind == EventKind::exit) like.type = without(like.type, MapType::to);
   const std::size_t first = items.size();

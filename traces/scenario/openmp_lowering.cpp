@@ -1,7 +1,6 @@
-// The order and form of Clang's items: read in Clang 22.1.8's CGOpenMPRuntime.cpp, and observed.
 #include <algorithm>
 
-#include "traces/scenario/lowering.h"
+#include "traces/scenario/clang_layout.h"
 
 namespace tofrom::scenario {
 namespace {
@@ -9,191 +8,174 @@ namespace {
 class OpenmpLowering {
  public:
   OpenmpLowering(Machine& machine, const Directive& directive, std::vector<Item>& items)
-      : machine_(machine),
-        directive_(directive),
-        items_(items),
-        is_update_(directive.kind() == EventKind::update) {}
+      : machine_(machine), directive_(directive), items_(items) {}
 
   MapperUses lower() && {
-    for (const Variable* variable : directive_.captured) add_variable(*variable, true);
-    std::vector<const Variable*> done(directive_.captured.begin(), directive_.captured.end());
-    std::vector<const ListItem*> others;
-    for (const ListItem& item : directive_.items) {
-      if (item.role == ListItem::Role::map) others.push_back(&item);
+    for (const ListItem& given : directive_.items) {
+      if (given.role == Role::map) maps_.push_back({&given, machine_.locate(given.object)});
     }
-    const auto rank = [&](const ListItem* item) {
-      return std::pair(is_fortran_component(*item), is_update_ && has(item->type, MapType::from));
-    };
-    std::stable_sort(others.begin(), others.end(),
-                     [&](auto* a, auto* b) { return rank(a) < rank(b); });
-    for (const ListItem* item : others) {
-      if (std::find(done.begin(), done.end(), item->object.variable) != done.end()) continue;
-      done.push_back(item->object.variable);
-      add_variable(*item->object.variable, false);
+    const Located* next_map = maps_.data();
+    for (const ListItem& given : directive_.items) {
+      const std::size_t before = items_.size();
+      given.role == Role::map ? add_map(*next_map++) : add_unmapped(given);
+      if (items_.size() == before) continue;
+      items_.back().type |= flag_if(is_used(given), MapType::kernel_argument);
+      written_.emplace_back(items_.size() - 1, &given);
     }
-    for (const auto role :
-         {ListItem::Role::use_device_pointer, ListItem::Role::use_device_address}) {
-      for (const ListItem& item : directive_.items) {
-        if (item.role == role) ask_for_address(item);
+    number_turns();
+    for (const Role role : {Role::use_device_pointer, Role::use_device_address}) {
+      for (const ListItem& given : directive_.items) {
+        if (given.role == role) ask_for_address(given);
       }
     }
-    MapperUses uses;
-    for (std::size_t i = 0; i < items_.size(); ++i) {
-      if (has(items_[i].type, MapType::mapper))
-        uses.emplace_back(i, &directive_.items[std::exchange(items_[i].native_bits, 0)]);
-    }
-    return uses;
+    std::erase_if(written_,
+                  [&](const auto& each) { return !has(items_[each.first].type, MapType::mapper); });
+    return std::move(written_);
   }
 
  private:
-  using Group = std::span<const Located>;
+  using Role = ListItem::Role;
 
-  void add_variable(const Variable& variable, bool is_captured) {
-    const std::size_t first = items_.size();
-    std::vector<Located> maps;
-    for (const ListItem& item : directive_.items) {
-      if (item.object.variable != &variable) continue;
-      if (item.role == ListItem::Role::map) {
-        maps.push_back({&item, machine_.locate(item.object)});
-        if (!is_update_ || variable.is_fortran) maps.back().place.expect_contiguous(item.object);
-      } else if (is_captured) {
-        add_unmapped(item);
+  bool is_used(const ListItem& given) const {
+    return std::ranges::count(directive_.captured, given.object.variable) != 0;
+  }
+
+  /// The list items that are members of `whole`, or in Fortran lie behind its components.
+  std::vector<const Located*> members_of(const Located& whole) const {
+    std::vector<const Located*> members;
+    if (whole.place.type->kind != Type::Kind::structure || !whole.place.dimensions.empty())
+      return members;
+    const Expression& object = whole.given->object;
+    for (const Located& each : maps_) {
+      const Expression& longer = each.given->object;
+      if (longer.variable == object.variable && longer.selectors.size() > object.selectors.size() &&
+          (object.variable->is_fortran || whole.place.range().holds(each.place.begin))) {
+        members.push_back(&each);
       }
     }
-    if (variable.is_fortran) {
-      lower_fortran(directive_, maps, items_);
+    return members;
+  }
+
+  void add_map(const Located& each) {
+    const auto& [given, place] = each;
+    const Expression& object = given->object;
+    Item item = std::move(add_mapped(machine_, each, items_));
+    items_.pop_back();
+    if (directive_.kind() == EventKind::update) {
+      add_dimensions(each, item);
     } else {
-      add_groups(maps, is_captured);
+      place.expect_contiguous(object);
+      const auto is_holder = [&](const Located& other) {
+        return &other != &each && other.place.range().holds(place.begin);
+      };
+      if (place.field != nullptr && object.selectors.back().field == nullptr &&
+          std::ranges::any_of(maps_, is_holder))
+        add_mistaken_range(member_holding(machine_, object), object.name, items_);
     }
-    if (is_captured && first != items_.size()) items_[first].type |= MapType::kernel_argument;
+    if (std::vector<const Located*> members = members_of(each); !members.empty()) {
+      // A type's own mapper gives way to the components that are named.
+      if (given->mapper != nullptr && given->mapper->is_implicit)
+        item.type = without(item.type, MapType::mapper);
+      if (directive_.kind() == EventKind::kernel && !object.variable->is_fortran)
+        item.words = clang_22_pieces(machine_, each, std::move(members));
+    }
+    items_.push_back(std::move(item));
+  }
+
+  void add_dimensions(const Located& each, Item& item) {
+    Section section = section_of(each);
+    if (!has(section.facts, Fact::has_gaps | Fact::has_constant_stride | Fact::has_evident_gaps))
+      return;
+    if (each.given->mapper != nullptr || section.words.size() / 3 > dimension_limit) {
+      fail(each.given->object.at,
+           "expected a strided section to have no mapper, and fewer than 64 dimensions");
+    }
+    add_mistaken_range(section.mistaken, item.name, items_, section.facts);
+    item.type |= MapType::strided;
+    item.words = std::move(section.words);
   }
 
   void add_unmapped(const ListItem& given) {
+    const Variable& variable = *given.object.variable;
     const Type& type = *given.object.type;
-    const Item value{
+    Item value{
         .bytes = type.bytes, .type = given.type | MapType::literal, .name = given.object.name};
-    if (given.role == ListItem::Role::pointee) {
+    if (!is_used(given) && !variable.is_fortran) return;
+    if (given.role == Role::pointee) {
       const Address target = as_address(machine_.evaluate(given.object).value_or(0));
-      items_.push_back({.base = target, .begin = target, .type = given.type, .name = value.name});
-    } else if (given.role == ListItem::Role::device_pointer) {
-      items_.emplace_back(value).bytes = pointer_bytes;
-    } else if (given.role != ListItem::Role::firstprivate) {
+      add_notes(machine_, {&given, {}}, items_, Fact::variable);
+      value = {.base = target, .begin = target, .type = given.type, .name = value.name};
+    } else if (given.role == Role::device_pointer) {
+      value.bytes = pointer_bytes;
+    } else if (given.role != Role::firstprivate) {
       return;
     } else if (type.kind == Type::Kind::pointer) {
-      items_.emplace_back(value).bytes = 0;
+      value.bytes = 0;
+      if (machine_.evaluate(given.object))
+        add_notes(machine_, {&given, {.hops = {machine_.pointer_of(given.object)}}}, items_);
     } else if (type.is_scalar() && type.bytes <= pointer_bytes) {
-      items_.push_back(value);
+      add_notes(machine_, {&given, {}}, items_,
+                flag_if(type.kind == Type::Kind::opaque, Fact::floating) |
+                    flag_if(variable.is_target && has(given.type, MapType::implicit),
+                            Fact::fortran_target));
     } else {
-      items_.push_back(machine_.locate(given.object)
-                           .item(given.type | MapType::private_ | MapType::to, value.name));
+      value = machine_.locate(given.object)
+                  .item(given.type | MapType::private_ | MapType::to, value.name);
     }
+    items_.push_back(std::move(value));
   }
 
-  static Address pointer_to(const Located& each) {
-    return each.place.hops.empty() ? Address::null : each.place.hops.back().pointer.begin;
-  }
-
-  // Items behind the same pointer are one group, and shorter ways to a pointer come first.
-  void add_groups(std::vector<Located>& maps, bool is_captured) {
-    std::vector<Address> pointers;
-    pointers.reserve(maps.size());
-    for (const Located& each : maps) pointers.push_back(pointer_to(each));
-    const auto key = [&](const Located& each) {
-      const int rank = rank_in_clauses(*each.given);
-      return std::tuple(each.place.hops.empty() ? 0 : each.place.hops.back().depth + 1,
-                        std::find(pointers.begin(), pointers.end(), pointer_to(each)),
-                        !is_captured && names_member(each.given->object),
-                        is_captured && each.given->is_alloc && rank != 0 ? 4 : rank);
+  // Clang passes a kernel's variables as it uses them. Flang starts with those that the clauses
+  // name, and its components come after the rest, as do the variables that an update copies back.
+  void number_turns() {
+    const auto key = [&](const MapperUses::value_type& each) {
+      const ListItem& given = *each.second;
+      const auto& captured = directive_.captured;
+      const bool is_named_first =
+          given.object.variable->is_fortran && !has(given.type, MapType::implicit);
+      return std::tuple(directive_.kind() == EventKind::kernel &&
+                            given.object.variable->residence != Variable::Residence::host,
+                        is_named_first
+                            ? -1
+                            : std::ranges::find(captured, given.object.variable) - captured.begin(),
+                        is_fortran_component(given),
+                        directive_.kind() == EventKind::update && has(given.type, MapType::from));
     };
-    std::stable_sort(maps.begin(), maps.end(),
-                     [&](const Located& a, const Located& b) { return key(a) < key(b); });
-    for (auto first = maps.begin(); first != maps.end();) {
-      const auto end = std::find_if(first, maps.end(), [&](const Located& each) {
-        return pointer_to(each) != pointer_to(*first);
-      });
-      add_group({first, end}, is_captured);
-      first = end;
+    if (std::ranges::is_sorted(written_, {}, key)) return;
+    MapperUses sorted = written_;
+    std::ranges::stable_sort(sorted, {}, key);
+    absl::flat_hash_map<const Variable*, std::uint64_t> turns;
+    for (const auto& [index, given] : sorted) {
+      const std::uint64_t turn =
+          turns.try_emplace(given->object.variable, turns.size() + 1).first->second;
+      items_[index].native_bits |= turn << lowering::turn_shift;
     }
-  }
-
-  void add_group(Group group, bool is_captured) {
-    const std::size_t first = items_.size();
-    MemberSpan span;
-    std::vector<const Located*> undivided;
-    for (const Located& each : group) {
-      if (is_captured && add_gaps(each, group, items_)) {
-        span.add(each.place.field, each.place.range(), false);
-      } else {
-        undivided.push_back(&each);
-      }
-    }
-    for (const Located* each : undivided) {
-      const bool is_strided = add_item(*each);
-      span.add(each->place.field,
-               {each->place.begin, is_strided ? each->place.type->bytes : each->place.bytes},
-               is_strided || is_open_section(each->given->object));
-    }
-    const auto& [last, place] = group.back();
-    Address target = place.begin;
-    if (span.is_needed(group.size())) {
-      const Type& structure =
-          place.hops.empty() ? *last->object.variable->type : *place.hops.back().type->element;
-      span.insert(items_, first, {place.base, structure.bytes}, last->owner);
-      target = items_[first].begin;
-    }
-    if (!place.hops.empty())
-      items_.push_back(machine_.attachment(place.hops.back(), target, last->object.name));
-  }
-
-  /// Returns whether it is strided.
-  bool add_item(const Located& each) {
-    const auto& [given, place] = each;
-    Item& item = items_.emplace_back(item_of(directive_, each));
-    const bool has_stride = std::any_of(place.dimensions.begin(), place.dimensions.end(),
-                                        [](const Dimension& one) { return one.stride != 1; });
-    if (!is_update_ || (place.is_contiguous() && !has_stride)) return false;
-    // Clang leaves out whatever lies between the base and the first section.
-    std::uint64_t piece_bytes = 0;
-    for (const Dimension& dimension : place.dimensions) {
-      if (!dimension.is_given) break;
-      item.words.insert(item.words.end(), {dimension.first, dimension.count,
-                                           dimension.stride * dimension.element_bytes});
-      piece_bytes = dimension.element_bytes;
-    }
-    item.words.insert(item.words.end(), {0, 1, piece_bytes});
-    item.bytes = item.words.size() / 3;
-    item.type |= MapType::strided;
-    if (given->mapper != nullptr || item.bytes > dimension_limit) {
-      fail(given->object.at,
-           "expected a strided section to have no mapper, and fewer than 64 dimensions");
-    }
-    return true;
   }
 
   // An item that maps the same storage asks for the address itself.
   void ask_for_address(const ListItem& given) {
     const Place place = machine_.locate(given.object);
     const bool is_pointer =
-        given.role == ListItem::Role::use_device_pointer && place.type->kind == Type::Kind::pointer;
+        given.role == Role::use_device_pointer && place.type->kind == Type::Kind::pointer;
     const Address address = is_pointer ? machine_.pointer_of(given.object).target : place.base;
-    auto item = std::find_if(items_.begin(), items_.end(), [&](const Item& each) {
-      return each.base == address && each.member_of == 0 && !has(each.type, MapType::attach) &&
-             std::any_of(directive_.items.begin(), directive_.items.end(),
-                         [&](const ListItem& map) {
-                           return map.role == ListItem::Role::map && map.object.name == each.name &&
-                                  map.object.variable == given.object.variable;
-                         });
+    const auto mapped = std::ranges::find_if(written_, [&](const auto& each) {
+      const Expression& object = each.second->object;
+      return object.variable == given.object.variable && items_[each.first].base == address &&
+             !names_member(object) && object.variable->type->kind != Type::Kind::descriptor;
     });
-    if (item == items_.end())
-      item = items_.insert(item, {.base = address, .begin = address, .name = given.owner});
-    item->type |= MapType::returns_address;
-    item->device_address = Machine::on_device(address);
+    if (mapped == written_.end())
+      items_.push_back({.base = address, .begin = address, .name = given.owner});
+    Item& item = mapped != written_.end() ? items_[mapped->first] : items_.back();
+    item.type |= MapType::returns_address;
+    item.device_address = Machine::on_device(address);
   }
 
   Machine& machine_;
   const Directive& directive_;
   std::vector<Item>& items_;
-  bool is_update_;
+  std::vector<Located> maps_;
+  /// Each list item that has an item, after the index of that.
+  MapperUses written_;
 };
 
 }  // namespace

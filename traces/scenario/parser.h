@@ -193,6 +193,8 @@ class Parser {
   void note_write(Kernel& parsed, Variable& variable);
   void note_uses(Kernel& parsed, std::size_t mark);
   void scan_loop(Kernel& parsed, Loop loop, std::size_t first_item, AccFlag levels, bool has_body);
+
+  // implicit_clauses.cpp
   void add_openmp_defaults(Kernel& parsed, Variable& variable);
   void add_openacc_defaults(Kernel& parsed, Variable& variable);
 

@@ -106,9 +106,13 @@ void Machine::apply_subscript(Dimension& dimension, const Selector& selector,
   }
 }
 
+Address Machine::address_of(const Variable& variable) const {
+  const auto elsewhere = moved.find(&variable);
+  return elsewhere != moved.end() ? elsewhere->second : variable.address;
+}
+
 Place Machine::locate(const Expression& object, bool itself) {
-  const auto elsewhere = moved.find(object.variable);
-  const Address start = elsewhere != moved.end() ? elsewhere->second : object.variable->address;
+  const Address start = address_of(*object.variable);
   Place place{start, start, 0, object.variable->type};
   Shape shape;
   std::size_t depth = 0;

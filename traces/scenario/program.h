@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "traces/entry_points.h"
+#include "traces/lowering/notes.h"
 #include "traces/scenario/tokens.h"
 
 namespace tofrom::scenario {
@@ -30,10 +31,7 @@ constexpr std::uint64_t round_up(std::uint64_t bytes, std::uint64_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
 }
 
-template <Flags Enum>
-constexpr Enum without(Enum set, Enum unwanted) {
-  return static_cast<Enum>(bits(set) & ~bits(unwanted));
-}
+using lowering::without;
 
 struct Type;
 
@@ -90,6 +88,10 @@ struct Variable {
   Address address{};
   bool is_fortran = false;
   bool is_constant = false;
+  /// It is declared outside a `main` that the scenario has.
+  bool is_global = false;
+  /// Fortran's attribute.
+  bool is_target = false;
   /// Its value, as far as the text so far tells without being run.
   std::optional<std::int64_t> initial{};
   /// It counts a loop or sizes an array in one, so nothing may assign it.
@@ -240,8 +242,8 @@ struct ListItem {
   Role role{};
   /// OpenMP's.
   MapType type{};
-  /// Its map type is `alloc`, which Clang sorts apart from `release`.
-  bool is_alloc = false;
+  /// OpenACC's `kernels` uses this scalar or pointer, and no clause names it.
+  bool is_kernels_scalar = false;
   const Mapper* mapper = nullptr;
   AccFlag flags{};
   /// The name of the whole variable.
@@ -276,7 +278,7 @@ struct Directive {
   bool is_region = false;
   bool nowait = false;
   std::vector<ListItem> items{};
-  /// The variables that a kernel takes as arguments, in order.
+  /// The variables that a kernel uses, in order.
   std::vector<Variable*> captured{};
   Expression condition{}, device{}, queue{}, gangs{}, workers{}, lanes{};
   std::vector<Expression> waits{};

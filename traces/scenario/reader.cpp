@@ -14,7 +14,8 @@ constexpr Address image_handle{0x40'0000};
 
 class Runner final : public Source {
  public:
-  Runner(File file, Symbols& symbols) : name_(file.name()), file_bytes_(file.size()) {
+  Runner(File file, Symbols& symbols)
+      : name_(file.name()), file_bytes_(file.size()), mappers_(machine_, symbols) {
     const auto refusal = [&](const char* reason) {
       return Error(
           "{} is not a tofrom trace: it is not in the binary form, has no line '{} {}', and {}",
@@ -192,10 +193,11 @@ class Runner final : public Source {
     const Place place = machine_.locate(descriptor);
     Event& event = machine_.emit(entry_point_named(symbol), descriptor.site).event;
     event.device = machine_.openacc_device;
-    event.items = {place.item({}, descriptor.name),
-                   machine_.attachment(hop, hop.target, descriptor.name)};
-    for (Item& item : event.items)
-      item.type |= flag_if(event.kind == EventKind::exit, MapType::delete_);
+    const MapType type = flag_if(event.kind == EventKind::exit, MapType::delete_);
+    const ListItem given{.object = descriptor, .owner = descriptor.name};
+    add_notes(machine_, {&given, place}, event.items);
+    event.items.push_back(place.item(type, descriptor.name));
+    event.items.emplace_back(machine_.attachment(hop, hop.target, descriptor.name)).type |= type;
   }
 
   void call(const Directive& directive) {
@@ -232,7 +234,7 @@ class Runner final : public Source {
       record.teams = directive.gangs ? machine_.require_int(directive.gangs) : -1;
     if (directive.lanes) record.thread_limit = machine_.require_int(directive.lanes);
     MapperUses mappers = lower_openmp(machine_, directive, event.items);
-    run_mappers(machine_, mappers, event.items);
+    mappers_.run(mappers, event.items);
     return mappers;
   }
 
@@ -277,13 +279,8 @@ class Runner final : public Source {
     }
     for (const Variable* variable : region.moved) machine_.moved.erase(variable);
     std::vector<Item>& items = region.start.items;
-    if (directive.is_openacc()) items.clear();
-    // The data need not be present any longer.
-    for (Item& item : items) {
-      item.type = without(item.type, MapType::present);
-      item.device_address = {};
-    }
-    run_mappers(machine_, region.mappers, items);
+    if (region.mappers.empty()) items.clear();
+    mappers_.run(region.mappers, items);
     constexpr EntryPoint openacc_end = entry_point_named("GOACC_data_end");
     constexpr EntryPoint openmp_end = entry_point_named("__tgt_target_data_end_mapper");
     Event& end =
@@ -297,6 +294,7 @@ class Runner final : public Source {
   std::uint64_t file_bytes_;
   Program program_;
   Machine machine_{program_};
+  Mappers mappers_;
   std::size_t next_ = 0;
   std::size_t next_record_ = 0;
   std::vector<Loop> loops_;

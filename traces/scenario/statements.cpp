@@ -306,6 +306,7 @@ void Parser::expect_end(std::string_view what, Position start) {
 void Parser::program_unit() {
   const Token& first = tokens_.next();
   if (tokens_.take("main")) {
+    for (Variable& variable : program_.variables) variable.is_global = true;
     tokens_.skip_brackets();
     tokens_.skip_stops();
     if (!tokens_.at("{")) tokens_.expected("'{'");
