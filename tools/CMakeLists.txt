@@ -12,6 +12,6 @@ target_compile_definitions(tofrom PRIVATE
   TOFROM_VERSION="${PROJECT_VERSION}"
   TOFROM_RECORDER_NAME="$<TARGET_FILE_NAME:tofrom_recorder>"
   TOFROM_CPU_DEVICE_NAME="cpu-device/$<TARGET_FILE_NAME:tofrom_cpu_device>")
-add_dependencies(tofrom tofrom_cpu_device tofrom_recorder tofrom_runner)
+add_dependencies(tofrom tofrom_cpu_device tofrom_gpu_devices tofrom_recorder tofrom_runner)
 set_target_properties(tofrom PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 install(TARGETS tofrom RUNTIME DESTINATION bin)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <exception>
 
+#include "devices/device.h"
 #include "replay/wording.h"
 #include "tools/commands.h"
 #include "traces/error.h"
@@ -36,7 +37,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   Invocation invocation;
   for (const auto add : {add_record, add_replay, add_check, add_explain, add_diff, add_rerun,
-                         add_fuzz, add_reduce, add_runtimes, add_convert}) {
+                         add_fuzz, add_reduce, add_runtimes, add_calibrate, add_convert}) {
     add(app, invocation);
   }
   if (argc == 1) fmt::print(stderr, "{}", app.help());
@@ -63,8 +64,10 @@ int main(int argc, char** argv) {
     return tofrom::tools::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "tofrom: %s\n", tofrom::printable(error.what()).c_str());
-    if (dynamic_cast<const tofrom::Unavailable*>(&error) != nullptr)
+    if (dynamic_cast<const tofrom::Unavailable*>(&error) != nullptr ||
+        dynamic_cast<const tofrom::devices::DeviceError*>(&error) != nullptr) {
       return tofrom::tools::exit_unavailable;
+    }
     const auto* not_started = dynamic_cast<const tofrom::StartError*>(&error);
     return not_started != nullptr ? not_started->status : tofrom::tools::exit_bad_input;
   }

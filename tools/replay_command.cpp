@@ -1,5 +1,4 @@
-#include <unistd.h>
-
+#include "devices/backends.h"
 #include "replay/listing/event_listing.h"
 #include "replay/listing/table_dump.h"
 #include "replay/summary/summary.h"
@@ -20,6 +19,10 @@ struct ReplayCommandOptions {
   std::string events;
   /// `end` or an event's number; empty for none.
   std::string table;
+  std::string device = "sim";
+  std::vector<int> cards;
+  std::vector<std::string> changes;
+  bool no_check = false;
 };
 
 std::pair<std::uint64_t, std::uint64_t> parse_events(std::string_view text) {
@@ -42,15 +45,31 @@ std::optional<std::uint64_t> parse_table(std::string_view text) {
 ReplayResult replay_with_progress(TraceReader& trace, const RuleChoice& rules,
                                   ReplayOptions options, bool lists_events) {
   ProgressBar bar;
-  if (isatty(STDERR_FILENO) != 0 && !lists_events) {
-    options.on_progress = [&](double fraction) { bar.show(fraction); };
-  }
+  if (!lists_events) options.on_progress = [&](double fraction) { bar.show(fraction); };
   return replay(trace, rules, options);
+}
+
+DeviceOptions parse_device_options(const ReplayCommandOptions& options) {
+  if (options.device == "sim" &&
+      (!options.cards.empty() || !options.changes.empty() || options.no_check)) {
+    throw Error("--card, --apply and --no-check need --device host, cuda or hip");
+  }
+  DeviceOptions parsed{.checks_contents = !options.no_check, .translates = options.translate};
+  if (!options.cards.empty()) parsed.cards = options.cards;
+  for (const std::string& change : options.changes) {
+    const auto bit = find_word(tuning_names, change);
+    if (!bit) throw Error("--apply takes {}; not '{}'", fmt::join(tuning_names, ", "), change);
+    parsed.tuning |= static_cast<Tuning>(1U << *bit);
+  }
+  return parsed;
 }
 
 int run_replay(const ReplayCommandOptions& options) {
   const RuleChoice rules(options.runtime);
+  DeviceOptions device_options = parse_device_options(options);
   TraceReader trace(options.trace);
+  const auto device =
+      options.device == "sim" ? nullptr : devices::open_backend(options.device, own_file("."));
   const Symbols& symbols = trace.symbols();
   ReplayOptions watchers;
   watchers.translates = options.translate;
@@ -67,14 +86,24 @@ int run_replay(const ReplayCommandOptions& options) {
   if (table_event > result.events) {
     throw Error("--table={} is past the last event, which is {}", options.table, result.events);
   }
+  std::optional<DeviceResult> on_device;
+  if (device) {
+    ProgressBar bar("on the device");
+    device_options.on_progress = [&](double fraction) { bar.show(fraction); };
+    on_device = replay_on_device(trace, rules, *device, device_options);
+  }
   if (options.json) {
-    fmt::print("{}", summary_json(result, symbols, table ? &table->mappings() : nullptr));
+    fmt::print("{}", summary_json(result, symbols, table ? &table->mappings() : nullptr,
+                                  on_device ? &*on_device : nullptr));
   } else {
     if (listing) fmt::print("\n");
     if (table) fmt::print("{}\n", table->text(symbols));
-    fmt::print("{}", summary_text(result, symbols, {options.top, wants_colour()}));
+    const SummaryStyle style{options.top, wants_colour()};
+    fmt::print("{}", summary_text(result, symbols, style));
+    if (on_device) fmt::print("\n{}", device_text(*on_device, symbols, style));
   }
-  return result.has_mismatch() ? exit_mismatch : exit_clean;
+  const bool is_wrong = result.has_mismatch() || (on_device && on_device->has_wrong_bytes());
+  return is_wrong ? exit_mismatch : exit_clean;
 }
 
 }  // namespace
@@ -93,9 +122,27 @@ void add_replay(CLI::App& app, Invocation& invocation) {
       ->type_name("RULES");
   command.add_flag("--translate", options.translate,
                    "Turn the calls into those of that runtime's own compiler, and do not verify");
-  command.add_option("--device", "Where to replay: in simulation")
-      ->type_name("TEXT")
-      ->check(CLI::IsMember({"sim"}));
+  std::vector<std::string> places{"sim"};
+  places.insert(places.end(), devices::backend_names.begin(), devices::backend_names.end());
+  command
+      .add_option("--device", options.device,
+                  "In simulation, or with real copies whose bytes are checked and timed")
+      ->capture_default_str()
+      ->transform(CLI::IsMember(places, CLI::ignore_case));
+  command
+      .add_option("--card", options.cards,
+                  "The card to use; with a list, the card for each of the trace's devices")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("N,...");
+  command
+      .add_option(
+          "--apply", options.changes,
+          fmt::format("Do better than the runtime, with any of {}", fmt::join(tuning_names, ",")))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  command.add_flag("--no-check", options.no_check, "Only time the device; do not check contents");
   auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.add_option("--top", options.top, "Rows in the table of lines; 0 for all")
       ->capture_default_str()

@@ -53,10 +53,49 @@ Json json_of(const std::optional<Abort>& first, const Symbols& symbols) {
                                    {"message", explanation(first->effect.reason)}});
 }
 
+Json json_of(const devices::Contents& contents, const Symbols& symbols) {
+  Json json{{"checked_bytes", contents.checked_bytes},
+            {"wrong_bytes", contents.wrong_bytes},
+            {"followed_pointers", contents.followed_pointers},
+            {"first_wrong", nullptr}};
+  if (const auto& first = contents.first_wrong) {
+    json["first_wrong"] =
+        at(symbols[first->moment.site], {{"event", first->moment.event},
+                                         {"variable", or_null(symbols[first->name].text)},
+                                         {"message", first->where()}});
+  }
+  return json;
+}
+
+Json json_of(const DeviceResult& device, const Symbols& symbols) {
+  const devices::Calls& calls = device.calls;
+  const auto json_of_card = [](const std::pair<int, devices::Card>& card) {
+    return Json{{"card", card.first}, {"name", card.second.name}};
+  };
+  const auto json_of_assumption = [&](const Assumption& each) {
+    return at(symbols[each.from], {{"variable", or_null(symbols[each.name].text)},
+                                   {"host_may_read", each.is_upload},
+                                   {"copies", each.copies},
+                                   {"until", at(symbols[each.until], Json::object())}});
+  };
+  return {{"device_seconds", device.seconds},
+          {"contents", device.contents ? json_of(*device.contents, symbols) : Json()},
+          {"cards", array_of(device.cards, json_of_card)},
+          {"applied", names_of(device.tuning)},
+          {"device_calls",
+           {{"allocations", calls.allocations},
+            {"pins", calls.pins},
+            {"copies", calls.copies},
+            {"launches", calls.launches},
+            {"events", calls.events},
+            {"waits", calls.waits}}},
+          {"assumptions", array_of(device.assumptions, json_of_assumption)}};
+}
+
 }  // namespace
 
 std::string summary_json(const ReplayResult& result, const Symbols& symbols,
-                         const std::vector<Mapping>* table) {
+                         const std::vector<Mapping>* table, const DeviceResult* device) {
   Json json{
       {"schema", 1},
       {"runtime", result.runtime},
@@ -86,6 +125,10 @@ std::string summary_json(const ReplayResult& result, const Symbols& symbols,
   if (result.first_undefined) json["undefined"]["count"] = result.undefined;
   if (table != nullptr) {
     json["table"] = array_of(*table, [&](const Mapping& each) { return json_of(each, symbols); });
+  }
+  if (device != nullptr) {
+    json.update(json_of(*device, symbols));
+    for (const std::string& note : device->notes) json["notes"].push_back(note);
   }
   return dump(json);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "replay/device/device_replay.h"
 #include "replay/replay.h"
 
 namespace tofrom {
@@ -17,8 +18,11 @@ struct SummaryStyle {
 /// For a terminal. The verdict comes last, where it stays in view.
 std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style);
 
-/// One JSON object, as docs/replay.md describes it. `table` is included if it is not null.
+/// What follows that, after a replay on a device.
+std::string device_text(const DeviceResult& result, const Symbols& symbols, SummaryStyle style);
+
+/// One JSON object, as docs/replay.md describes it. The last two are included if they are not null.
 std::string summary_json(const ReplayResult& result, const Symbols& symbols,
-                         const std::vector<Mapping>* table);
+                         const std::vector<Mapping>* table, const DeviceResult* device = nullptr);
 
 }  // namespace tofrom

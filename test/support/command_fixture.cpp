@@ -192,7 +192,29 @@ Json CommandTest::verify(const std::string& trace) {
   const Json& verified = replayed.at("verified");
   EXPECT_TRUE(verified.is_object() && verified.at("compared") > 0 && verified.at("mismatches") == 0)
       << verified << replayed.at("notes");
+  if (traces_on_device_ == 0) expect_right_bytes(trace);
   return replayed;
+}
+
+void CommandTest::expect_right_bytes(const std::string& trace, const Words& options) {
+  for (const Words& path : {Words{}, Words{"--apply", "pool,pin,batch,overlap"}}) {
+    const Json replayed = replay(trace, options + path + Words{"--device", "host"});
+    const Json& totals = replayed.at("totals");
+    EXPECT_EQ(replayed.at("contents").at("wrong_bytes"), 0);
+    if (totals.at("to_device").at("bytes") != 0 || totals.at("from_device").at("bytes") != 0) {
+      EXPECT_GT(replayed.at("contents").at("checked_bytes"), 0);
+    }
+  }
+  ++traces_on_device_;
+  if (const char* kept = std::getenv("TOFROM_KEEP_TRACES"); kept != nullptr && options.empty()) {
+    const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+    std::string name = std::string(test.test_suite_name()) + '.' + test.name() + '.' +
+                       std::to_string(traces_on_device_);
+    std::replace(name.begin(), name.end(), '/', '.');
+    EXPECT_EQ(
+        run_tofrom({"convert", trace, "--format", "binary", "-o", fs::path(kept) / name}).status,
+        0);
+  }
 }
 
 void CommandTest::expect_lossless_conversion(const Json& replayed) {

@@ -57,8 +57,12 @@ class CommandTest : public testing::Test {
   Outcome record(const Words& command, const Words& options = {}, const Words& settings = {});
   /// Expects status 0.
   Json replay(const std::string& trace = "run", const Words& options = {});
-  /// Also expects that something was compared, and that nothing differed.
+  /// Also expects that something was compared, and that nothing differed. A test's first such trace
+  /// goes to `expect_right_bytes` as well.
   Json verify(const std::string& trace = "run");
+  /// Replays on the host device, by the faithful and by the tuned path. If TOFROM_KEEP_TRACES names
+  /// a folder, it keeps a copy there for test/gpu/run.
+  void expect_right_bytes(const std::string& trace, const Words& options = {});
   /// Takes "run" through text and binary, and expects `replayed` from each.
   void expect_lossless_conversion(const Json& replayed);
   void expect_refusal(const Words& arguments, const std::string& cause);
@@ -68,6 +72,7 @@ class CommandTest : public testing::Test {
 
  private:
   Words history_;
+  int traces_on_device_ = 0;
 };
 
 /// For tests that need the built programs.
