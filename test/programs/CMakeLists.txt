@@ -118,6 +118,11 @@ foreach(source
   tofrom_gcc_program(by_gcc/${name} ${source})
 endforeach()
 tofrom_gcc_program(scenarios/gcc_library.so scenarios/gcc_library.c -shared -fPIC)
+foreach(name evidence harmless)
+  tofrom_offload_program(scenarios/${name} scenarios/${name}.c)
+  tofrom_gcc_program(scenarios/gcc_${name} scenarios/${name}.c)
+endforeach()
+tofrom_gcc_program(scenarios/gcc_harmless_with_asan scenarios/harmless.c -fsanitize=address)
 tofrom_program(scenarios/loader_with_runpath scenarios/loader.c "${TOFROM_GCC}" ${c_options}
   "-Wl,--enable-new-dtags,-rpath,$ORIGIN")
 tofrom_program(counting/libgomp-plugin-nvptx.so.1 scenarios/counting_plugin.c "${TOFROM_GCC}"

@@ -131,6 +131,16 @@ class RandomTraces {
     made.end_us = any();
     made.truth.resize(below(3));
     for (Operation& each : made.truth) each = operation();
+    made.evidence.resize(below(3));
+    for (Observation& each : made.evidence) {
+      each = {pick<EvidenceKind>(text::evidence_words.size()),
+              pick<Moment>(text::moment_words.size()),
+              any<std::int32_t>(),
+              {address(), any()},
+              any(),
+              any(),
+              SiteId{symbol()}};
+    }
     const std::uint64_t dimensions = below(2);
     do {
       event.items.resize(below(4));

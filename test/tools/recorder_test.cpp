@@ -254,12 +254,15 @@ TEST_F(Recorder, TableAgreesWithTheRuntimesOwnDump) {
 using RecorderLibrary = CommandTest;
 
 TEST_F(RecorderLibrary, NeedsOnlyTheCLibrary) {
-  const std::string dynamic = run({TOFROM_READELF, "--dynamic", TOFROM_RECORDER}).out;
+  const fs::path with_contents =
+      fs::path(TOFROM_RECORDER).replace_filename("libtofrom-contents-recorder.so");
+  const std::string dynamic =
+      run({TOFROM_READELF, "--dynamic", TOFROM_RECORDER, with_contents}).out;
   EXPECT_THAT(dynamic, HasSubstr("[libc.so"));
   for (const std::string& word : words_of(dynamic)) {
     if (!word.starts_with("[lib")) continue;
     EXPECT_THAT(word, AnyOf(StartsWith("[libc."), StartsWith("[libdl."), StartsWith("[libpthread."),
-                            StartsWith("[libtofrom-recorder.")));
+                            StartsWith("[libtofrom-")));
   }
 }
 

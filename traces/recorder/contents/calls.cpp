@@ -55,7 +55,7 @@ void after_fork() {
   pthread_mutex_unlock(&watchers_mutex);
   is_watchers_work = false;
   const OwnWork own;
-  resume_watches({0, gettid()});
+  resume_watches({0, own_thread()});
 }
 
 // Handlers run before a fork in the reverse order of these calls. The pool's lock is taken under
@@ -79,6 +79,7 @@ void meet_runtime_once() {
     meet_devices();
     take_over_device_allocation();
     pthread_atfork(&before_fork, &after_fork, [] {
+      known_thread = 0;
       forget_pauses_of_other_threads(own_pauses);
       after_fork();
     });
@@ -114,7 +115,7 @@ void begin_visit(Visit& visit) {
   if (visit.table == nullptr || !is_directive(visit)) return;
   if (!visit.looks) report(evidence(EvidenceKind::unwatched, Moment::before, visit.device, {}));
   report_ended_frames();
-  learn_pointers(visit);
+  learn_from_items(visit);
   if (!visit.watches) return;
   report_oversized_items(visit);
   if (visit.kind != EventKind::exit && visit.kind != EventKind::update) return;
@@ -245,7 +246,7 @@ class ContentsWatcher final : public Watcher {
       const bool is_task = has(call.header.traits | row_of(call.header.entry).traits,
                                Trait::nowait | Trait::deferred) &&
                            visit.queue() == Queue::none;
-      resume_watches({visit.round, visit.arms ? (is_task ? getpid() : gettid()) : 0});
+      resume_watches({visit.round, visit.arms ? (is_task ? getpid() : own_thread()) : 0});
       call.visit = nullptr;
       if (!is_region(visit) || visit.kind != EventKind::enter) return destroy(&visit);
       visit.outer_region = std::exchange(innermost_region, &visit);

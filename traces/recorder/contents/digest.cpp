@@ -1,6 +1,7 @@
 #include "traces/recorder/contents/digest.h"
 
 #define XXH_INLINE_ALL
+#include <sys/random.h>
 #include <xxhash.h>
 
 #include "traces/recorder/contents/poison.h"
@@ -10,12 +11,23 @@
 namespace tofrom::recorder::contents {
 namespace {
 
+// With a known seed, the hash of a scalar would give its value away.
+uint64_t secret_seed() {
+  static constinit uint64_t seed = 0;
+  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0) seed = system_clock_ns(CLOCK_MONOTONIC);
+  });
+  return seed;
+}
+
 /// `view(piece, scratch)` gives its bytes, or null.
 template <class View>
 uint64_t hash_in_pieces(Extent all, View view) {
   auto* scratch = static_cast<std::byte*>(take_memory(piece_bytes));
-  uint64_t hash = 0;
-  for (uint64_t at = all.begin; at < all.end && scratch != nullptr; at += piece_bytes) {
+  if (scratch == nullptr) return 0;
+  uint64_t hash = secret_seed();
+  for (uint64_t at = all.begin; at < all.end; at += piece_bytes) {
     const Extent piece = all.shared_with(Extent::of(at, piece_bytes));
     const std::byte* bytes = view(piece, scratch);
     hash = bytes != nullptr ? XXH3_64bits_withSeed(bytes, piece.bytes(), hash) : 0;

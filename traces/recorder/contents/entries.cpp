@@ -97,11 +97,13 @@ void find_declared_variables(Visit& visit) {
   }
 }
 
-void learn_pointers(Visit& visit) {
+void learn_from_items(Visit& visit) {
   for (const Named& item : visit.items) {
     if (item.role == Named::Role::value) continue;
     visit.table->entries.for_each_in(item.sought(), [&](Entry& entry) {
       entry.is_chosen |= item.is_chosen;
+      // What is freed in it may be anyone's.
+      if (item.is_oversized) entry.is_lost = true;
       if (item.role == Named::Role::pointer) add_pointer(entry, item.host.begin, item.base);
     });
   }
@@ -111,7 +113,7 @@ void meet_entries(Visit& visit) {
   for (const Named& item : visit.items) {
     if (!runtime.is_llvm && item.role != Named::Role::value) follow_gomp_table(visit, item);
   }
-  learn_pointers(visit);
+  learn_from_items(visit);
   for (const Extent host : visit.fresh) {
     Entry* entry = visit.table->entries.first_in(host);
     if (entry == nullptr || !std::exchange(entry->is_new, false) || !visit.watches) continue;

@@ -138,23 +138,30 @@ uint64_t size_of_allocation_at(uint64_t address) {
   return size >> size_bits == 0 && address % (1U << alignment_bits) == 0 ? size : 0;
 }
 
+// Another allocator is reached by a jump. A sanitizer's judges a leak by who called it.
+//
 // The parameters have other names in libc's headers, which are reserved ones.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 TOFROM_HOOK void* malloc(size_t bytes) noexcept {
   const Allocator* next = allocator();
-  return next != nullptr ? remembered(next->allocate(bytes), bytes) : nullptr;
+  if (next == nullptr) return nullptr;
+  if (!next->is_libcs) return next->allocate(bytes);
+  return remembered(next->allocate(bytes), bytes);
 }
 
 TOFROM_HOOK void* calloc(size_t count, size_t bytes) noexcept {
   const Allocator* next = allocator();
-  return next != nullptr ? remembered(next->allocate_zeroed(count, bytes), count * bytes) : nullptr;
+  if (next == nullptr) return nullptr;
+  if (!next->is_libcs) return next->allocate_zeroed(count, bytes);
+  return remembered(next->allocate_zeroed(count, bytes), count * bytes);
 }
 
 TOFROM_HOOK void* realloc(void* block, size_t bytes) noexcept {
   const Allocator* next = allocator();
   if (next == nullptr) return nullptr;
   Extent lost = extent_of_block(block);
+  if (!next->is_libcs && !is_of_interest(lost)) return next->reallocate(block, bytes);
   before_freeing(lost);
   forget_size(block);
   void* result = next->reallocate(block, bytes);

@@ -84,12 +84,20 @@ void drop_flights(Predicate goes) {
   });
 }
 
-void drop_stale_bytes(Extent host) {
+template <class Predicate>
+void drop_stale_bytes_if(Predicate goes) {
   stale_bytes.remove_if([&](const Suspect& suspect) {
-    if (!host.holds(suspect.address)) return false;
-    interest.remove(Extent::of(suspect.address, 1));
+    if (!goes(suspect.bytes)) return false;
+    interest.remove(Extent::of(suspect.bytes.begin, 1));
     return true;
   });
+}
+
+void drop_stale_bytes(Extent host) {
+  drop_stale_bytes_if([&](Extent bytes) { return host.holds(bytes.begin); });
+  for (Suspect& suspect : stale_bytes.all()) {
+    if (host.holds(suspect.bytes.end - 1)) suspect.bytes.end = suspect.bytes.begin + 1;
+  }
 }
 
 // A write that no watch caught still shows in the hash.
@@ -107,14 +115,15 @@ void judge(Findings& findings, const Suspect& suspect, Access access) {
   raw::Evidence seen = suspect.seen;
   const bool is_store = access.kind == Access::Kind::store;
   if (seen.kind == EvidenceKind::host_read) {
-    drop_stale_bytes(Extent::of(suspect.address, 1));
+    const size_t before = stale_bytes.count;
+    drop_stale_bytes_if([&](Extent bytes) { return bytes.end == suspect.bytes.end; });
     seen.count = access.kind != Access::Kind::load_or_idle_store ? 1 : 0;
-    if (!is_store) findings.add(seen, access.code);
+    if (!is_store && stale_bytes.count != before) findings.add(seen, access.code);
     return;
   }
   if (is_store) seen.kind = EvidenceKind::wrote_in_flight;
   drop_flights([&](const Flight& flight) {
-    if (flight.host.begin != suspect.address) return false;
+    if (!flight.host.holds(suspect.bytes.begin)) return false;
     findings.add(seen, access.code);
     return true;
   });
@@ -147,10 +156,11 @@ void turn_on() {
   for (size_t i = 0; i < flights.count; ++i) {
     const QueuedFlight& flight = flights.items[i];
     const uint64_t age = flights.count - i;
-    armed.add({race_with(flight, false, Extent::of(flight.host.begin, 1)), flight.host.begin,
+    armed.add({race_with(flight, false, Extent::of(flight.host.begin, 1)), flight.host,
                flight.changes_host ? age : page_trap_count + age,
                flight.is_download ? Suspect::Sought::load : Suspect::Sought::store});
   }
+  if (armed.count == 1 && armed.items[0].bytes.bytes() > 1) armed.add(armed.items[0].last_byte());
   arm(armed.all(), last_watching.round, last_watching.thread);
   for (size_t i = 0; i < flights.count; ++i) {
     const QueuedFlight& flight = flights.items[i];
@@ -175,13 +185,13 @@ void resume_host_watches(Watching watching) {
 
 void forget_pauses_of_other_threads(int own_pauses) { pauses = own_pauses; }
 
-void suspect_host_read(int device, Extent looked_at, uint64_t address, uint64_t rank) {
+void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t rank) {
   const std::scoped_lock hold(accesses_lock);
   drop_stale_bytes(looked_at);
-  if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].address, 1));
-  const Extent byte = Extent::of(address, 1);
+  if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].bytes.begin, 1));
+  const Extent byte = Extent::of(bytes.begin, 1);
   interest.add(byte);
-  stale_bytes.add({evidence(EvidenceKind::host_read, Moment::before, device, byte), address, rank,
+  stale_bytes.add({evidence(EvidenceKind::host_read, Moment::before, device, byte), bytes, rank,
                    Suspect::Sought::load});
 }
 
@@ -219,8 +229,9 @@ void end_watches_on_freed(Extent host, std::span<const uint64_t> (*callers)()) {
   {
     Findings findings;
     if (std::ranges::none_of(flights.all(), is_in_it) &&
-        std::ranges::none_of(stale_bytes.all(),
-                             [&](const Suspect& suspect) { return host.holds(suspect.address); })) {
+        std::ranges::none_of(stale_bytes.all(), [&](const Suspect& suspect) {
+          return host.holds(suspect.bytes.begin);
+        })) {
       return;
     }
     turn_off(findings);

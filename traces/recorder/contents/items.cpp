@@ -94,8 +94,8 @@ void add_item(Visit& visit, const raw::Item& item, size_t index) {
   (runtime.is_llvm ? add_llvm_item : add_gomp_item)(visit, item, named);
 }
 
-void report_oversized_items(const Visit& visit) {
-  for (const Named& item : visit.items) {
+void report_oversized_items(Visit& visit) {
+  for (Named& item : visit.items) {
     if (item.role != Named::Role::data || item.host.empty()) continue;
     const Extent block = Extent::of(item.base, size_of_allocation_at(item.base));
     uint64_t inside = item.host.bytes();
@@ -105,7 +105,8 @@ void report_oversized_items(const Visit& visit) {
                visit.table->entries.first_in(item.host) == nullptr) {
       inside = readable_bytes(item.host);
     }
-    if (inside < item.host.bytes())
+    item.is_oversized = inside < item.host.bytes();
+    if (item.is_oversized)
       report(evidence(EvidenceKind::oversized, Moment::before, visit.device, item.host, inside));
   }
 }

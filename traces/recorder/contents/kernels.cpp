@@ -1,6 +1,4 @@
 // What a kernel can reach, and what it does with it.
-#include <unistd.h>
-
 #include "traces/recorder/contents/guards.h"
 #include "traces/recorder/contents/report.h"
 #include "traces/recorder/contents/sides.h"
@@ -25,15 +23,15 @@ constexpr size_t most_taints = 16;
 /// Of each entry, for pointers that no item has named.
 constexpr size_t searched_bytes = 4096;
 
-void suspect(Visit& visit, Suspicion suspicion, EvidenceKind kind, uint64_t host, uint64_t address,
+void suspect(Visit& visit, Suspicion suspicion, EvidenceKind kind, uint64_t host, Extent bytes,
              uint64_t value = 0) {
   if (!visit.arms || !is_cpu(visit.device) || visit.suspects.size() == most_suspects ||
       std::ranges::any_of(visit.suspects,
-                          [&](const Suspect& other) { return other.address == address; })) {
+                          [&](const Suspect& other) { return other.bytes.begin == bytes.begin; })) {
     return;
   }
   visit.suspects.add({evidence(kind, Moment::kernel, visit.device, Extent::of(host, 1), 0, value),
-                      address, static_cast<uint64_t>(suspicion),
+                      bytes, static_cast<uint64_t>(suspicion),
                       kind == EvidenceKind::kernel_touched_host ? Suspect::Sought::any_access
                                                                 : Suspect::Sought::load});
 }
@@ -60,7 +58,7 @@ void suspect_host_pointer(Visit& visit, uint64_t place, uint64_t target, bool is
   if (is_in_dead_frame || !read_host(byte, target) || (!runtime.is_llvm && is_declared(target)))
     return;
   suspect(visit, is_mapped ? Suspicion::mapped_host_data : Suspicion::other_host_data,
-          EvidenceKind::kernel_touched_host, target, target, place);
+          EvidenceKind::kernel_touched_host, target, Extent::of(target, 1), place);
 }
 
 void search_for_pointers(Visit& visit, Entry& entry) {
@@ -107,7 +105,7 @@ void look_before_launch(Visit& visit, Entry& entry, Extent host) {
   report_state(EvidenceKind::host_newer, Moment::launch, entry, states.host_newer);
   report_state(EvidenceKind::unset, Moment::launch, entry, states.unset);
   follow_pointers(visit, entry);
-  const auto there = [&](const Spot& spot) { return entry.there_of(spot.hull).begin; };
+  const auto there = [&](const Spot& spot) { return entry.there_of(spot.hull); };
   const bool is_unset_first =
       states.unset.count != 0 && states.unset.hull.holds(states.host_newer.hull.begin);
   if (states.host_newer.count != 0 && !is_unset_first) {
@@ -134,12 +132,13 @@ bool is_runtimes_code(uint64_t code, bool counts_libraries) {
          (counts_libraries && is_one_of({"libc.", "libc-", "libstdc++", "libffi", "libgfortran"}));
 }
 
-void report_access(const Visit& visit, raw::Evidence seen, Access access) {
+/// False if it tells nothing.
+bool report_access(const Visit& visit, raw::Evidence seen, Access access) {
   using Kind = Access::Kind;
   const bool is_on_host = seen.kind == EvidenceKind::kernel_touched_host;
   if (access.kind == Kind::none || (access.kind == Kind::store && !is_on_host) ||
       is_runtimes_code(access.code, is_on_host)) {
-    return;
+    return false;
   }
   // Only OpenACC's kernels have one thread, so that no other can have stored first.
   const bool is_alone = has(row_of(visit.call->header.entry).traits, Trait::openacc);
@@ -149,6 +148,7 @@ void report_access(const Visit& visit, raw::Evidence seen, Access access) {
                                             : seen.kind == EvidenceKind::kernel_read_unset);
   seen.count = is_sure ? 1 : 0;
   report(seen);
+  return true;
 }
 
 void check_block(Visit& visit, Block& block) {
@@ -188,11 +188,18 @@ void before_kernel(Visit& visit) {
     look_before_launch(visit, *visit.table->entries.first_in(host), host);
   }
   visit.writes = Moment::kernel;
-  arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, gettid());
+  if (visit.suspects.size() == 1 && visit.suspects[0].bytes.bytes() > 1)
+    visit.suspects.add(visit.suspects[0].last_byte());
+  arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, own_thread());
 }
 
 void after_kernel_accesses(Visit& visit) {
-  for (Suspect& each : visit.suspects) report_access(visit, each.seen, disarm(each));
+  uint64_t reported_end = 0;
+  for (Suspect& each : visit.suspects) {
+    const Access access = disarm(each);
+    if (each.bytes.end != reported_end && report_access(visit, each.seen, access))
+      reported_end = each.bytes.end;
+  }
   visit.suspects.clear();
 }
 

@@ -31,7 +31,8 @@ struct Tallies {
   Tally unset;
 };
 
-/// As of the last look. While neither hash changes, the tallies hold.
+/// As of the last look. A side that equals its base has the hash 0. While neither hash changes,
+/// the tallies hold.
 struct Chunk {
   uint64_t host_hash;
   uint64_t device_hash;
@@ -200,23 +201,29 @@ class Pass {
     Chunk& chunk =
         reinterpret_cast<Chunk*>(entry_.copies)[(extent.begin - entry_.host.begin) / chunk_bytes];
     const uint64_t there = entry_.there_of(extent).begin;
-    const uint64_t host_hash = hash_of(host.now, extent.bytes());
-    const uint64_t device_hash = hash_of(device.now, extent.bytes());
-    const bool host_changed = std::exchange(chunk.host_hash, host_hash) != host_hash;
-    const bool device_changed = std::exchange(chunk.device_hash, device_hash) != device_hash;
-    // The source of a transfer was looked at just before it, but a GPU may not have been done.
-    if (start_ == Start::no && look_.after == Look::After::nothing && host_changed)
-      host_writes_.add(extent, host);
-    if (start_ == Start::no && look_.after != Look::After::upload && device_changed) {
-      device_writes_.add(extent, device);
-      if (!look_.taints.empty()) spread_.search(extent, there, device.now, device.base);
-    }
     const Extent part = extent.shared_with(look_.host);
     const size_t begin = part.begin - extent.begin;
     const size_t end = part.end - extent.begin;
+    const auto has_changed = [&](uint64_t& hash, Side side) {
+      const bool is_as_base = std::memcmp(side.now, side.base, extent.bytes()) == 0;
+      const uint64_t now = is_as_base ? 0 : hash_of(side.now, extent.bytes());
+      return std::exchange(hash, now) != now;
+    };
+    const bool is_plain = start_ == Start::no && look_.after == Look::After::nothing;
+    const bool host_changed = is_plain && has_changed(chunk.host_hash, host);
+    // The source of a download was looked at just before it, but a GPU may not have been done.
+    const bool device_changed = (is_plain || look_.after == Look::After::download) &&
+                                has_changed(chunk.device_hash, device);
+    if (host_changed) host_writes_.add(extent, host);
+    if (device_changed) device_writes_.add(extent, device);
+    if (device_changed && !look_.taints.empty())
+      spread_.search(extent, there, device.now, device.base);
     if (look_.after != Look::After::nothing) take_as_base(host, device, there, begin, end);
-    if (start_ != Start::no || look_.after != Look::After::nothing || host_changed ||
-        device_changed)
+    if (!is_plain) {
+      has_changed(chunk.host_hash, host);
+      has_changed(chunk.device_hash, device);
+    }
+    if (!is_plain || host_changed || device_changed)
       chunk.tallies = measure(host, device, there, 0, extent.bytes());
     const Tallies found = part == extent ? chunk.tallies : measure(host, device, there, begin, end);
     const auto add = [&](Spot& spot, Tally tally) {

@@ -48,7 +48,7 @@ void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot
 void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const Spot& spot,
                          Staleness staleness) {
   const uint64_t rank = (UINT64_MAX / 4 - visit.number) * 4 + static_cast<uint64_t>(staleness);
-  suspect_host_read(device, looked_at, spot.hull.begin, rank);
+  suspect_host_read(device, looked_at, spot.hull, rank);
 }
 
 void look_after_call(Visit& visit) {

@@ -27,10 +27,12 @@ int has_no_task_team(int /*thread*/) { return 0; }
 
 }  // namespace
 
+pid_t own_thread() { return known_thread != 0 ? known_thread : known_thread = gettid(); }
+
 size_t read_host(void* to, uint64_t from, size_t bytes) {
   const iovec local{to, bytes};
   const iovec remote{bytes_at(from), bytes};
-  const long got = syscall(SYS_process_vm_readv, gettid(), &local, 1UL, &remote, 1UL, 0UL);
+  const long got = syscall(SYS_process_vm_readv, own_thread(), &local, 1UL, &remote, 1UL, 0UL);
   return static_cast<size_t>(std::max(got, 0L));
 }
 

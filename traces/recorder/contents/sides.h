@@ -1,12 +1,19 @@
 // Reaching the host's memory, which may be gone, and a device's, which may be a GPU's.
 #pragma once
 
+#include <sys/types.h>
+
 #include "traces/recorder/contents/extent.h"
+#include "traces/recorder/guest.h"
 
 namespace tofrom::recorder::contents {
 
 /// Memory is read in pieces that stay in a core's own cache.
 inline constexpr size_t piece_bytes = size_t{128} << 10;
+
+/// A forked child must clear it.
+inline TOFROM_THREAD_LOCAL pid_t known_thread = 0;
+pid_t own_thread();
 
 /// Returns how many bytes it got before the first that is not readable. It cannot fault, and no
 /// watchpoint or sanitizer sees it.

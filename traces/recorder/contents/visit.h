@@ -26,6 +26,7 @@ struct Named {
   Extent host;
   /// For data, where its array starts. For a pointer, its bias.
   uint64_t base = 0;
+  bool is_oversized = false;
 
   /// A zero-length section stands for the entry that holds it.
   Extent sought() const { return host.empty() ? Extent::of(host.begin, 1) : host; }
@@ -89,7 +90,7 @@ struct Visit {
 
 // items.cpp
 void add_item(Visit& visit, const raw::Item& item, size_t index);
-void report_oversized_items(const Visit& visit);
+void report_oversized_items(Visit& visit);
 
 // entries.cpp
 void forget_declared_variables();
@@ -99,7 +100,7 @@ bool is_declared(uint64_t address);
 List<Extent>& declared_variables();
 /// Brings the table up to date for the call's items, once their uploads are done.
 void meet_entries(Visit& visit);
-void learn_pointers(Visit& visit);
+void learn_from_items(Visit& visit);
 void remove_entry(Visit& visit, Entry& entry);
 
 // looks.cpp

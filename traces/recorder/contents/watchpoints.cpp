@@ -79,7 +79,7 @@ uint64_t Watchpoint::disarm() {
 void arm(std::span<Suspect> suspects, uint64_t round, pid_t thread) {
   if (suspects.empty() || !has_watchpoints()) return;
   std::sort(suspects.begin(), suspects.end(), [](const Suspect& one, const Suspect& other) {
-    return std::tie(one.rank, one.address) < std::tie(other.rank, other.address);
+    return std::tie(one.rank, one.bytes.begin) < std::tie(other.rank, other.bytes.begin);
   });
   // Every other round takes half as many, so that each has a second watchpoint.
   const size_t taken = std::min(suspects.size(), watchpoint_count >> round % 2);
@@ -88,11 +88,11 @@ void arm(std::span<Suspect> suspects, uint64_t round, pid_t thread) {
               suspects.end());
   size_t spare = watchpoint_count - taken;
   for (Suspect& suspect : suspects.first(taken)) {
-    suspect.held = word_around(suspect.address);
-    suspect.first.arm(suspect.address, suspect.sought == Suspect::Sought::store, thread);
+    suspect.held = word_around(suspect.bytes.begin);
+    suspect.first.arm(suspect.bytes.begin, suspect.sought == Suspect::Sought::store, thread);
     if (suspect.sought != Suspect::Sought::load || spare == 0) continue;
     --spare;
-    suspect.first_store.arm(suspect.address, true, thread);
+    suspect.first_store.arm(suspect.bytes.begin, true, thread);
   }
 }
 
@@ -102,7 +102,7 @@ Access disarm(Suspect& suspect) {
   const uint64_t code = suspect.first.disarm();
   if (code == 0) return {};
   if (suspect.sought == Suspect::Sought::store || code == store) return {Access::Kind::store, code};
-  if (word_around(suspect.address) != suspect.held)
+  if (word_around(suspect.bytes.begin) != suspect.held)
     return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
   return {sees_stores ? Access::Kind::load : Access::Kind::load_or_idle_store, code};
 }

@@ -29,11 +29,12 @@ class Watchpoint {
   pid_t process_ = 0;
 };
 
-/// A byte whose first access would be telling.
+/// Bytes whose first access would be telling.
 struct Suspect {
   /// What to report.
   raw::Evidence seen{};
-  uint64_t address = 0;
+  /// The first of these is watched.
+  Extent bytes;
   /// Lower ones are watched first.
   uint64_t rank = 0;
   enum class Sought : std::uint8_t {
@@ -46,6 +47,14 @@ struct Suspect {
   uint32_t held = 0;
   Watchpoint first{};
   Watchpoint first_store{};
+
+  /// For one that has the watchpoints to itself, as a program may look only at its last result.
+  Suspect last_byte() const {
+    Suspect last = *this;
+    last.seen.host += bytes.bytes() - 1;
+    last.bytes.begin = bytes.end - 1;
+    return last;
+  }
 };
 
 /// Arms as many as it can, and reorders them. Later `rounds` give the others their turn.
