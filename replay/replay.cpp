@@ -169,6 +169,7 @@ class Run {
     const Record* current = nullptr;
     const auto take_early = [&](std::span<const Effect> effects) {
       take<watched>(effects, current->event, state, verification);
+      if constexpr (watched) tell_part(*current, effects);
     };
     const Engine::Spill spill(take_early);
     while (const Record* record = trace_.next_record()) {
@@ -200,17 +201,20 @@ class Run {
     const std::uint64_t number = ++result_.events;
     if constexpr (watched) {
       if (verification != nullptr) state.verifier.begin(number, record, *verification);
-      for (Listener* listener : options_.listeners) listener->on_call(number, record);
     }
     const Event& event = record.event;
     const std::span<const Effect> effects = state.engine.run(event, spill);
     take<watched>(effects, event, state, verification);
     if constexpr (watched) {
-      if (verification != nullptr) {
-        state.verifier.end();
-        if (follows_truth_) tell_truth(record, *verification);
+      if (verification != nullptr) state.verifier.end();
+      const bool departs =
+          verification != nullptr && follows_truth_ && verification->mismatches != told_mismatches_;
+      if (departs || told_call_ == number) [[unlikely]] {
+        tell_rest(record, effects, state.engine, verification);
+      } else {
+        for (Listener* listener : options_.listeners)
+          listener->on_whole_call(number, record, effects, state.engine);
       }
-      for (Listener* listener : options_.listeners) listener->after_call(number, state.engine);
     }
     if (event.kind <= EventKind::kernel && has(event.phases, Phase::map)) [[likely]]
       return;
@@ -228,12 +232,25 @@ class Run {
     }
     if constexpr (watched) {
       if (verification != nullptr) state.verifier.compare(effects);
-      if (follows_truth_) {
-        held_back_.insert(held_back_.end(), effects.begin(), effects.end());
-      } else {
-        for (Listener* listener : options_.listeners) listener->on_effects(effects);
-      }
     }
+  }
+
+  void tell_part(const Record& record, std::span<const Effect> effects) {
+    if (std::exchange(told_call_, result_.events) != result_.events) {
+      for (Listener* listener : options_.listeners) listener->on_call(result_.events, record);
+    }
+    if (follows_truth_) {
+      held_back_.insert(held_back_.end(), effects.begin(), effects.end());
+    } else {
+      for (Listener* listener : options_.listeners) listener->on_effects(effects);
+    }
+  }
+
+  [[gnu::noinline]] void tell_rest(const Record& record, std::span<const Effect> effects,
+                                   const Engine& engine, const Verification* verification) {
+    tell_part(record, effects);
+    if (verification != nullptr && follows_truth_) tell_truth(record, *verification);
+    for (Listener* listener : options_.listeners) listener->after_call(result_.events, engine);
   }
 
   /// False if there are no new ones.
@@ -291,6 +308,8 @@ class Run {
   /// A call's effects, until it is known whether the runtime agreed.
   std::vector<Effect> held_back_;
   std::uint64_t told_mismatches_ = 0;
+  /// The latest call that listeners were told of in parts.
+  std::uint64_t told_call_ = 0;
 };
 
 }  // namespace

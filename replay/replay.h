@@ -32,6 +32,13 @@ class Listener {
   /// Once or more for each call.
   virtual void on_effects(std::span<const Effect> /*effects*/) {}
   virtual void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) {}
+  /// Most calls are told in one, which a listener in a hurry can override.
+  virtual void on_whole_call(std::uint64_t number, const Record& record,
+                             std::span<const Effect> effects, const Engine& engine) {
+    on_call(number, record);
+    on_effects(effects);
+    after_call(number, engine);
+  }
   virtual void after_process(const Engine& /*engine*/) {}
 };
 
