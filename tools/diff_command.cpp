@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <charconv>
 #include <cmath>
 
@@ -21,6 +19,7 @@ struct DiffCommandOptions {
   bool same_calls = false;
   std::string tolerance;
   std::string fail_on = "any";
+  bool allow_risks = false;
   std::string junit;
   bool json = false;
   std::size_t top = 20;
@@ -49,7 +48,7 @@ std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options) {
   const RuleChoice rules(options.runtime);
   ProgressBar bar("comparing");
   DiffOptions how{.same_calls = options.same_calls};
-  if (isatty(STDERR_FILENO) != 0) how.on_progress = [&](double fraction) { bar.show(fraction); };
+  how.on_progress = [&](double fraction) { bar.show(fraction); };
   if (options.against.empty())
     return cases_of_recordings(options.a, options.b, options.runtime.empty() ? nullptr : &rules,
                                how);
@@ -58,8 +57,12 @@ std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options) {
 }
 
 int run_diff(const DiffCommandOptions& options) {
-  Gate gate{.tolerance = {}, .fails_only_on_results = options.fail_on == "result"};
+  Gate gate{.tolerance = {},
+            .fails_only_on_results = options.fail_on == "result",
+            .allows_risks = options.allow_risks};
   if (!options.tolerance.empty()) gate.tolerance = parse_tolerance(options.tolerance);
+  // A user who has weighed the risks wants them to pass, unless they cost more.
+  if (gate.allows_risks) gate.tolerance = gate.tolerance.value_or(0);
   protect_inputs(options.junit, {options.a, options.b, options.against, options.runtime});
   const std::vector<DiffCase> cases = compare_as_asked(options);
   if (options.junit != "-") {
@@ -106,6 +109,9 @@ void add_diff(CLI::App& app, Invocation& invocation) {
       ->check(CLI::IsMember({"any", "result"}))
       ->capture_default_str()
       ->excludes(tolerance);
+  command.add_flag(
+      "--allow-risks", options.allow_risks,
+      "Let edits pass as costs if they only might change a result, as a hoisted copy might");
   command.add_option("--junit", options.junit, "Also write the result as JUnit XML")
       ->type_name("FILE");
   command.add_flag("--json", options.json, "Print the result as one JSON object");

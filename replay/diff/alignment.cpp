@@ -1,10 +1,10 @@
-#include "replay/diff/alignment.h"
-
+// Which of A's lines is which of B's.
 #include <algorithm>
 #include <filesystem>
 #include <set>
 #include <span>
 
+#include "replay/diff/pairing.h"
 #include "replay/diff/variable_name.h"
 
 namespace tofrom::diff {

@@ -23,7 +23,6 @@ constexpr std::array all_questions{
     Question{Aspect::attachment, Severity::result,
              Fact::attached | Fact::attached_to_null | Fact::attached_to_old_target},
     Question{Aspect::answer, Severity::result, answers},
-    Question{Aspect::kernel_order, Severity::result, Fact::after_kernel},
     Question{Aspect::leak, Severity::cost, Fact::leaks_block},
     Question{Aspect::detachment, Severity::state, Fact::detached},
     Question{Aspect::restored_pointers, Severity::state, Fact::restores_others},
@@ -31,13 +30,11 @@ constexpr std::array all_questions{
     Question{Aspect::count, Severity::state, Fact::has_count},
 };
 
-/// A reply is some facts, and a count or a status.
-using Reply = std::pair<Fact, std::uint16_t>;
-
 Reply reply_of(const Outcome& outcome, const Question& question) {
-  const Fact facts{bits(outcome.facts) & bits(question.facts)};
-  if (question.aspect == Aspect::count) return {facts, outcome.count};
-  return {facts, question.aspect == Aspect::answer ? outcome.status : 0};
+  Reply reply{Fact{bits(outcome.reply.facts) & bits(question.facts)}};
+  if (question.aspect == Aspect::count) reply.count = outcome.reply.count;
+  if (question.aspect == Aspect::answer) reply.status = outcome.reply.status;
+  return reply;
 }
 
 std::string phrase_for(Reply reply) {
@@ -47,7 +44,6 @@ std::string phrase_for(Reply reply) {
       {Fact::fills, "is zeroed on the device"},
       {Fact::downloads, "is copied back"},
       {Fact::downloads_first, "is copied back before it is copied to the device"},
-      {Fact::after_kernel, "is copied after a kernel"},
       {Fact::overwrites_pointer, "has an attached pointer overwritten with its host value"},
       {Fact::attached_to_old_target, "still points to its old target on the device"},
       {Fact::attached_to_null, "is set to null on the device"},
@@ -64,13 +60,13 @@ std::string phrase_for(Reply reply) {
       {Fact::is_new, "is created on the device"},
       {Fact::is_gone, "is deleted from the device"},
   };
-  const auto [facts, number] = reply;
+  const auto [facts, count, status] = reply;
   if (has(facts, Fact::has_count)) {
-    return fmt::format("is left with count {}{}", number,
-                       number == Outcome::highest_count ? " or more" : "");
+    return fmt::format("is left with count {}{}", count,
+                       count == Reply::highest_count ? " or more" : "");
   }
   if (has(facts, Fact::fails))
-    return number == 0 ? "fails" : fmt::format("fails with {}", static_cast<std::int16_t>(number));
+    return status == 0 ? "fails" : fmt::format("fails with {}", static_cast<std::int16_t>(status));
   for (const auto& [fact, phrase] : phrases) {
     if (has(facts, fact)) return std::string(phrase);
   }
@@ -118,7 +114,8 @@ struct Tally {
 
 class Tallies {
  public:
-  Tallies(const CellPair& pair, const Question& question) : pair_(pair), question_(question) {
+  Tallies(const CellPair& pair, const Question& question, const Terms& terms)
+      : pair_(pair), question_(question), terms_(terms) {
     for (std::size_t side = 0; side < 2; ++side) {
       if (pair.cells[side] == nullptr) continue;
       for (const Outcome& outcome : pair.cells[side]->outcomes) add(side, outcome);
@@ -132,21 +129,19 @@ class Tallies {
     }
   }
 
-  std::optional<Divergence> divergence(const std::array<std::string, 2>& where) const {
-    if (const auto replies = other_replies()) return with_other_replies(*replies, where);
+  std::optional<Divergence> divergence() const {
+    if (const auto replies = other_replies()) return with_other_replies(*replies);
     for (const auto& [reply, all] : by_reply_) {
-      const std::optional<Both> compared =
-          pair_.visits[0] == pair_.visits[1] ? all : first_calls(all);
-      if (reply == Reply{} || !compared) continue;
-      const Both& tally = *compared;
-      const std::string phrase = phrase_in_detail(reply, tally, where);
+      if (reply == Reply{}) continue;
+      const Both tally = pair_.visits[0] == pair_.visits[1] ? all : common_calls(reply, all);
+      const std::string phrase = phrase_in_detail(reply, tally);
       if (phrase.empty()) continue;
       Divergence found = with_examples({reply, reply});
-      found.phrase = phrase;
       found.reasons = {Reasons::unknown, Reasons::unknown};
-      found.calls = tally[0].calls;
-      found.event = tally[0].first->event;
-      found.acting_side = tally[0].amount > tally[1].amount ? 0 : 1;
+      found.difference.message = phrase;
+      found.difference.calls = tally[0].calls;
+      found.difference.event = all[0].first->event;
+      found.difference.acting_side = tally[0].amount > tally[1].amount ? 0 : 1;
       return found;
     }
     return std::nullopt;
@@ -169,8 +164,6 @@ class Tallies {
   }
 
   void add_extent(Tally& tally, const Extent& extent) const {
-    if (question_.aspect == Aspect::attachment && pair_.compares_targets)
-      tally.layout += extent.target;
     if (!is_copy() || !pair_.compares_bytes) return;
     const std::size_t direction = question_.aspect == Aspect::to_device ? up : down;
     tally.amount += extent.bytes[direction];
@@ -178,20 +171,31 @@ class Tallies {
     if (pair_.compares_sections) tally.layout += extent.sections;
   }
 
-  /// For loops of different lengths. Where threads take turns, only if all calls are like the
-  /// first.
-  std::optional<Both> first_calls(const Both& all) const {
-    Both firsts;
+  /// For loops of different lengths: as many of the first copies as both have a sum for. With no
+  /// one order of calls, only the very first, and only if all are like it.
+  Both common_calls(Reply reply, const Both& all) const {
+    Both common;
+    if (!is_copy() || all[0].first == nullptr || all[1].first == nullptr) return common;
+    for (const Outcome& a : pair_.cells[0]->outcomes) {
+      const auto b = std::ranges::find(pair_.cells[1]->outcomes, a.reply, &Outcome::reply);
+      if (!pair_.has_one_order || reply_of(a, question_) != reply ||
+          b == pair_.cells[1]->outcomes.end()) {
+        continue;
+      }
+      const std::size_t last = std::min(a.prefixes.size(), b->prefixes.size()) - 1;
+      add_extent(common[0], a.prefixes[last]);
+      add_extent(common[1], b->prefixes[last]);
+      common[0].calls = 1;
+    }
+    if (common[0].calls != 0) return common;
     for (std::size_t side = 0; side < 2; ++side) {
-      Tally& first = firsts[side];
-      if (all[side].first == nullptr || question_.aspect == Aspect::count) return std::nullopt;
-      first = {.calls = 1, .first = all[side].first};
-      add_extent(first, first.first->first_extent);
+      Tally& first = common[side] = {.calls = 1};
+      add_extent(first, all[side].first->prefixes.front());
       const bool is_constant = all[side].amount == all[side].calls * first.amount &&
                                all[side].layout == all[side].calls * first.layout;
-      if (!pair_.is_in_step && !is_constant) return std::nullopt;
+      if (!pair_.has_one_order && !is_constant) return {};
     }
-    return firsts;
+    return common;
   }
 
   /// How many more calls gave this reply on `side` than on the other. If one side's loop is longer,
@@ -228,48 +232,48 @@ class Tallies {
 
   Divergence with_examples(const std::array<Reply, 2>& replies) const {
     Divergence found;
+    found.difference.severity = question_.severity;
+    found.difference.aspect = question_.aspect;
     for (std::size_t side = 0; side < 2; ++side) {
-      found.replies[side] = bits(replies[side].first);
+      found.difference.replies[side] = bits(replies[side].facts);
       const Outcome* first = by_reply_.at(replies[side])[side].first;
       found.reasons[side] =
           first != nullptr ? reason_of(*first, question_.aspect) : Reasons::unknown;
     }
     for (const auto& [reply, tally] : by_reply_) {
       if (tally[1].calls == 0 || reply == Reply{}) continue;
-      found.fingerprint +=
-          absl::Hash<std::tuple<Reply, std::uint64_t, std::uint64_t, std::uint64_t>>{}(
-              {reply, tally[1].timing, tally[1].amount, tally[1].layout});
+      found.fingerprint += absl::HashOf(reply.facts, reply.count, reply.status, tally[1].timing,
+                                        tally[1].amount, tally[1].layout);
     }
     return found;
   }
 
-  Divergence with_other_replies(const std::array<Reply, 2>& replies,
-                                const std::array<std::string, 2>& where) const {
+  Divergence with_other_replies(const std::array<Reply, 2>& replies) const {
     Divergence found = with_examples(replies);
+    Difference& difference = found.difference;
     found.is_one_sided = replies[0] == Reply{} || replies[1] == Reply{};
-    found.acting_side = replies[0] > replies[1] ? 0 : 1;
-    const std::size_t first = found.is_one_sided ? found.acting_side : 1;
-    const std::string phrase = phrase_for(replies[first]);
+    difference.acting_side = replies[0] > replies[1] ? 0 : 1;
+    const std::size_t first = found.is_one_sided ? difference.acting_side : 1;
+    const std::size_t second = 1 - first;
+    std::string phrase = phrase_for(replies[first]);
+    std::string other =
+        found.is_one_sided ? "not" : without_shared_start(phrase_for(replies[0]), phrase);
     const Both& tally = by_reply_.at(replies[first]);
-    if (tally[1 - first].calls != 0 && found.is_one_sided) {
-      found.phrase = fmt::format(
-          "{} in {} of {} {}, but in {} of {} {}", phrase, grouped(tally[first].calls),
-          counted(pair_.visits[first], "call", "calls"), where[first],
-          grouped(tally[1 - first].calls), grouped(pair_.visits[1 - first]), where[1 - first]);
-    } else {
-      found.phrase = fmt::format(
-          "{} {}, but {} {}", phrase, where[first],
-          found.is_one_sided ? "not" : without_shared_start(phrase_for(replies[0]), phrase),
-          where[1 - first]);
+    if (tally[second].calls != 0 && found.is_one_sided) {
+      phrase += fmt::format(" in {} of {}", grouped(tally[first].calls),
+                            counted(pair_.visits[first], "call", "calls"));
+      other =
+          fmt::format("in {} of {}", grouped(tally[second].calls), grouped(pair_.visits[second]));
     }
-    found.calls =
-        std::max(surplus(tally, first), surplus(by_reply_.at(replies[1 - first]), 1 - first));
-    find_first_event(replies, found);
+    difference.message = terms_.contrasted(phrase, other, first);
+    difference.calls =
+        std::max(surplus(tally, first), surplus(by_reply_.at(replies[second]), second));
+    find_first_event(replies, difference);
     return found;
   }
 
   // The sides have parted where one first gives a reply that the other has not given yet.
-  void find_first_event(const std::array<Reply, 2>& replies, Divergence& found) const {
+  void find_first_event(const std::array<Reply, 2>& replies, Difference& found) const {
     std::pair<bool, std::uint64_t> best{false, 0};
     for (std::size_t side = 0; side < 2; ++side) {
       const Both& tally = by_reply_.at(replies[side]);
@@ -287,14 +291,14 @@ class Tallies {
   }
 
   /// For a reply that both sides give equally often. Empty if they agree in all else too.
-  std::string phrase_in_detail(Reply reply, const Both& tally,
-                               const std::array<std::string, 2>& where) const {
+  std::string phrase_in_detail(Reply reply, const Both& tally) const {
+    const auto& where = terms_.where;
     const auto& [a, b] = tally;
     if (a.amount != b.amount && is_copy()) {
-      return fmt::format(
-          "has {} {} {}, but {} {}", byte_size_beside(b.amount, a.amount),
-          question_.aspect == Aspect::to_device ? "copied to the device" : "copied back", where[1],
-          byte_size_beside(a.amount, b.amount), where[0]);
+      return terms_.contrasted(
+          fmt::format("has {} copied {}", byte_size_beside(b.amount, a.amount),
+                      question_.aspect == Aspect::to_device ? "to the device" : "back"),
+          byte_size_beside(a.amount, b.amount));
     }
     if (a.amount != b.amount) {
       return fmt::format("reaches {} counts {} than {}", b.amount > a.amount ? "higher" : "lower",
@@ -303,14 +307,12 @@ class Tallies {
     const bool is_timed_apart = pair_.is_in_step && a.timing != b.timing;
     if (a.layout == b.layout && !is_timed_apart) return {};
     return fmt::format("{} {} {} than {}", phrase_for(reply),
-                       is_timed_apart ? "in other calls"
-                       : is_copy()    ? "in other parts"
-                                      : "to another target",
-                       where[1], where[0]);
+                       is_timed_apart ? "in other calls" : "in other parts", where[1], where[0]);
   }
 
   const CellPair& pair_;
   const Question& question_;
+  const Terms& terms_;
   std::map<Reply, Both> by_reply_;
 };
 
@@ -318,16 +320,10 @@ class Tallies {
 
 std::span<const Question> questions() { return all_questions; }
 
-bool CellPair::shows(std::size_t side, Fact facts) const {
-  return cells[side] != nullptr &&
-         std::any_of(cells[side]->outcomes.begin(), cells[side]->outcomes.end(),
-                     [&](const Outcome& outcome) { return has(outcome.facts, facts); });
-}
-
 std::optional<Divergence> divergence_of(const CellPair& pair, const Question& question,
-                                        const std::array<std::string, 2>& where) {
+                                        const Terms& terms) {
   if (!pair.shows(0, question.facts) && !pair.shows(1, question.facts)) return std::nullopt;
-  return Tallies(pair, question).divergence(where);
+  return Tallies(pair, question, terms).divergence();
 }
 
 }  // namespace tofrom::diff

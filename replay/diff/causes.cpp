@@ -1,8 +1,9 @@
-#include "replay/diff/causes.h"
-
+// Finds what makes each difference, by experiment.
 #include <algorithm>
 #include <map>
 #include <tuple>
+
+#include "replay/diff/contrast.h"
 
 namespace tofrom::diff {
 namespace {
@@ -97,8 +98,7 @@ class Experiments {
     };
     const Profile profile = profile_of(side);
     for (const Finding& finding :
-         contrast({&base_, &side}, {&profile_, &profile}, {.is_one_trace = true, .where = {}})
-             .findings) {
+         contrast({&base_, &side}, {&profile_, &profile}, {.is_one_trace = true}).findings) {
       known->second.emplace(key_of(finding), finding.fingerprint);
     }
     return known->second;
@@ -115,8 +115,7 @@ class Experiments {
 
 class CauseSearch {
  public:
-  CauseSearch(std::vector<Finding>& findings, const std::array<const Profile*, 2>& profiles,
-              const Terms& terms)
+  CauseSearch(std::vector<Finding>& findings, const Profiles& profiles, const Terms& terms)
       : profiles_(profiles), ours_(profiles[0]->rules), theirs_(profiles[1]->rules), terms_(terms) {
     for (const RuleDescription& rule : rule_descriptions()) {
       if (rule.get(ours_.rules) != rule.get(theirs_.rules)) changed_.push_back(&rule);
@@ -142,16 +141,6 @@ class CauseSearch {
  private:
   static std::string value_in(const ChosenRules& chosen, const RuleDescription& rule) {
     return rule.applies_to(chosen.rules) ? value_of(rule, chosen.rules) : "unused";
-  }
-
-  /// Then a copy that only one of them makes is likely to have mattered.
-  bool programs_exit_apart() const {
-    const auto& others = profiles_[1]->statuses;
-    return std::any_of(profiles_[0]->statuses.begin(), profiles_[0]->statuses.end(),
-                       [&](const auto& own) {
-                         const auto other = others.find(own.first);
-                         return other != others.end() && other->second != own.second;
-                       });
   }
 
   bool changes_lowering() const {
@@ -225,11 +214,12 @@ class CauseSearch {
     if (terms_.is_one_trace || cause.departs[0] || cause.departs[1]) return;
     const bool is_on_both = difference.sites[0] && difference.sites[1];
     (changes_lowering() && is_on_both && !finding.is_edited ? cause.lowering : cause.calls) = true;
-    if (cause.calls && finding.edit_only_costs && !programs_exit_apart())
-      difference.severity = Severity::cost;
+    // If the programs exit apart, the edit is likely to have mattered.
+    if (cause.calls && !terms_.exit_apart && difference.severity == Severity::result)
+      difference.severity = finding.severity_of_edit;
   }
 
-  const std::array<const Profile*, 2>& profiles_;
+  const Profiles& profiles_;
   const ChosenRules& ours_;
   const ChosenRules& theirs_;
   const Terms& terms_;
@@ -240,8 +230,7 @@ class CauseSearch {
 }  // namespace
 
 void find_causes(std::vector<Finding>& findings, const std::array<const Side*, 2>& sides,
-                 const std::array<const Profile*, 2>& profiles, const Sample& sample,
-                 const Terms& terms) {
+                 const Profiles& profiles, const Sample& sample, const Terms& terms) {
   CauseSearch(findings, profiles, terms).all(*sides[0], sample);
 }
 

@@ -20,6 +20,8 @@ enum class Severity : std::uint8_t {
   abort,
   /// Other bytes reach the host or a kernel, or the program gets another pointer or answer.
   result,
+  /// An edit keeps the result only if the host or a kernel leaves some data alone.
+  risk,
   cost,
   /// A count, a lifetime or an attachment, which changes nothing by itself.
   state,
@@ -34,14 +36,19 @@ enum class Aspect : std::uint8_t {
   from_device,
   /// Of the two directions within one call.
   copy_order,
-  /// A copy has moved to the other side of a kernel.
+  /// A copy has moved to the other side of a kernel, or of another copy.
   kernel_order,
+  /// A name stands for other present data.
+  entry,
   host_pointer,
   overwritten_pointer,
   attachment,
   answer,
   device,
+  /// Whether a call is asynchronous, and what it waits for.
+  queue,
   cost,
+  peak_memory,
   leak,
   /// The real runtime did what the model does not, and no other aspect shows it.
   departure,

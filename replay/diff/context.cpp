@@ -7,17 +7,6 @@
 namespace tofrom::diff {
 namespace {
 
-constexpr std::array copies{Fact::uploads, Fact::downloads};
-
-bool is_listed(const CellPair& pair) {
-  return std::any_of(pair.cells.begin(), pair.cells.end(),
-                     [](const Cell* cell) { return cell != nullptr && cell->is_listed; });
-}
-bool is_contended(const CellPair& pair) {
-  return std::any_of(pair.cells.begin(), pair.cells.end(),
-                     [](const Cell* cell) { return cell != nullptr && cell->is_contended; });
-}
-
 /// Compilers name the attachment of `p` after any of the items `p->a` and `p->b`.
 bool attaches_under_other_name(const PairedCalls& call, const PairedCells& cells) {
   const std::size_t side = cells.pair.shows(0, Fact::attached) ? 1 : 0;
@@ -39,19 +28,23 @@ bool is_passed_by_value(const PairedCells& cells) {
 
 }  // namespace
 
-Context::Context(const std::array<const Profile*, 2>& profiles,
-                 const std::vector<PairedLines>& lines, bool is_one_trace)
+Context::Context(const Profiles& profiles, const std::vector<PairedLines>& lines,
+                 const Terms& terms)
     : profiles_(profiles),
-      is_one_trace_(is_one_trace),
+      terms_(terms),
       same_lowering_(profiles[0]->lowering == profiles[1]->lowering),
-      same_rules_(same_lowering_ && profiles[0]->rules.rules == profiles[1]->rules.rules),
-      is_shuffled_(!is_one_trace && (profiles[0]->is_concurrent || profiles[1]->is_concurrent)) {
-  for (const auto& [key, variable] : profiles[0]->variables)
-    has_other_sizes_ |= !is_one_trace && has_other_size(key).value_or(false);
+      same_rules_(same_lowering_ && profiles[0]->rules.rules == profiles[1]->rules.rules) {
+  for (const auto& [key, variable] : profiles[0]->variables) {
+    const auto other = profiles[1]->variables.find(key);
+    const bool is_lost = other == profiles[1]->variables.end();
+    has_renames_ |= is_lost && variable.entries != 0;
+    has_other_entries_ |= !is_lost && other->second.entries != variable.entries;
+    if (std::is_gteq(growth_) && !keeps_size(key)) growth_ = growth_of(key);
+  }
   for (const PairedLines& line : lines) {
     for (const PairedCalls& call : line.calls) learn(call);
   }
-  if (!is_one_trace) find_moved(lines);
+  if (!terms.is_one_trace) find_moved(lines);
 }
 
 void Context::find_moved(const std::vector<PairedLines>& lines) {
@@ -70,9 +63,10 @@ void Context::find_moved(const std::vector<PairedLines>& lines) {
     }
     for (const PairedLines* moved : {before, line}) {
       for (const PairedCalls& call : moved->calls) {
+        moved_.insert(&call);
         for (const PairedCells& cells : call.cells) {
           Story& story = stories_[cells.key];
-          story.is_moved |= is_listed(cells.pair);
+          story.is_moved |= cells.pair.either_has(&Cell::is_listed);
           story.is_edited |= story.is_moved;
         }
       }
@@ -88,18 +82,19 @@ const Story& Context::story_of(const std::string& key) const {
 
 CellPair Context::prepared(const PairedCells& cells) const {
   CellPair pair = cells.pair;
-  pair.is_in_step = !is_shuffled_ && profiles_[0]->ranks == profiles_[1]->ranks;
-  // A variable of another size is a matter of cost.
-  pair.compares_bytes = is_one_trace_ || keeps_size(cells.key);
+  pair.is_in_step = !terms_.is_shuffled && profiles_[0]->ranks == profiles_[1]->ranks;
+  pair.has_one_order = pair.is_in_step && profiles_[0]->processes == 1;
+  // A larger variable is a matter of cost, as is one that another compiler lays out.
+  pair.compares_bytes =
+      keeps_size(cells.key) || (same_lowering_ && std::is_lt(growth_of(cells.key)));
   // Of a name's several entries, the latest is the one that offsets count from.
   const auto has_several_entries = [&](const Profile* profile) {
     const auto found = profile->variables.find(cells.key);
     return found != profile->variables.end() && found->second.has_several_entries;
   };
   pair.compares_layout =
-      !is_shuffled_ || std::none_of(profiles_.begin(), profiles_.end(), has_several_entries);
-  pair.compares_sections = !is_one_trace_ && same_lowering_;
-  pair.compares_targets = pair.compares_sections && same_rules_ && !is_shuffled_;
+      !terms_.is_shuffled || std::none_of(profiles_.begin(), profiles_.end(), has_several_entries);
+  pair.compares_sections = is_one_toolchain();
   return pair;
 }
 
@@ -108,86 +103,87 @@ bool Context::has_other_devices(const PairedCalls& call) const {
   // runtime had counted its devices.
   if (call.step.kind == EventKind::select_device) return false;
   // The end of a region names its device in LLVM only.
-  if (is_one_trace_ || call.visits(0) == 0 || call.visits(1) == 0 || call.step.is_end ||
+  if (terms_.is_one_trace || !call.is_on_both() || call.step.is_end ||
       (call.step.kind == EventKind::exit && !same_lowering_)) {
     return false;
   }
-
+  // A loop over all devices is only longer where there are more.
   const auto& [a, b] = call.calls;
-  return std::equal(
-      a->devices.begin(), a->devices.end(), b->devices.begin(),
-      [&](Devices x, Devices y) {  // A loop over all devices is only longer where there are more.
-        const std::uint64_t both = x.set & y.set;
-        if (call.visits(0) != call.visits(1)) return both != x.set && both != y.set;
-        return x.set != y.set || (!is_shuffled_ && x.sum != y.sum);
-      });
+  return std::equal(a->devices.begin(), a->devices.end(), b->devices.begin(),
+                    [&](Devices x, Devices y) {
+                      const std::uint64_t both = x.set & y.set;
+                      if (call.visits(0) != call.visits(1)) return both != x.set && both != y.set;
+                      return x.set != y.set || (!terms_.is_shuffled && x.sum != y.sum);
+                    });
 }
 
 bool Context::asks_for_other_bytes(const PairedCalls& call, const PairedCells& cells) const {
   const auto& [a, b] = cells.pair.cells;
-  return !is_one_trace_ && same_lowering_ && a != nullptr && b != nullptr &&
-         call.visits(0) == call.visits(1) && keeps_size(cells.key) &&
+  return is_one_toolchain() && a != nullptr && b != nullptr && call.visits(0) == call.visits(1) &&
+         keeps_size(cells.key) &&
          (a->asked_bytes != b->asked_bytes || a->asked_sections != b->asked_sections);
 }
 
-bool has_departure(const PairedCalls& call) {
-  const auto mismatches = [](const Call* each) { return each != nullptr ? each->mismatches : 0; };
-  return mismatches(call.calls[0]) != mismatches(call.calls[1]);
-}
-
 bool Context::is_scaled(const PairedCalls& call) const {
-  return !is_one_trace_ && (call.visits(0) != call.visits(1) ||
-                            (same_lowering_ && call.visits(0) != 0 &&
-                             call.calls[0]->asked_bytes != call.calls[1]->asked_bytes));
+  return !terms_.is_one_trace && (call.visits(0) != call.visits(1) ||
+                                  (same_lowering_ && call.visits(0) != 0 &&
+                                   call.calls[0]->asked_bytes() != call.calls[1]->asked_bytes()));
 }
 
 bool Context::is_edited(const PairedCalls& call, const CellPair& pair) const {
-  if (is_one_trace_) return false;
+  if (terms_.is_one_trace) return false;
   const auto asked = [](const Cell* cell) {
     return cell != nullptr && cell->is_listed ? std::optional(cell->asked) : std::nullopt;
   };
-  return call.visits(0) == 0 || call.visits(1) == 0 ||
-         (same_lowering_ && asked(pair.cells[0]) != asked(pair.cells[1]));
+  return !call.is_on_both() || (same_lowering_ && asked(pair.cells[0]) != asked(pair.cells[1]));
 }
 
 void Context::learn(const PairedCalls& call) {
-  if (call.step.kind == EventKind::kernel) has_other_kernels_ |= call.visits(0) != call.visits(1);
+  const bool is_kernel = call.step.kind == EventKind::kernel;
+  has_kernels_ |= is_kernel;
+  has_other_launches_ |= is_kernel && call.visits(0) != call.visits(1);
+  has_other_kernels_ |= has_other_launches_;
+  for (const Call* each : call.calls) has_async_ |= each != nullptr && each->is_async;
   for (const PairedCells& cells : call.cells) {
     const auto& [key, pair, is_uncertain] = cells;
-    if (key.empty() && call.step.kind > EventKind::kernel) continue;
+    if (key.empty() && call.step.is_routine()) continue;
+    has_other_kernels_ |=
+        is_kernel && pair.shows(0, Fact::has_count) != pair.shows(1, Fact::has_count);
     Story& story = stories_[key];
-    story.is_edited |= is_edited(call, pair) && (!key.empty() || is_listed(pair));
+    story.is_edited |= is_edited(call, pair) && (!key.empty() || pair.either_has(&Cell::is_listed));
     story.is_edited |= asks_for_other_bytes(call, cells);
     story.is_scaled |= is_scaled(call);
-    story.is_contended |= is_contended(pair);
+    story.is_contended |= pair.either_has(&Cell::is_contended);
     for (const std::size_t direction : {up, down}) {
       for (std::size_t side = 0; side < 2; ++side)
-        story.is_copied[side][direction] |= pair.shows(side, copies[direction]);
-      if (pair.cells[1] == nullptr || pair.shows(0, copies[direction])) continue;
-      for (const Outcome& outcome : pair.cells[1]->outcomes) {
-        story.gains_copy[direction][has(outcome.facts, Fact::after_kernel) ? 1 : 0] |=
-            has_all(outcome.facts, copies[direction] | Fact::is_whole);
+        story.is_copied[side][direction] |= pair.shows(side, copy_facts[direction]);
+      if (pair.shows(0, copy_facts[direction]) ||
+          pair.calls_with(1, copy_facts[direction], Fact::is_whole) == 0) {
+        continue;
       }
+      const std::uint32_t own = pair.cells[1]->launches[direction];
+      const std::uint32_t best = story.gained_copy[direction].value_or(own);
+      story.gained_copy[direction] = direction == up ? std::min(own, best) : std::max(own, best);
     }
   }
 }
 
-std::optional<bool> Context::has_other_size(const std::string& key) const {
+std::strong_ordering Context::growth_of(const std::string& key) const {
   std::array<std::uint64_t, 2> bytes{};
-  for (std::size_t side = 0; side < 2; ++side) {
+  for (std::size_t side = 0; side < 2 && !terms_.is_one_trace; ++side) {
     const auto found = profiles_[side]->variables.find(key);
-    if (found == profiles_[side]->variables.end() || found->second.bytes == 0) return std::nullopt;
+    if (found == profiles_[side]->variables.end() || found->second.bytes == 0) return growth_;
     bytes[side] = found->second.bytes;
   }
-  return bytes[0] != bytes[1];
+  return bytes[1] <=> bytes[0];
 }
 
 bool Context::is_racy(const PairedCalls& call, const PairedCells& cells) const {
-  if (!is_shuffled_ || has_departure(call)) return false;
+  if (!terms_.is_shuffled || call.has_departure()) return false;
   // These copy whatever the counts are.
   if (call.step.kind == EventKind::update || call.step.kind == EventKind::copy) return false;
-  if (call.step.kind > EventKind::kernel)
-    return is_contended(cells.pair) && !is_edited(call, cells.pair);
+  if (call.step.is_routine())
+    return cells.pair.either_has(&Cell::is_contended) && !is_edited(call, cells.pair);
   const Story& story = story_of(cells.key);
   return story.is_contended && !story.is_edited;
 }
@@ -195,9 +191,7 @@ bool Context::is_racy(const PairedCalls& call, const PairedCells& cells) const {
 bool Context::is_worth_asking(const Question& question, const PairedCalls& call,
                               const PairedCells& cells) const {
   const CellPair& pair = cells.pair;
-  const auto both_show = [&](Fact facts) { return pair.shows(0, facts) && pair.shows(1, facts); };
   const bool is_on_both = pair.cells[0] != nullptr && pair.cells[1] != nullptr;
-  const bool is_called_by_both = call.visits(0) != 0 && call.visits(1) != 0;
   if (question.aspect == Aspect::undefined) return true;
   if (cells.is_uncertain) return false;
   if (is_racy(call, cells)) {
@@ -212,54 +206,29 @@ bool Context::is_worth_asking(const Question& question, const PairedCalls& call,
     case Aspect::to_device:
       return same_lowering_ || !is_passed_by_value(cells);
     case Aspect::copy_order:
-      return both_show(Fact::uploads) && both_show(Fact::downloads);
-    case Aspect::kernel_order:
-      return same_rules_ && !is_one_trace_ && (!is_shuffled_ || story_of(cells.key).is_moved) &&
-             !has_other_kernels_ && both_show(Fact::uploads | Fact::downloads);
+      return pair.both_show(Fact::uploads) && pair.both_show(Fact::downloads);
     case Aspect::attachment:
-      if (both_show(question.facts | Fact::unattached)) return true;
-      if (std::any_of(pair.cells.begin(), pair.cells.end(),
-                      [](const Cell* cell) { return cell != nullptr && cell->brings_pointer; })) {
-        return same_lowering_ && (is_one_trace_ || has_departure(call));
-      }
+      if (pair.both_show(question.facts | Fact::unattached)) return true;
+      if (pair.either_has(&Cell::brings_pointer))
+        return same_lowering_ && (terms_.is_one_trace || call.has_departure());
       return same_lowering_ || (is_on_both && !attaches_under_other_name(call, cells));
     case Aspect::answer:
-      return is_called_by_both && (same_lowering_ || both_show(question.facts | Fact::has_count));
+      return call.is_on_both() &&
+             (same_lowering_ || pair.both_show(question.facts | Fact::has_count));
     case Aspect::restored_pointers:
-      return !is_shuffled_ && both_show(Fact::downloads) &&
+      return !terms_.is_shuffled && pair.both_show(Fact::downloads) &&
              profiles_[0]->rules.rules.attachment == profiles_[1]->rules.rules.attachment;
     case Aspect::detachment:
-      return is_called_by_both && call.step.kind != EventKind::kernel;
+      return call.is_on_both() && call.step.kind != EventKind::kernel;
     case Aspect::lifetime:
-      return is_called_by_both && (same_rules_ || both_show(Fact::has_count));
+      return call.is_on_both() && (same_rules_ || pair.both_show(Fact::has_count));
     case Aspect::count:
       // A kernel gives back what it takes.
-      return call.step.kind != EventKind::kernel && both_show(Fact::has_count) &&
+      return call.step.kind != EventKind::kernel && pair.both_show(Fact::has_count) &&
              (call.visits(0) == call.visits(1) || story_of(cells.key).is_edited);
     default:
       return true;
   }
-}
-
-// A is taken to be right. Then B may copy more often, unless that can undo a kernel's work. It may
-// drop a copy back that brings nothing new, or stop asking for a copy that another line now makes.
-bool edit_only_costs(const CellPair& pair, const Story& story, const Divergence& divergence,
-                     std::size_t direction) {
-  const Cell* copier = pair.cells[divergence.acting_side];
-  if (copier == nullptr || !story.is_copied[0][direction] || !story.is_copied[1][direction])
-    return false;
-  const bool follows_kernel =
-      std::any_of(copier->outcomes.begin(), copier->outcomes.end(), [&](const Outcome& outcome) {
-        return has_all(outcome.facts, copies[direction] | Fact::after_kernel);
-      });
-  if (divergence.acting_side == 1)
-    return direction == down || !follows_kernel || !story.is_copied[0][down];
-  const Cell* other = pair.cells[1];
-  const bool is_dropped =
-      other == nullptr ||
-      (other->is_listed && !has(other->asked, direction == up ? MapType::to : MapType::from));
-  return (direction == down && !follows_kernel) ||
-         (is_dropped && story.gains_copy[direction][follows_kernel ? 1 : 0]);
 }
 
 }  // namespace tofrom::diff

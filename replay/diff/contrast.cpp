@@ -20,8 +20,8 @@ std::string manner_of(const FatalCall& call) {
 /// Matches the early ends of one side with what the other did at that moment.
 class EarlyEnds {
  public:
-  EarlyEnds(const std::array<const Profile*, 2>& profiles, const std::vector<LinePair>& lines,
-            const Terms& terms, Contrast& result)
+  EarlyEnds(const Profiles& profiles, const std::vector<LinePair>& lines, const Terms& terms,
+            Contrast& result)
       : profiles_(profiles), terms_(terms), result_(result) {
     if (profiles[0]->early_ends.empty() && profiles[1]->early_ends.empty()) return;
     for (const LinePair& pair : lines) {
@@ -61,9 +61,7 @@ class EarlyEnds {
     }
     const PlacedLine* partner = pair_of(side, end.call->place)[1 - side];
     if (partner == nullptr || partner->first != other.call->place) return false;
-    const bool is_shuffled =
-        !terms_.is_one_trace && (profiles_[0]->is_concurrent || profiles_[1]->is_concurrent);
-    return is_shuffled || end.call->visit == other.call->visit;
+    return terms_.is_shuffled || end.call->visit == other.call->visit;
   }
 
   void compare_at_one_call(const std::array<const EarlyEnd*, 2>& ends) {
@@ -92,11 +90,7 @@ class EarlyEnds {
     if (partner == nullptr) return "not";
     for (const auto& [step, call] : partner->second.calls) {
       for (const auto& [key, cell] : call.cells) {
-        const auto is_undefined = [](const Outcome& each) {
-          return has(each.facts, Fact::undefined);
-        };
-        if (std::any_of(cell.outcomes.begin(), cell.outcomes.end(), is_undefined))
-          return "has undefined behaviour";
+        if (cell.calls_with(Fact::undefined) != 0) return "has undefined behaviour";
       }
     }
     return "goes on";
@@ -118,13 +112,8 @@ class EarlyEnds {
     difference.event = end.call ? end.call->event : end.last_event;
     difference.event_side = difference.acting_side = side;
     difference.sites[side] = Symbol{};
-    if (end.call || !end.moments.empty()) {
-      const LinePair pair = pair_of(side, end.call ? end.call->place : end.moments.front().place);
-      for (std::size_t each = 0; each < 2; ++each) {
-        if (pair[each] != nullptr) difference.sites[each] = pair[each]->second.site;
-      }
-      if (pair[0] != nullptr) finding.place = pair[0]->first;
-    }
+    if (end.call || !end.moments.empty())
+      finding.set_line(pair_of(side, end.call ? end.call->place : end.moments.front().place));
     const auto& where = terms_.where;
     if (end.call && end.call->reason) {
       difference.variable = end.call->variable;
@@ -134,7 +123,6 @@ class EarlyEnds {
           where[side], other_does, where[1 - side]);
       difference.reasons.push_back(
           fmt::format("{}: {}", where[side], explanation(*end.call->reason)));
-
     } else {
       difference.message = fmt::format("{}, {} {} {} this call", where[side], end.process,
                                        describe(end.ending), end.call ? "in" : "after");
@@ -150,7 +138,7 @@ class EarlyEnds {
     return result_.findings.emplace_back(std::move(finding));
   }
 
-  const std::array<const Profile*, 2>& profiles_;
+  const Profiles& profiles_;
   const Terms& terms_;
   Contrast& result_;
   std::array<std::map<Place, LinePair>, 2> pairs_;
@@ -165,11 +153,11 @@ std::optional<Finding> first_departure(const std::vector<LinePair>& lines, const
     Difference& difference = finding.difference;
     for (std::size_t side = 0; side < 2; ++side) {
       if (pair[side] == nullptr) continue;
-      difference.sites[side] = pair[side]->second.site;
       for (const auto& [step, call] : pair[side]->second.calls) mismatches[side] += call.mismatches;
     }
     if (mismatches[0] == mismatches[1]) continue;
     const std::size_t side = mismatches[0] > mismatches[1] ? 0 : 1;
+    finding.set_line(pair);
     difference.severity = Severity::result;
     difference.aspect = Aspect::departure;
     difference.event = pair[side]->second.first_event;
@@ -184,10 +172,34 @@ std::optional<Finding> first_departure(const std::vector<LinePair>& lines, const
   return first;
 }
 
+/// Every line may do as it did, while lifetimes overlap otherwise.
+std::optional<Finding> other_peak(const Profiles& profiles, const std::vector<LinePair>& lines,
+                                  const Terms& terms) {
+  const std::array peaks{profiles[0]->peak_bytes, profiles[1]->peak_bytes};
+  if (peaks[0] == peaks[1] || terms.is_one_trace || terms.is_shuffled) return std::nullopt;
+  const std::size_t side = peaks[0] > peaks[1] ? 0 : 1;
+  Finding finding{.is_edited = true};
+  Difference& difference = finding.difference;
+  difference.severity = Severity::cost;
+  difference.aspect = Aspect::peak_memory;
+  difference.event_side = difference.acting_side = side;
+  difference.message =
+      terms.contrasted("device memory peaks at " + byte_size_beside(peaks[1], peaks[0]),
+                       "at " + byte_size_beside(peaks[0], peaks[1]));
+  for (const LinePair& pair : lines) {
+    if (pair[side] == nullptr) continue;
+    for (const auto& [step, call] : pair[side]->second.calls) {
+      if (call.peak_bytes != peaks[side]) continue;
+      finding.set_line(pair);
+      difference.event = call.first_event;
+    }
+  }
+  return finding;
+}
+
 }  // namespace
 
-Contrast contrast(const std::array<const Side*, 2>& sides, std::array<const Profile*, 2> profiles,
-                  Terms terms) {
+Contrast contrast(const std::array<const Side*, 2>& sides, Profiles profiles, Terms terms) {
   const auto align = [&] {
     return (terms.is_one_trace ? align_by_place : align_by_content)(*profiles[0], *profiles[1]);
   };
@@ -206,7 +218,9 @@ Contrast contrast(const std::array<const Side*, 2>& sides, std::array<const Prof
   std::vector<Finding> endings =
       std::exchange(result.findings, compare_lines(profiles, lines, terms, result.notes));
   if (result.findings.empty() && endings.empty()) {
-    if (auto departure = first_departure(lines, terms)) endings.push_back(std::move(*departure));
+    std::optional<Finding> hidden = first_departure(lines, terms);
+    if (!hidden) hidden = other_peak(profiles, lines, terms);
+    if (hidden) endings.push_back(std::move(*hidden));
   }
   for (Finding& ending : endings) {
     ending.position = static_cast<double>(ending.difference.event);
@@ -216,7 +230,7 @@ Contrast contrast(const std::array<const Side*, 2>& sides, std::array<const Prof
     result.peak_bytes[side] = profiles[side]->peak_bytes;
     for (const auto& [place, line] : profiles[side]->lines) {
       for (const auto& [step, call] : line.calls) {
-        for (const auto& [key, cell] : call.cells) result.totals[side].add(totals_of(cell));
+        for (const auto& [key, cell] : call.cells) result.totals[side].add(cell.totals());
       }
     }
   }

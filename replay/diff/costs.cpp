@@ -1,10 +1,10 @@
-#include "replay/diff/costs.h"
-
+// What a line asks of its devices.
 #include <absl/hash/hash.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "replay/diff/finding.h"
 #include "replay/diff/variable_name.h"
 #include "replay/wording.h"
 
@@ -13,7 +13,7 @@ namespace {
 
 Totals cost_of(const Cell* cell, const CostFilter& filter) {
   if (cell == nullptr) return {};
-  Totals cost = totals_of(*cell);
+  Totals cost = cell->totals();
   if (filter.skips_frees) cost.frees = 0;
   if (filter.skips_conditional) {
     cost.to_device.count -= cell->conditional.count;
@@ -120,10 +120,9 @@ std::optional<Finding> compare_costs(const PairedLines& line, const CostFilter& 
   const std::string subject = is_start_up     ? "starting the devices"
                               : names.empty() ? "the line"
                                               : list_of_variables(names);
-  difference.message =
-      fmt::format("{} {} {} {}, but {} {}", subject, names.size() > 1 ? "take" : "takes",
-                  cost_in_words(costs[1], costs[0]), terms.where[1],
-                  cost_in_words(costs[0], costs[1]), terms.where[0]);
+  difference.message = fmt::format(
+      "{} {} {}", subject, names.size() > 1 ? "take" : "takes",
+      terms.contrasted(cost_in_words(costs[1], costs[0]), cost_in_words(costs[0], costs[1])));
   return found;
 }
 

@@ -119,7 +119,7 @@ bool DevicePointers::restore(const Effect& effect, bool follows_download) {
   return restores_others;
 }
 
-void DevicePointers::settle_downloads(std::uint64_t call) {
+void DevicePointers::end_downloads(std::uint64_t call) {
   absl::erase_if(downloaded_, [&](const auto& each) {
     const Download& download = each.second;
     if (download.call != call) return false;

@@ -5,7 +5,7 @@
 #include <future>
 #include <set>
 
-#include "replay/diff/causes.h"
+#include "replay/diff/contrast.h"
 #include "replay/diff/variable_name.h"
 #include "replay/wording.h"
 
@@ -28,8 +28,7 @@ void drop_later_states(std::vector<Difference>& differences) {
 }
 
 /// One compiler gives a file's path as it was typed, and another in full.
-void spell_files_in_full(std::vector<Difference>& differences,
-                         const std::array<const Profile*, 2>& profiles) {
+void spell_files_in_full(std::vector<Difference>& differences, const Profiles& profiles) {
   std::array<std::set<std::string_view>, 2> files;
   for (std::size_t side = 0; side < 2; ++side) {
     for (const auto& [place, line] : profiles[side]->lines) files[side].insert(place.file);
@@ -48,8 +47,7 @@ void spell_files_in_full(std::vector<Difference>& differences,
   }
 }
 
-void add_process_notes(const std::array<const Profile*, 2>& profiles, const Terms& terms,
-                       Notes& notes) {
+void compare_processes(const Profiles& profiles, Terms& terms, Notes& notes) {
   const auto& [a, b] = profiles;
   if (a->processes != b->processes) {
     notes.add(fmt::format("there are {} {}, and {} {}",
@@ -59,6 +57,7 @@ void add_process_notes(const std::array<const Profile*, 2>& profiles, const Term
   for (const auto& [key, status] : b->statuses) {
     const auto other = a->statuses.find(key);
     if (other == a->statuses.end() || other->second == status) continue;
+    terms.exit_apart = true;
     notes.add(fmt::format("the exit status is {} {}, and {} {}", status, terms.where[1],
                           other->second, terms.where[0]));
   }
@@ -78,7 +77,8 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
   const std::array profiles{&a, &b};
 
   Comparison comparison;
-  Terms terms{.is_one_trace = is_one_trace, .where = {}};
+  Terms terms{.is_one_trace = is_one_trace,
+              .is_shuffled = !is_one_trace && (a.is_concurrent || b.is_concurrent)};
   for (std::size_t side = 0; side < 2; ++side) {
     SideOutcome& outcome = comparison.sides[side];
     outcome.trace = sides[side].trace->path().string();
@@ -96,6 +96,7 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
       }
     }
   }
+  compare_processes(profiles, terms, comparison.notes);
   const std::array<const Side*, 2> both{&sides[0], &sides[1]};
   Contrast found = contrast(both, profiles, terms);
   if (options.finds_causes) find_causes(found.findings, both, profiles, sample, terms);
@@ -108,7 +109,6 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
     comparison.sides[side].peak_bytes = found.peak_bytes[side];
   }
   for (const std::string& note : found.notes) comparison.notes.add(note);
-  add_process_notes(profiles, terms, comparison.notes);
   return comparison;
 }
 

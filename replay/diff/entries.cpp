@@ -125,7 +125,7 @@ std::vector<std::string> sentences_for(const Cause& cause, const Comparison& com
 }
 
 std::string_view word_for(Severity severity) {
-  constexpr std::string_view words[] = {"abort", "result", "cost", "state"};
+  constexpr std::string_view words[] = {"abort", "result", "risk", "cost", "state"};
   return words[static_cast<std::size_t>(severity)];
 }
 

@@ -17,13 +17,14 @@ std::vector<Measure> measures_of(const Comparison& comparison) {
 }
 
 Severity failing_severity(const Comparison& comparison, const Gate& gate) {
-  if (gate.fails_only_on_results) return Severity::result;
+  const Severity serious = gate.allows_risks ? Severity::result : Severity::risk;
+  if (gate.fails_only_on_results) return serious;
   if (!gate.tolerance) return Severity::state;
   const std::vector<Measure> measures = measures_of(comparison);
   const bool is_exceeded = std::any_of(measures.begin(), measures.end(), [&](const Measure& each) {
     return each.exceeds(*gate.tolerance);
   });
-  return is_exceeded ? Severity::state : Severity::result;
+  return is_exceeded ? Severity::state : serious;
 }
 
 bool DiffCase::passes(const Gate& gate) const {

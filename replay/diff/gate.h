@@ -17,6 +17,8 @@ struct Gate {
   std::optional<double> tolerance;
   /// They pass whatever the totals.
   bool fails_only_on_results = false;
+  /// With either of those, risks pass as costs do.
+  bool allows_risks = false;
 };
 
 /// One of the totals that a tolerance is for.

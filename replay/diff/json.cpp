@@ -14,27 +14,13 @@ using json_parts::Json;
 using json_parts::or_null;
 
 /// In the order of Aspect.
-constexpr auto aspect_words = std::to_array<std::string_view>({"abort",
-                                                               "ending",
-                                                               "undefined",
-                                                               "to_device",
-                                                               "from_device",
-                                                               "copy_order",
-                                                               "kernel_order",
-                                                               "host_pointer",
-                                                               "overwritten_pointer",
-                                                               "attachment",
-                                                               "answer",
-                                                               "device",
-                                                               "cost",
-                                                               "leak",
-                                                               "departure",
-                                                               "detachment",
-                                                               "restored_pointers",
-                                                               "lifetime",
-                                                               "count",
-                                                               "call"});
-static_assert(aspect_words.size() == static_cast<std::size_t>(Aspect::call) + 1);
+constexpr std::string_view aspect_words[] = {
+    "abort",       "ending",       "undefined", "to_device",    "from_device",
+    "copy_order",  "kernel_order", "entry",     "host_pointer", "overwritten_pointer",
+    "attachment",  "answer",       "device",    "queue",        "cost",
+    "peak_memory", "leak",         "departure", "detachment",   "restored_pointers",
+    "lifetime",    "count",        "call"};
+static_assert(std::size(aspect_words) == static_cast<std::size_t>(Aspect::call) + 1);
 
 Json json_of_cause(const Cause& cause) {
   if (cause.departs[0] || cause.departs[1]) return "runtime";

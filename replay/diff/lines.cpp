@@ -5,9 +5,6 @@
 #include <set>
 
 #include "replay/diff/context.h"
-#include "replay/diff/costs.h"
-#include "replay/diff/finding.h"
-#include "replay/diff/pairing.h"
 #include "replay/diff/variable_name.h"
 #include "replay/wording.h"
 
@@ -16,11 +13,8 @@ namespace {
 
 class LineComparison {
  public:
-  LineComparison(const std::array<const Profile*, 2>& profiles, const std::vector<LinePair>& lines,
-                 const Terms& terms)
-      : terms_(terms),
-        lines_(pair_cells(profiles, lines)),
-        context_(profiles, lines_, terms.is_one_trace) {}
+  LineComparison(const Profiles& profiles, const std::vector<LinePair>& lines, const Terms& terms)
+      : terms_(terms), lines_(pair_cells(profiles, lines)), context_(profiles, lines_, terms) {}
 
   std::vector<Finding> all(Notes& notes) && {
     for (const PairedLines& line : lines_) {
@@ -47,29 +41,36 @@ class LineComparison {
  private:
   void compare(const PairedLines& line) {
     const std::size_t first = findings_.size();
-    CostFilter filter{context_.is_shuffled() || terms_.is_cut_short, context_.is_shuffled()};
+    CostFilter filter{terms_.is_shuffled || terms_.is_cut_short, terms_.is_shuffled};
     bool is_changed = false;
     for (const PairedCalls& call : line.calls) {
-      is_changed |= context_.is_scaled(call) || has_departure(call);
-      if (context_.has_other_devices(call)) add_other_device(line, call);
+      is_changed |= context_.is_scaled(call) || call.has_departure();
+      if (const auto remark = context_.remark_on(call)) {
+        Finding finding = finding_for(*remark);
+        finding.difference.message.insert(0, "the call ");
+        if (!call.cells.empty()) finding.difference.variable = call.cells.front().either().name;
+        add_for_line(line, std::move(finding));
+      }
       for (const PairedCells& cells : call.cells) {
         if (context_.is_racy(call, cells)) filter.skipped.push_back(&cells);
         compare(line, call, cells);
       }
     }
     const auto own = findings_.begin() + static_cast<std::ptrdiff_t>(first);
-    const auto has_severity = [](Severity severity) {
-      return [=](const Finding& finding) { return finding.difference.severity == severity; };
+    const auto is_abort = [](const Finding& each) {
+      return each.difference.severity == Severity::abort;
     };
     // A call may stop where it becomes undefined.
-    if (std::any_of(own, findings_.end(), has_severity(Severity::abort))) {
-      findings_.erase(
-          std::remove_if(own, findings_.end(), std::not_fn(has_severity(Severity::abort))),
-          findings_.end());
+    if (std::any_of(own, findings_.end(), is_abort)) {
+      findings_.erase(std::remove_if(own, findings_.end(), std::not_fn(is_abort)), findings_.end());
       return;
     }
-    const bool has_result = std::any_of(own, findings_.end(), has_severity(Severity::result));
-    if (has_result || (context_.is_shuffled() && terms_.is_cut_short)) return;
+    // A risk may be allowed, and then its cost counts.
+    const bool has_result = std::any_of(own, findings_.end(), [](const Finding& finding) {
+      return finding.difference.severity == Severity::result &&
+             finding.severity_of_edit != Severity::risk;
+    });
+    if (has_result || (terms_.is_shuffled && terms_.is_cut_short)) return;
     // Where costs differ anyway, the order's share in them is no matter.
     if (is_changed || context_.shares_blocks(0) != context_.shares_blocks(1))
       filter.skipped.clear();
@@ -81,26 +82,43 @@ class LineComparison {
     if (findings_.size() == first) add_lone_call(line);
   }
 
-  void compare(const PairedLines& line, const PairedCalls& call, const PairedCells& cells) {
-    const CellPair pair = context_.prepared(cells);
+  void compare(const PairedLines& line, const PairedCalls& call, PairedCells cells) {
+    cells.pair = context_.prepared(cells);
     const std::size_t first = findings_.size();
+    Severity worst = Severity::state;
     for (const Question& question : questions()) {
       if (question.severity == Severity::state && findings_.size() != first) break;
       if (!context_.is_worth_asking(question, call, cells)) continue;
-      if (const auto divergence = divergence_of(pair, question, terms_.where))
-        add_divergence(line, call, cells, question, *divergence);
+      if (auto divergence = divergence_of(cells.pair, question, terms_)) {
+        const Finding& added = add_divergence(line, call, cells, std::move(*divergence));
+        worst = std::min(worst, std::max(question.severity, added.severity_of_edit));
+      }
+    }
+    const std::optional<Remark> remark = context_.remark_on(call, cells);
+    if (remark && (remark->severity < worst || findings_.size() == first)) {
+      Finding finding = finding_for(*remark);
+      finding.difference.event = cells.pair.first_events[0];
+      add(line, call, cells, std::move(finding));
     }
     if (!context_.is_racy(call, cells) && !cells.is_uncertain)
       add_spoilt_pointers(line, call, cells);
   }
 
+  static Finding finding_for(const Remark& remark) {
+    Finding finding;
+    const bool is_risk = remark.severity == Severity::risk;
+    finding.difference.severity = is_risk ? Severity::result : remark.severity;
+    finding.difference.aspect = remark.aspect;
+    finding.difference.message = remark.phrase;
+    finding.severity_of_edit = remark.severity;
+    finding.is_edited = true;
+    return finding;
+  }
+
   Finding& add(const PairedLines& line, Finding finding) {
     Difference& difference = finding.difference;
-    for (std::size_t side = 0; side < 2; ++side) {
-      if (line.lines[side] != nullptr) difference.sites[side] = line.lines[side]->second.site;
-    }
-    if (line.lines[0] != nullptr) finding.place = line.lines[0]->first;
-    for (const PairedCalls& call : line.calls) finding.has_departure |= has_departure(call);
+    finding.set_line(line.lines);
+    for (const PairedCalls& call : line.calls) finding.has_departure |= call.has_departure();
     finding.position = static_cast<double>(difference.event);
     if (difference.event_side == 1 && !terms_.is_one_trace) {
       const std::uint64_t start = line.lines[1]->second.first_event;
@@ -112,12 +130,13 @@ class LineComparison {
   }
 
   Finding& add(const PairedLines& line, const PairedCalls& call, const PairedCells& cells,
-               Difference difference) {
+               Finding finding) {
+    Difference& difference = finding.difference;
     difference.variable = cells.either().name;
     for (const Cell* cell : cells.pair.cells) {
       if (cell != nullptr && is_anonymous(difference.variable)) difference.variable = cell->name;
     }
-    const bool is_routine = call.step.kind > EventKind::kernel;
+    const bool is_routine = call.step.is_routine();
     difference.message = fmt::format("{} {}",
                                      !is_routine || difference.aspect != Aspect::answer
                                          ? quoted_variable(difference.variable)
@@ -126,47 +145,44 @@ class LineComparison {
                                          : "the call for " + quoted_variable(difference.variable),
                                      difference.message);
     const Story& story = context_.story_of(cells.key);
-    return add(line, {.difference = std::move(difference),
-                      .place = {},
-                      .step = call.step,
-                      .key = cells.key,
-                      .is_edited = is_routine ? context_.is_scaled(call)
-                                              : story.is_edited || story.is_scaled});
+    finding.step = call.step;
+    finding.key = cells.key;
+    finding.is_edited |= is_routine ? context_.is_scaled(call) : story.is_edited || story.is_scaled;
+    if (finding.severity_of_edit != Severity::cost &&
+        (difference.aspect == Aspect::to_device || difference.aspect == Aspect::from_device)) {
+      copied_otherwise_.insert(cells.key);
+    }
+    return add(line, std::move(finding));
   }
 
-  void add_divergence(const PairedLines& line, const PairedCalls& call, const PairedCells& cells,
-                      const Question& question, const Divergence& divergence) {
-    Difference difference;
-    difference.severity = question.severity;
-    difference.aspect = question.aspect;
-    difference.message = divergence.phrase;
-    difference.calls = divergence.calls;
-    difference.event = divergence.event;
-    difference.event_side = divergence.event_side;
-    difference.acting_side = divergence.acting_side;
-    difference.replies = divergence.replies;
+  Finding& add_divergence(const PairedLines& line, const PairedCalls& call,
+                          const PairedCells& cells, Divergence divergence) {
+    Finding finding{.difference = std::move(divergence.difference),
+                    .fingerprint = divergence.fingerprint};
+    Difference& difference = finding.difference;
     for (std::size_t side = 0; side < 2; ++side) {
-      const std::string why = reason_for(call, cells.pair, divergence, side);
+      const std::string why = reason_for(call, cells.pair, divergence.reasons[side], side);
       if (!why.empty()) difference.reasons.push_back(terms_.where[side] + ": " + why);
     }
-    Finding& finding = add(line, call, cells, std::move(difference));
-    finding.fingerprint = divergence.fingerprint;
-    if (question.aspect == Aspect::to_device || question.aspect == Aspect::from_device) {
-      copied_otherwise_.insert(cells.key);
-      finding.edit_only_costs =
-          divergence.is_one_sided && !is_anonymous(cells.key) &&
-          edit_only_costs(cells.pair, context_.story_of(cells.key), divergence,
-                          question.aspect == Aspect::to_device ? up : down);
+    if (difference.aspect == Aspect::to_device || difference.aspect == Aspect::from_device) {
+      if (divergence.is_one_sided && !is_anonymous(cells.key)) {
+        finding.severity_of_edit = context_.severity_of_copy(
+            cells, difference.acting_side, difference.aspect == Aspect::to_device ? up : down);
+      } else if (!divergence.is_one_sided && !context_.keeps_size(cells.key)) {
+        // A smaller problem looks like a section that is too short.
+        finding.severity_of_edit = Severity::risk;
+        finding.is_edited = true;
+      }
     }
+    return add(line, call, cells, std::move(finding));
   }
 
-  std::string reason_for(const PairedCalls& call, const CellPair& pair,
-                         const Divergence& divergence, std::size_t side) const {
+  static std::string reason_for(const PairedCalls& call, const CellPair& pair, Reason reason,
+                                std::size_t side) {
     if (call.visits(side) == 0) return "there is no such call";
-    if (call.calls[side]->mismatches != 0 && has_departure(call))
+    if (call.calls[side]->mismatches != 0 && call.has_departure())
       return "the real runtime departs from its rules in this call";
     if (pair.cells[side] == nullptr) return "the call has no such item";
-    const Reason reason = divergence.reasons[side];
     return std::string(
         reason != Reasons::unknown && reason != Reason::requested ? explanation(reason) : "");
   }
@@ -180,16 +196,16 @@ class LineComparison {
     const std::size_t side = spoilt[0] > spoilt[1] ? 0 : 1;
     if (spoilt[0] == spoilt[1] || (spoilt[1 - side] != 0 && call.visits(0) != call.visits(1)))
       return;
-    Difference difference;
+    Finding finding{.fingerprint = spoilt[1]};
+    Difference& difference = finding.difference;
     difference.severity = Severity::result;
     difference.aspect = Aspect::host_pointer;
-    difference.message = fmt::format(
-        "has a host pointer overwritten with a device address {}, but {} {}", terms_.where[side],
-        spoilt[1 - side] == 0 ? "not" : "less often", terms_.where[1 - side]);
+    difference.message = terms_.contrasted("has a host pointer overwritten with a device address",
+                                           spoilt[1 - side] == 0 ? "not" : "less often", side);
     difference.calls = std::min(spoilt[side] - spoilt[1 - side], call.visits(side));
     difference.event = cells.pair.cells[side]->spoilt_event;
     difference.event_side = difference.acting_side = side;
-    add(line, call, cells, std::move(difference)).fingerprint = spoilt[1];
+    add(line, call, cells, std::move(finding));
   }
 
   void add_for_line(const PairedLines& line, Finding finding) {
@@ -203,40 +219,26 @@ class LineComparison {
     add(line, std::move(finding));
   }
 
-  void add_other_device(const PairedLines& line, const PairedCalls& call) {
-    Finding finding;
-    Difference& difference = finding.difference;
-    difference.severity = Severity::result;
-    difference.aspect = Aspect::device;
-    if (!call.cells.empty()) difference.variable = call.cells.front().either().name;
-    difference.message =
-        fmt::format("the call goes to another device {} than {}", terms_.where[1], terms_.where[0]);
-    finding.is_edited = true;
-    add_for_line(line, std::move(finding));
-  }
-
   void add_lone_call(const PairedLines& line) {
     for (const PairedCalls& call : line.calls) {
-      if (call.step.kind > EventKind::kernel || call.step.is_end ||
-          (call.visits(0) != 0 && call.visits(1) != 0)) {
-        continue;
-      }
+      const bool waits = call.step.kind == EventKind::wait && context_.is_one_toolchain();
+      if ((call.step.is_routine() && !waits) || call.step.is_end || call.is_on_both()) continue;
       std::vector<std::string> names;
       for (const PairedCells& cells : call.cells) {
         if (!is_anonymous(cells.key)) names.push_back(cells.either().name);
       }
-      Finding finding;
-      Difference& difference = finding.difference;
-      const std::size_t side = difference.acting_side = call.visits(0) != 0 ? 0 : 1;
+      const std::size_t side = call.visits(0) != 0 ? 0 : 1;
       constexpr std::array words{"enter data", "exit data", "an update", "a kernel"};
-      difference.severity = Severity::state;
-      difference.aspect = Aspect::call;
-      difference.calls = call.visits(side);
-      if (!names.empty()) difference.variable = names.front();
-      difference.message =
-          fmt::format("there is {}{}{} {}, but not {}",
-                      words[static_cast<std::size_t>(call.step.kind)], names.empty() ? "" : " for ",
-                      list_of_variables(names), terms_.where[side], terms_.where[1 - side]);
+      const std::string what = fmt::format(
+          "there is {}{}{}", waits ? "a wait" : words[static_cast<std::size_t>(call.step.kind)],
+          names.empty() ? "" : " for ", list_of_variables(names));
+      Finding finding =
+          finding_for({Aspect::call, waits && side == 0 ? Severity::risk : Severity::state,
+                       terms_.contrasted(what, "not", side)});
+      finding.is_edited = false;
+      finding.difference.acting_side = side;
+      finding.difference.calls = call.visits(side);
+      if (!names.empty()) finding.difference.variable = names.front();
       return add_for_line(line, std::move(finding));
     }
   }
@@ -253,14 +255,18 @@ class LineComparison {
 
 }  // namespace
 
+std::string Terms::contrasted(std::string_view first, std::string_view second,
+                              std::size_t side) const {
+  return fmt::format("{} {}, but {} {}", first, where[side], second, where[1 - side]);
+}
+
 std::string quoted_variable(const std::string& name) {
   if (name.empty()) return "an unnamed item";
   return name.front() == '#' ? "item " + printable(name) : fmt::format("'{}'", printable(name));
 }
 
-std::vector<Finding> compare_lines(const std::array<const Profile*, 2>& profiles,
-                                   const std::vector<LinePair>& lines, const Terms& terms,
-                                   Notes& notes) {
+std::vector<Finding> compare_lines(const Profiles& profiles, const std::vector<LinePair>& lines,
+                                   const Terms& terms, Notes& notes) {
   return LineComparison(profiles, lines, terms).all(notes);
 }
 

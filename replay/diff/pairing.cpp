@@ -12,15 +12,14 @@ using KeyedCell = std::pair<const std::string, Cell>;
 
 /// Whether it stands for items of the program's, and not only for the runtime's own work.
 bool is_item(const KeyedCell* keyed) {
-  const CellPair alone{.cells = {&keyed->second, nullptr}};
   const bool is_value = has(keyed->second.asked, MapType::literal | MapType::private_);
   return (keyed->second.is_listed && !is_value) ||
-         alone.shows(0, Fact::uploads | Fact::downloads | Fact::has_count);
+         keyed->second.calls_with(Fact::uploads | Fact::downloads | Fact::has_count) != 0;
 }
 
 class CellPairing {
  public:
-  CellPairing(const std::array<const Profile*, 2>& profiles, PairedCalls& paired)
+  CellPairing(const Profiles& profiles, PairedCalls& paired)
       : profiles_(profiles), paired_(paired) {}
 
   void all() && {
@@ -59,8 +58,8 @@ class CellPairing {
         twin = &*found;
     }
     // The empty key may hold items on one side, and on the other only the runtime's own work.
-    if (twin != nullptr && (!keyed.first.empty() || is_item(&keyed) == is_item(twin) ||
-                            paired_.step.kind > EventKind::kernel)) {
+    if (twin != nullptr &&
+        (!keyed.first.empty() || is_item(&keyed) == is_item(twin) || paired_.step.is_routine())) {
       if (side == 0) add(side, keyed, twin);
     } else if (is_item(&keyed)) {
       left_[side].push_back(&keyed);
@@ -86,15 +85,14 @@ class CellPairing {
     return added;
   }
 
-  const std::array<const Profile*, 2>& profiles_;
+  const Profiles& profiles_;
   PairedCalls& paired_;
   std::array<std::vector<const KeyedCell*>, 2> left_;
 };
 
 }  // namespace
 
-std::vector<PairedLines> pair_cells(const std::array<const Profile*, 2>& profiles,
-                                    const std::vector<LinePair>& lines) {
+std::vector<PairedLines> pair_cells(const Profiles& profiles, const std::vector<LinePair>& lines) {
   std::vector<PairedLines> all;
   all.reserve(lines.size());
   for (const LinePair& pair : lines) {

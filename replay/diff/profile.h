@@ -23,7 +23,7 @@ enum class Fact : std::uint32_t {
   /// The device sets the bytes by itself.
   fills = 1U << 2,
   downloads_first = 1U << 3,
-  /// A kernel has run since the variable was last copied whole.
+  /// The device may have written to its entry since that was last copied whole.
   after_kernel = 1U << 4,
   // Its entry.
   is_new = 1U << 5,
@@ -62,6 +62,7 @@ namespace tofrom::diff {
 /// The indexes of arrays that have something for each direction.
 inline constexpr std::size_t up = 0;
 inline constexpr std::size_t down = 1;
+inline constexpr std::array copy_facts{Fact::uploads, Fact::downloads};
 
 /// The engine's reasons, as far as it gave any.
 struct Reasons {
@@ -82,8 +83,6 @@ struct Extent {
   std::array<std::uint64_t, 2> layout{};
   /// A hash of how far the sections lie from the starts of their arrays.
   std::uint64_t sections = 0;
-  /// A hash of the other variable that a pointer is attached to, and of where in it.
-  std::uint64_t target = 0;
 
   void add(const Extent& other) {
     for (const std::size_t direction : {up, down}) {
@@ -91,13 +90,12 @@ struct Extent {
       layout[direction] += other.layout[direction];
     }
     sections += other.sections;
-    target += other.target;
   }
 };
 
-/// The calls of one line that did the same for one variable. Its sums do not depend on their order.
-struct Outcome {
-  /// Higher counts share an Outcome.
+/// What one call did for one variable, or a part of that.
+struct Reply {
+  /// Higher counts are not told apart.
   static constexpr std::uint64_t highest_count = 15;
 
   Fact facts{};
@@ -105,17 +103,41 @@ struct Outcome {
   /// What a routine that fails returns, where the engine says.
   std::uint16_t status = 0;
 
+  auto operator<=>(const Reply&) const = default;
+};
+
+/// The calls of one line that did the same for one variable. Its sums do not depend on their order.
+struct Outcome {
+  Reply reply;
+
   std::uint64_t calls = 0;
   /// A hash of which of the line's calls they were.
   std::uint64_t timing = 0;
   std::uint64_t count_sum = 0;
   Extent extent{};
+  /// For copies: `extent` after the first call, and again whenever the calls had grown by a
+  /// quarter.
+  std::vector<Extent> prefixes{};
+  std::uint64_t next_prefix = 1;
 
   // Of the first.
   std::uint64_t event = 0;
   std::uint64_t visit = 0;
-  Extent first_extent{};
   Reasons reasons{};
+};
+
+/// Hashes of the entries that a name reached, or that its pointer was attached to.
+struct Reach {
+  /// The other names that had created them.
+  std::uint64_t creators = 0;
+  /// Which calls those were; and the offsets into all.
+  std::uint64_t places = 0;
+  /// Which of a name's several entries they were.
+  std::uint64_t ordinals = 0;
+  /// How many kernels had used each when it was copied, and whether an upload followed a copy back.
+  std::uint64_t moments = 0;
+  /// Some entry is not known, or the order of threads or tasks may have decided its creator.
+  bool is_unsure = false;
 };
 
 /// One variable at one line.
@@ -138,9 +160,21 @@ struct Cell {
   /// Pointer writes that hang on the device allocator. They are part of `work`.
   Transfers conditional;
   std::vector<Outcome> outcomes;
+  Reach reach;
+  /// How many kernels came before its first upload, and before its last copy back.
+  std::array<std::uint32_t, 2> launches{UINT32_MAX, 0};
   /// Copies back that left a device address in a host pointer, and the first one's event.
   std::uint64_t spoilt_pointers = 0;
   std::uint64_t spoilt_event = 0;
+
+  /// Those that had one of `any`, and all of `all`.
+  std::uint64_t calls_with(Fact any, Fact all = {}) const {
+    std::uint64_t calls = 0;
+    for (const Outcome& each : outcomes)
+      calls += has(each.reply.facts, any) && has_all(each.reply.facts, all) ? each.calls : 0;
+    return calls;
+  }
+  Totals totals() const { return {work[0], work[1].count, work[2], work[3]}; }
 };
 
 /// A kind of call. A kernel's start and end are two.
@@ -148,6 +182,8 @@ struct Step {
   EventKind kind{};
   bool is_end = false;
 
+  bool is_routine() const { return kind > EventKind::kernel; }
+  bool is_leaving() const { return is_end || kind == EventKind::exit; }
   auto operator<=>(const Step&) const = default;
 };
 
@@ -161,13 +197,24 @@ struct Devices {
 struct Call {
   std::uint64_t visits = 0;
   std::uint64_t first_event = 0;
-  std::uint64_t asked_bytes = 0;
+  /// The highest peak of device memory that it set.
+  std::uint64_t peak_bytes = 0;
+  /// It may return before its work is done.
+  bool is_async = false;
+  /// A hash of the queues that it uses and waits for.
+  std::uint64_t queues = 0;
   /// By their numbers, and by the order in which each process first used them.
   std::array<Devices, 2> devices{};
   /// Where the real runtime departed from the model.
   std::uint64_t mismatches = 0;
   /// By `variable_key`. What serves several variables, or an unnamed one, is under the empty key.
   std::map<std::string, Cell> cells;
+
+  std::uint64_t asked_bytes() const {
+    std::uint64_t bytes = 0;
+    for (const auto& [key, cell] : cells) bytes += cell.asked_bytes;
+    return bytes;
+  }
 };
 
 /// A source line, or what stands in for one.
@@ -186,6 +233,10 @@ struct Line {
   std::uint64_t first_event = 0;
   std::map<Step, Call> calls;
 };
+
+using PlacedLine = std::pair<const Place, Line>;
+/// By side; null for a side that lacks the line.
+using LinePair = std::array<const PlacedLine*, 2>;
 
 /// The end of one visit to a line, counted within its process.
 struct Moment {
@@ -227,7 +278,8 @@ using ProcessKey = std::pair<std::string, std::size_t>;
 using Limits = std::map<ProcessKey, std::optional<Moment>>;
 
 struct Variable {
-  /// The size of its largest entry.
+  /// How many it created, and the size of the largest.
+  std::uint64_t entries = 0;
   std::uint64_t bytes = 0;
   /// In some process, its entries were not all of one range.
   bool has_several_entries = false;
@@ -256,8 +308,7 @@ struct Profile {
   Notes notes;
 };
 
-inline Totals totals_of(const Cell& cell) {
-  return {cell.work[0], cell.work[1].count, cell.work[2], cell.work[3]};
-}
+/// A's and B's.
+using Profiles = std::array<const Profile*, 2>;
 
 }  // namespace tofrom::diff

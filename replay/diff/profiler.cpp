@@ -1,7 +1,6 @@
 #include "replay/diff/profiler.h"
 
 #include <algorithm>
-#include <deque>
 
 #include "replay/diff/variable_name.h"
 #include "replay/diff/visit.h"
@@ -57,6 +56,7 @@ class Profiler final : public Listener {
     } catch (const ProfileIsDone&) {
       end_process({});
     }
+    visits_.end_trace();
     // An older runtime may be given the calls of a newer Clang.
     if (profile_.lowering == Lowering::clang_14 && has_attach_item())
       profile_.lowering = Lowering::clang_22;
@@ -65,6 +65,7 @@ class Profiler final : public Listener {
         return call.second.visits == 0 && call.second.cells.empty() && call.second.mismatches == 0;
       });
     }
+    if (sample_ != nullptr) sample_->is_whole = sample_->trace.records.size() == profile_.events;
     return std::move(profile_);
   }
 
@@ -79,10 +80,7 @@ class Profiler final : public Listener {
       sample_->trace.process.truth = sample_->trace.process.truth_asked = Truth::none;
     }
     samples_ = sample_ != nullptr && profile_.processes == 1;
-    if (sample_ != nullptr && !samples_) sample_->is_whole = false;
     visits_.start_process(salt);
-    for (Point* point : visited_) point->visit = 0;
-    visited_.clear();
     unlocated_ = 0;
     fatal_.reset();
     original_ = nullptr;
@@ -93,7 +91,7 @@ class Profiler final : public Listener {
         limit_ = &point_at(last->place, {}, last->step);
         limit_visit_ = last->visit;
       } else {
-        is_over_ = true;
+        stop();
       }
     }
   }
@@ -101,7 +99,7 @@ class Profiler final : public Listener {
   void on_original(const Record& record) override { original_ = &record; }
 
   void on_call(std::uint64_t number, const Record& record) override {
-    if (number > side_.last_event || (is_over_ && profile_.processes == processes_)) [[unlikely]]
+    if (number > last_event_) [[unlikely]]
       throw ProfileIsDone();
     number_ = number;
     record_ = &record;
@@ -112,36 +110,37 @@ class Profiler final : public Listener {
   void on_mismatches(std::uint64_t count) override { mismatches_ += count; }
 
   void on_effects(std::span<const Effect> effects) override {
-    if (is_ignored_) return;
-    const Event& event = record_->event;
-    if (point_ == nullptr) {
-      const bool is_end = event.kind == EventKind::kernel && !has(event.phases, Phase::map);
-      point_ = &point_of(event, is_end);
-      if (samples_) keep_sample();
-      // For a false `if`, Clang makes no call where GCC makes one for the host.
-      if (effects.size() == 1 && effects[0].reason == Reason::device_is_host &&
-          event.kind <= EventKind::kernel && record_->returned) [[unlikely]] {
-        is_ignored_ = true;
-        return;
-      }
-      if (is_fatal(effects)) [[unlikely]]
-        return;
-      start(has(event.phases, is_end ? Phase::unmap : Phase::map));
-    } else if (is_fatal(effects)) {
-      visits_.finish();
+    if (is_ignored_) [[unlikely]]
       return;
+    const Record& record = *record_;
+    const Event& event = record.event;
+    const bool is_first = point_ == nullptr;
+    const bool is_end = event.kind == EventKind::kernel && !has(event.phases, Phase::map);
+    if (is_first) {
+      point_ = &point_of({event.kind, is_end});
+      if (number_ <= point_->samples_until) [[unlikely]]
+        keep_sample();
     }
-    while (!(effects = visits_.add(effects)).empty()) {
-      effects = effects.subspan(1);
-      if (!start_kernel_end()) return;
+    if (!record.returned || (!effects.empty() && effects.back().kind >= EffectKind::skip))
+        [[unlikely]] {
+      if (comes_to_nothing(effects, is_first)) return;
+    }
+    if (is_first) start(has(event.phases, is_end ? Phase::unmap : Phase::map));
+    while (visits_.add(effects) && start_kernel_end()) {
     }
   }
 
   void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) override {
-    if (mismatches_ != 0) [[unlikely]]
-      count_mismatches(is_over_ || point_ == nullptr ? nullptr : point_);
-    if (is_ignored_ || !start_kernel_end()) return;
-    finish();
+    count_mismatches(is_over_ ? nullptr : point_);
+    end_call();
+  }
+
+  [[gnu::flatten]] void on_whole_call(std::uint64_t number, const Record& record,
+                                      std::span<const Effect> effects,
+                                      const Engine& /*engine*/) override {
+    on_call(number, record);
+    on_effects(effects);
+    end_call();
   }
 
   void after_process(const Engine& /*engine*/) override {
@@ -156,13 +155,13 @@ class Profiler final : public Listener {
   /// A site makes one kind of call, or two that open and close something.
   using SitePoints = std::array<Point*, 2>;
 
-  Point& point_of(const Event& event, bool is_end) {
-    const Step step{event.kind, is_end};
+  Point& point_of(Step step) {
+    const Event& event = record_->event;
     const auto site = static_cast<std::size_t>(event.site);
-    const std::size_t half = is_end || event.kind == EventKind::exit ? 1 : 0;
+    const std::size_t half = step.is_leaving() ? 1 : 0;
     if (site < by_site_.size()) [[likely]] {
       Point* point = by_site_[site][half];
-      if (point != nullptr && point->step == step) [[likely]]
+      if (point != nullptr && point->step.kind == step.kind) [[likely]]
         return *point;
     }
     return find_point(event, step, half);
@@ -194,47 +193,57 @@ class Profiler final : public Listener {
       line.first_event = number_;
     }
     Call& call = line.calls[step];
-    Point*& point = points_by_call_[&call];
-    if (point == nullptr) point = &points_.emplace_back(Point{&call, &kept_place, step});
-    return *point;
+    return points_.try_emplace(&call, Point{&call, &kept_place, step}).first->second;
   }
 
   void start(bool is_visit) {
-    is_visit = is_visit && point_ != start_up_;
-    if (is_visit && point_->visit == 0) visited_.push_back(point_);
-    visits_.start(*point_, record_->event, number_, is_visit);
+    visits_.start(*point_, record_->event, number_, is_visit && point_ != start_up_);
   }
 
   void finish() {
     visits_.finish();
-    point_->turn = ++turns_;
     if (point_ == limit_ && point_->visit == limit_visit_) [[unlikely]]
-      is_over_ = is_ignored_ = true;
+      stop();
+  }
+
+  void end_call() {
+    if (!is_ignored_ && (point_->step.kind != EventKind::kernel || start_kernel_end())) finish();
+  }
+
+  /// Nothing more of this process counts.
+  void stop() {
+    is_over_ = is_ignored_ = true;
+    if (profile_.processes == processes_) last_event_ = 0;
   }
 
   /// Does nothing but at the start of a kernel that also ends here. False if the limit is reached.
-  bool start_kernel_end() {
+  [[gnu::noinline]] bool start_kernel_end() {
     const Event& event = record_->event;
     if (event.kind != EventKind::kernel || point_->step.is_end || !has(event.phases, Phase::unmap))
       return true;
     finish();
     if (is_over_) return false;
-    point_ = &point_of(event, true);
+    point_ = &point_of({event.kind, true});
     start(true);
     return true;
   }
 
   // A call that aborts counts for nothing, as runtimes get more or less far in it.
-  bool is_fatal(std::span<const Effect> effects) {
+  [[gnu::noinline]] bool comes_to_nothing(std::span<const Effect> effects, bool is_first) {
+    // For a false `if`, Clang makes no call where GCC makes one for the host.
+    if (is_first && effects.size() == 1 && effects[0].reason == Reason::device_is_host &&
+        record_->event.kind <= EventKind::kernel && record_->returned) {
+      return is_ignored_ = true;
+    }
     const bool aborts = !effects.empty() && effects.back().kind == EffectKind::abort;
-    if (!aborts && record_->returned) [[likely]]
-      return false;
+    if (!aborts && record_->returned) return false;
     if (record_->returned && side_.follows_truth && process_.pid != 0) return false;
     if (!fatal_ || fatal_->event != number_)
       fatal_ = {*point_->place, point_->step, point_->visit + 1, number_, {}, {}, 0};
     if (!aborts) return false;
+    if (!is_first) visits_.finish();
     visits_.list(*point_, record_->event);
-    is_over_ = is_ignored_ = true;
+    stop();
     fatal_->reason = effects.back().reason;
     fatal_->variable = plain_name(trace_.symbols()[effects.back().name].text);
     fatal_->status = effects.back().value.offset;
@@ -248,23 +257,22 @@ class Profiler final : public Listener {
     profile_.mismatches += count;
   }
 
-  void keep_sample() {
-    const bool is_wanted = number_ <= Sample::leading_events ||
-                           (point_ != start_up_ ? point_->sampled < Sample::visits
-                                                : record_->event.kind != EventKind::background);
+  [[gnu::noinline]] void keep_sample() {
     constexpr std::size_t most_items = 1 << 18;
-    if (!is_wanted || sampled_items_ > most_items) [[likely]] {
-      sample_->is_whole = false;
+    if (!samples_ || sampled_items_ > most_items) {
+      point_->samples_until = 0;
       return;
     }
+    if (number_ > Sample::leading_events && record_->event.kind == EventKind::background) return;
     const Record& record = original_ != nullptr ? *original_ : *record_;
-    ++point_->sampled;
+    if (point_ != start_up_ && ++point_->sampled == Sample::visits)
+      point_->samples_until = Sample::leading_events;
     sampled_items_ += items_in(record.event);
     sample_->trace.records.emplace_back(record).truth = {};
   }
 
   void end_process(const Ending& ending) {
-    profile_.peak_bytes = std::max(profile_.peak_bytes, visits_.peak_bytes());
+    std::vector<Point*>& visited = visits_.end_process();
     profile_.events = number_;
     const bool aborted = fatal_ && fatal_->reason;
     if (!aborted && (ending.is_complete() || is_over_)) {
@@ -273,16 +281,17 @@ class Profiler final : public Listener {
     }
     EarlyEnd& end = profile_.early_ends[key_];
     end = {describe(process_), ending, fatal_, {}, number_, 0};
-    for (const Point* point : visited_) end.visits += point->visit;
+    for (const Point* point : visited) end.visits += point->visit;
     constexpr std::size_t most_moments = 32;
-    std::sort(visited_.begin(), visited_.end(),
-              [](const Point* a, const Point* b) { return a->turn > b->turn; });
-    for (const Point* point : std::span(visited_).first(std::min(visited_.size(), most_moments)))
+    std::sort(visited.begin(), visited.end(), [](const Point* a, const Point* b) {
+      return std::tie(a->latest_event, a->step) > std::tie(b->latest_event, b->step);
+    });
+    for (const Point* point : std::span(visited).first(std::min(visited.size(), most_moments)))
       end.moments.push_back({*point->place, point->step, point->visit});
   }
 
   bool has_attach_item() const {
-    return std::any_of(points_by_call_.begin(), points_by_call_.end(), [](const auto& each) {
+    return std::any_of(points_.begin(), points_.end(), [](const auto& each) {
       const auto& cells = each.first->cells;
       return std::any_of(cells.begin(), cells.end(),
                          [](const auto& cell) { return has(cell.second.asked, MapType::attach); });
@@ -305,10 +314,10 @@ class Profiler final : public Listener {
   const Limits& limits_;
   std::uint64_t processes_;
   Sample* sample_;
+  std::uint64_t last_event_ = side_.last_event;
   Profile profile_;
   Visits visits_;
-  std::deque<Point> points_;
-  absl::flat_hash_map<const Call*, Point*> points_by_call_;
+  std::map<const Call*, Point> points_;
   std::vector<SitePoints> by_site_;
   /// By kind of call: those with no location, after the first.
   std::array<SitePoints, 32> pooled_{};
@@ -316,14 +325,12 @@ class Profiler final : public Listener {
   std::map<std::string, std::size_t> ranks_;
   bool has_mapping_call_ = false;
   std::size_t sampled_items_ = 0;
-  std::uint64_t turns_ = 0;
 
   // The current process.
   Process process_;
   ProcessKey key_;
   bool samples_ = false;
   bool is_over_ = false;
-  std::vector<Point*> visited_;
   std::uint64_t unlocated_ = 0;
   const Point* limit_ = nullptr;
   std::uint64_t limit_visit_ = 0;

@@ -79,6 +79,12 @@ class TextReport {
       out_ += fmt::format("and {} more; --top 0 shows all\n\n", grouped(groups.size() - shown));
     if (!groups.empty()) totals(comparison);
     notes(comparison);
+    const Difference* worst = comparison.worst();
+    if (worst != nullptr && worst->severity == Severity::risk && !gate_.allows_risks) {
+      line(Colour::cyan, "note",
+           "a risk changes the result if the host or a kernel uses the data in between, which a "
+           "trace cannot show; if none does, add --allow-risks");
+    }
     verdict(comparison, groups, each.passes(gate_));
   }
 
@@ -111,7 +117,8 @@ class TextReport {
   void entry(const Differences& group, const Comparison& comparison) {
     const Difference& head = worst_of(group);
     const Cause cause = cause_of(group);
-    constexpr Colour colours[] = {Colour::red, Colour::red, Colour::magenta, Colour::cyan};
+    constexpr Colour colours[] = {Colour::red, Colour::red, Colour::yellow, Colour::magenta,
+                                  Colour::cyan};
     line_at(location_of(head), colours[static_cast<std::size_t>(head.severity)],
             word_for(head.severity), with_repeats(head) + tag_of(cause));
     for (const std::string& reason : head.reasons) out_ += "    " + reason + '\n';
@@ -177,6 +184,7 @@ class TextReport {
     }
     constexpr std::string_view nouns[][2] = {{"abort", "aborts"},
                                              {"changed result", "changed results"},
+                                             {"risk", "risks"},
                                              {"changed cost", "changed costs"},
                                              {"change of state", "changes of state"}};
     std::array<std::uint64_t, std::size(nouns)> counts{};

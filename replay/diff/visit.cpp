@@ -9,20 +9,19 @@ namespace tofrom::diff {
 namespace {
 
 constexpr MapType sets_pointer = MapType::attach | MapType::pointer | MapType::pointer_and_object;
-constexpr std::size_t names_searched_in_turn = 8;
 
-/// The pointer that `items[i]` sets, or the descriptor around it. Flang passes a descriptor as up
-/// to four items ahead of its data, of which the last but one is always sent.
-Range holder_of(std::span<const Item> items, std::size_t i) {
-  const Item& item = items[i];
+/// The pointer that `item` sets, or the descriptor around it. Flang passes a descriptor as up to
+/// four items ahead of its data, of which the last but one is always sent.
+Range holder_of(const Item* first, const Item& item) {
   Range holder{item.base, has(item.type, MapType::pointer_and_object) ? pointer_bytes : item.bytes};
-  const bool may_be_flangs =
-      item.name != NameId::none || (i >= 2 && has(items[i - 2].type, MapType::always));
-  constexpr std::size_t most_before = 4;
-  for (const Item& before : items.first(i).last(std::min(i, most_before))) {
-    const bool is_own =
-        has(before.type, MapType::descriptor) || (may_be_flangs && before.name == item.name);
-    if (is_own && before.begin == item.base) holder.bytes = std::max(holder.bytes, before.bytes);
+  const Item* before = &item;
+  for (int left = 4; left != 0 && before != first; --left) {
+    if ((--before)->begin != item.base) [[likely]]
+      continue;
+    const bool may_be_flangs = item.name != NameId::none ||
+                               (&item - first >= 2 && has((&item - 2)->type, MapType::always));
+    if (has(before->type, MapType::descriptor) || (may_be_flangs && before->name == item.name))
+      holder.bytes = std::max(holder.bytes, before->bytes);
   }
   return holder;
 }
@@ -32,101 +31,152 @@ Range holder_of(std::span<const Item> items, std::size_t i) {
 void Visits::start_process(std::uint64_t salt) {
   pointers_ = {};
   memory_ = {};
-  users_ = {};
+  blocks_ = {};
   is_concurrent_ = false;
   salt_ = salt;
   launches_ = 0;
-  for (auto& [key, history] : histories_) history = {history.variable, history.hash, {}, 0};
-  device_ordinals_.clear();
-  device_.reset();
+  for (auto& [key, history] : histories_) history = {history.variable, {}, 0};
+  devices_.clear();
+  for (Point* point : std::exchange(visited_, {})) {
+    point->visit = point->counted_visits = 0;
+    point->device = Point::no_device;
+  }
 }
 
-Visits::Slot& Visits::find_slot(Point& point, NameId name) {
-  point.recent_name = name;
-  for (const auto& [known, slot] : point.slots) {
-    if (known == name) return *(point.recent = slot);
-  }
-  Slot*& slot = point.slots.size() < names_searched_in_turn
-                    ? point.slots.emplace_back(name, nullptr).second
-                    : more_slots_[{&point, name}];
-  if (slot == nullptr) slot = &new_slot(point, name);
-  return *(point.recent = slot);
+std::vector<Visits::Point*>& Visits::end_process() {
+  for (Point* point : visited_) count_visits(*point);
+  for (auto& [key, history] : histories_) history.variable->entries += history.entries;
+  profile_.peak_bytes = std::max(profile_.peak_bytes, memory_.peak_bytes());
+  return visited_;
+}
+
+void Visits::end_trace() {
+  for (auto& [cell, slot] : slots_) *cell = std::move(slot.cell);
+}
+
+std::uint32_t Visits::hash_of(std::string_view key) {
+  return key.empty() ? 0 : static_cast<std::uint32_t>(std::hash<std::string_view>{}(key)) | 1;
 }
 
 // Only GCC's routines have names for their arguments, so a routine has one cell.
-Visits::Slot& Visits::new_slot(Point& point, NameId name) {
-  const std::string plain = plain_name(symbols_[name].text);
-  const std::string key =
-      point.step.kind > EventKind::kernel ? "" : variable_key(plain, point.place->file);
-  const auto [known, is_new] = point.call->cells.try_emplace(key);
-  Cell& cell = known->second;
-  if (is_new) cell.order = point.call->cells.size();
-  if (cell.name.empty()) cell.name = plain;
-  Slot*& slot = slots_by_cell_[&cell];
+Visits::Slot& Visits::find_slot(Point& point, NameId name) {
+  Slot*& slot = slots_by_name_[{&point, name}];
   if (slot != nullptr) return *slot;
-  History& history = histories_[key];
-  history.variable = &profile_.variables[key];
-  history.hash = std::hash<std::string>{}(key);
-  slot = &slots_.emplace_back(Slot{.cell = &cell, .history = &history});
+  const std::string plain = plain_name(symbols_[name].text);
+  const std::string key = point.step.is_routine() ? "" : variable_key(plain, point.place->file);
+  const auto [known, is_new] = point.call->cells.try_emplace(key);
+  slot = &slots_[&known->second];
+  if (slot->cell.name.empty()) slot->cell.name = plain;
+  if (!is_new) return *slot;
+  slot->cell.order = point.call->cells.size();
+  slot->history = &histories_[key];
+  slot->history->variable = &profile_.variables[key];
+  slot->name_hash = hash_of(key);
   return *slot;
 }
 
-[[gnu::always_inline]] inline void Visits::add_items(std::span<const Item> items) {
+Visits::Slot& Visits::touch(NameId name) {
+  auto& recent = point_->recent[static_cast<std::size_t>(name) % std::size(point_->recent)];
+  if (recent.name != name) [[unlikely]]
+    recent = {name, &find_slot(*point_, name)};
+  Slot& slot = *recent.slot;
+  name_ = name;
+  if (!std::exchange(slot.seen.is_touched, true))
+    slot.next_touched = std::exchange(touched_, &slot);
+  return *(slot_ = &slot);
+}
+
+Visits::Slot& Visits::switch_to(NameId name) { return touch(name); }
+
+void Visits::add_items(const std::vector<Item>& items) {
   // The `base` of these is not the start of their array, and that of a member or its parent may
   // lie in another object.
   constexpr MapType other = sets_pointer | MapType::mapper | MapType::strided | MapType::literal |
                             MapType::private_ | MapType::descriptor | MapType::returns_address;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    const Item& item = items[i];
+  for (const Item& item : items) {
     Slot& slot = slot_of(item.name);
-    slot.cell->is_listed = true;
-    slot.cell->asked |= item.type;
-    slot.cell->asked_bytes += item.bytes;
-    point_->call->asked_bytes += item.bytes;
-    if (has(item.type, other)) [[unlikely]] {
-      add_other_item(items, i);
-    } else if (item.member_of == 0 && (i + 1 == items.size() || items[i + 1].member_of != i + 1)) {
-      slot.extent.sections += scatter(item.begin - item.base);
+    slot.cell.is_listed = true;
+    slot.cell.asked |= item.type;
+    slot.cell.asked_bytes += item.bytes;
+    if (has(item.type, other)) {
+      if (has(item.type, MapType::mapper)) [[unlikely]]
+        add_components(item);
+      if (has(item.type, sets_pointer) && !has(item.type, MapType::literal | MapType::private_))
+        add_pointer_item(slot, items.data(), item);
+    } else if (item.begin != item.base && item.member_of == 0 &&
+               (&item == &items.back() || (&item + 1)->member_of != &item + 1 - items.data())) {
+      slot.seen.sections += scatter(item.begin - item.base);
     }
   }
 }
 
-void Visits::add_other_item(std::span<const Item> items, std::size_t i) {
-  const Item& item = items[i];
-  if (has(item.type, MapType::mapper)) add_items(item.components);
-  if (!has(item.type, sets_pointer) || has(item.type, MapType::literal | MapType::private_)) return;
-  Slot& slot = slot_of(item.name);
-  ++slot.pointers;
-  slot.host_value = item.pointer;
+void Visits::add_components(const Item& item) { add_items(item.components); }
+
+void Visits::add_pointer_item(Slot& slot, const Item* first, const Item& item) {
+  slot.pointer_item = &item;
   // For a reference, Clang passes the data's first bytes as the pointer. And by the time that a
   // task runs, the pointer may have gone out of scope.
-  const bool is_sure = !has(item.type, MapType::pointer_and_object) &&
-                       !has(event_->traits, Trait::nowait | Trait::deferred);
-  if (is_sure && item.pointer != Address::null)
-    slot.extent.sections += scatter(item.begin - item.pointer);
-  if (slot.pointers > 1) holders_.push_back(slot.holder);
-  slot.holder = holder_of(items, i);
-  slot.cell->brings_pointer |= slot.holder.bytes > pointer_bytes ||
-                               has(item.type, MapType::pointer) ||
-                               (has(item.type, MapType::pointer_and_object) && item.member_of == 0);
+  if (item.begin != item.pointer && item.pointer != Address::null &&
+      !has(item.type, MapType::pointer_and_object) &&
+      !has(event_->traits, Trait::nowait | Trait::deferred)) {
+    slot.seen.sections += scatter(item.begin - item.pointer);
+  }
+  if (std::exchange(slot.seen.pointers, 1) != 0) [[unlikely]] {
+    slot.seen.pointers = 2;
+    add_holder(slot.holder);
+  }
+  slot.holder = holder_of(first, item);
+  if (slot.holder.bytes > pointer_bytes || has(item.type, MapType::pointer) ||
+      (has(item.type, MapType::pointer_and_object) && item.member_of == 0)) {
+    slot.cell.brings_pointer = true;
+  }
 }
 
-void Visits::use_device(std::int32_t device) {
-  device_ = device;
-  device_marks_ = {};
-  if (device == host_device) return;
+void Visits::add_holder(Range holder) { holders_.push_back(holder); }
+
+void Visits::sort_holders() {
+  std::sort(holders_.begin(), holders_.end(), [](Range a, Range b) { return a.begin < b.begin; });
+}
+
+void Visits::use_device(Point& point) {
+  if (point.visit == 0) visited_.push_back(&point);
+  if (point.call->first_event == 0) point.call->first_event = number_;
+  count_visits(point);
+  point.device = event_->device;
+  if (point.device != host_device && std::ranges::find(devices_, point.device) == devices_.end())
+    devices_.push_back(point.device);
+}
+
+void Visits::count_visits(Point& point) {
+  const std::uint64_t visits = point.visit - std::exchange(point.counted_visits, point.visit);
+  point.call->visits += visits;
+  if (visits == 0 || point.device == host_device) return;
   const std::array<std::uint64_t, 2> numbers{
-      static_cast<std::uint32_t>(device),
-      device_ordinals_.try_emplace(device, device_ordinals_.size()).first->second};
-  for (std::size_t i = 0; i < numbers.size(); ++i)
-    device_marks_[i] = {std::uint64_t{1} << numbers[i] % 64, scatter(numbers[i] + 1)};
+      static_cast<std::uint32_t>(point.device),
+      static_cast<std::uint64_t>(std::ranges::find(devices_, point.device) - devices_.begin())};
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    point.call->devices[i].set |= std::uint64_t{1} << numbers[i] % 64;
+    point.call->devices[i].sum += visits * scatter(numbers[i] + 1);
+  }
+}
+
+void Visits::add_concurrency(bool is_visit) {
+  if (event_->thread != 0 || has(event_->traits, Trait::nowait | Trait::deferred))
+    is_concurrent_ = profile_.is_concurrent = true;
+  if (!is_visit) return;
+  Call& call = *point_->call;
+  call.is_async |= has(event_->traits, Trait::nowait) || event_->queue != Queue::none;
+  call.queues += scatter(static_cast<std::uint32_t>(event_->queue));
+  for (const Queue queue : event_->waits)
+    call.queues += scatter(~static_cast<std::uint32_t>(queue));
 }
 
 void Visits::add_routine_items() {
   for (const Item& item : event_->items) {
-    std::uint64_t& sections = slot_of(item.name).extent.sections;
-    point_->call->asked_bytes += item.bytes;
+    Slot& slot = slot_of(item.name);
+    slot.cell.asked_bytes += item.bytes;
     if (event_->kind != EventKind::copy) continue;
+    std::uint64_t& sections = slot.seen.sections;
     sections = scatter(sections + (item.begin - item.base));
     for (const std::uint64_t word : item.words) sections = scatter(sections + word);
   }
@@ -135,35 +185,29 @@ void Visits::add_routine_items() {
 void Visits::start(Point& point, const Event& event, std::uint64_t number, bool is_visit) {
   point_ = &point;
   event_ = &event;
-  number_ = number;
+  number_ = point.latest_event = number;
+  name_ = no_name;
   new_block_ = {};
-  holders_.clear();
-  is_routine_ = event.kind > EventKind::kernel;
-  is_leaving_ = event.kind == EventKind::exit || point.step.is_end;
-  if (event.thread != 0 || has(event.traits, Trait::nowait | Trait::deferred)) [[unlikely]]
-    is_concurrent_ = profile_.is_concurrent = true;
+  if (event.thread != 0 || has(event.traits, Trait::nowait | Trait::deferred) ||
+      event.queue != Queue::none || !event.waits.empty()) [[unlikely]] {
+    add_concurrency(is_visit);
+  }
   if (!is_visit) return;
+  if (point.device != event.device) [[unlikely]]
+    use_device(point);
   ++point.visit;
-  if (point.call->visits++ == 0) point.call->first_event = number;
-  if (device_ != event.device) [[unlikely]]
-    use_device(event.device);
-  for (std::size_t i = 0; i < device_marks_.size(); ++i) {
-    point.call->devices[i].set |= device_marks_[i].set;
-    point.call->devices[i].sum += device_marks_[i].sum;
-  }
-  if (!is_routine_) {
-    add_items(event.items);
-    if (holders_.size() > 1) [[unlikely]]
-      std::sort(holders_.begin(), holders_.end(),
-                [](Range a, Range b) { return a.begin < b.begin; });
-  } else if (&point != start_up_) {
-    add_routine_items();
-  }
+  if (point.step.is_routine()) [[unlikely]]
+    return add_routine_items();
+  if (event.items.empty()) return;
+  touch(event.items.front().name);
+  add_items(event.items);
+  if (!holders_.empty()) [[unlikely]]
+    sort_holders();
 }
 
 void Visits::list(Point& point, const Event& event) {
-  if (event.kind > EventKind::kernel) return;
-  for (const Item& item : event.items) find_slot(point, item.name).cell->is_listed = true;
+  if (point.step.is_routine()) return;
+  for (const Item& item : event.items) find_slot(point, item.name).cell.is_listed = true;
 }
 
 }  // namespace tofrom::diff

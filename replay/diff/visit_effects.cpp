@@ -1,18 +1,11 @@
 // What each effect says about its variable.
 #include <algorithm>
 
+#include "replay/diff/variable_name.h"
 #include "replay/diff/visit.h"
 
 namespace tofrom::diff {
 namespace {
-
-bool lies_in(Range range, Range holder) {
-  return holder.holds(range.begin) && range.end() <= holder.end();
-}
-
-std::optional<Address> host_value_of(const Visits::Slot& slot) {
-  return slot.pointers == 1 ? std::optional(slot.host_value) : std::nullopt;
-}
 
 /// An upload of something other than the program's mapped data.
 bool is_own_upload(Reason reason) {
@@ -29,115 +22,108 @@ Fact address_given(DeviceAddress address, Reason reason) {
 
 }  // namespace
 
-[[gnu::always_inline]] inline bool Visits::is_data(const Slot& slot, Range range) const {
-  if (slot.pointers == 0 || range.bytes == 0) return range.bytes != 0;
-  if (lies_in(range, slot.holder)) return false;
-  if (slot.pointers == 1) return true;
-  const auto after =
-      std::upper_bound(holders_.begin(), holders_.end(), range.begin,
-                       [](Address begin, Range holder) { return begin < holder.begin; });
-  return after == holders_.begin() || !lies_in(range, *std::prev(after));
+bool Visits::is_data(const Slot& slot, Range range) const {
+  return slot.seen.pointers == 0 ||
+         !(lies_in(range, slot.holder) || (slot.seen.pointers > 1 && lies_in_holder(range)));
 }
 
-[[gnu::always_inline]] inline void Visits::add_work(const Effect& effect) {
-  Cell& cell = *slot_of(has(effect.flags, EffectFlag::shared) ? NameId::none : effect.name).cell;
+bool Visits::lies_in_holder(Range range) const {
+  const auto after = std::ranges::upper_bound(holders_, range.begin, {}, &Range::begin);
+  return after != holders_.begin() && lies_in(range, *std::prev(after));
+}
+
+void Visits::add_work(const Effect& effect) {
+  Cell& cell = slot_of(has(effect.flags, EffectFlag::shared) ? NameId::none : effect.name).cell;
   cell.work[static_cast<std::size_t>(effect.kind)].add(Totals::amount_of(effect));
 }
 
-[[gnu::always_inline]] inline void Visits::add_piece(Slot& slot, std::size_t direction,
-                                                     const Effect& effect) {
-  slot.reasons.copy[direction] = effect.reason;
-  if (!is_data(slot, effect.host)) return;
-  slot.facts |= direction == up
-                    ? Fact::uploads | flag_if(has(slot.facts, Fact::downloads) && !is_routine_,
-                                              Fact::downloads_first)
-                    : Fact::downloads;
-  if (is_routine_) [[unlikely]] {
+void Visits::add_piece(Slot& slot, std::size_t direction, const Effect& effect) {
+  slot.seen.reasons.copy[direction] = effect.reason;
+  if (effect.host.bytes == 0 || !is_data(slot, effect.host)) return;
+  Fact& facts = slot.seen.reply.facts;
+  facts |= copy_facts[direction];
+  if (point_->step.is_routine()) [[unlikely]] {
     slot.extent.bytes[direction] += effect.host.bytes;
     if (effect.device_address.block != BlockId::absolute)
-      slot.extent.sections += scatter(effect.device_address.offset);
+      slot.seen.sections += scatter(effect.device_address.offset);
     return;
   }
-  Range& moved = slot.moved[direction];
-  if (moved.bytes == 0) [[likely]] {
-    moved = effect.host;
-  } else if (!join(moved, effect.host)) {
-    pieces_.push_back({&slot, direction, std::exchange(moved, effect.host)});
-    constexpr std::size_t most_pieces = std::size_t{1} << 20;
-    if (pieces_.size() == most_pieces) join_pieces();
+  facts |= flag_if(direction == up && has(facts, Fact::downloads), Fact::downloads_first);
+  add_moment(slot, direction, effect);
+  if (slot.moved[direction].bytes == 0) [[likely]] {
+    slot.moved[direction] = effect.host;
+  } else {
+    add_later_piece(slot, direction, effect.host);
   }
 }
 
-// The target was mapped before, perhaps under another name.
-void Visits::add_target(Slot& slot) {
-  constexpr std::size_t most_searched = 256;
-  if (histories_.size() > most_searched) return;
-  for (const auto& [key, history] : histories_) {
-    if (&history != slot.history && history.entry.holds(slot.host_value))
-      slot.extent.target += scatter(history.hash + (slot.host_value - history.entry.begin));
-  }
+void Visits::add_later_piece(Slot& slot, std::size_t direction, Range range) {
+  if (join(slot.moved[direction], range)) return;
+  pieces_.push_back({&slot, direction, std::exchange(slot.moved[direction], range)});
+  constexpr std::size_t most_pieces = std::size_t{1} << 20;
+  if (pieces_.size() == most_pieces) join_pieces();
 }
 
-[[gnu::always_inline]] inline void Visits::add_attachment(const Effect& effect, bool is_made) {
+void Visits::add_attachment(const Effect& effect, bool is_made) {
   Slot& slot = slot_of(effect.name);
-  slot.reasons.pointer = effect.reason;
-  slot.facts |= is_made ? pointers_.write(effect, host_value_of(slot))
-                        : pointers_.keep(effect, host_value_of(slot));
-  if (is_made && slot.pointers == 1 && !has(slot.facts, Fact::is_new | Fact::detached))
-    add_target(slot);
+  Seen& seen = slot.seen;
+  seen.reasons.pointer = effect.reason;
+  if (!is_made && pointers_.empty()) {
+    seen.reply.facts |= Fact::unattached;
+    return;
+  }
+  const auto host_value =
+      seen.pointers == 1 ? std::optional(slot.pointer_item->pointer) : std::nullopt;
+  seen.reply.facts |=
+      is_made ? pointers_.write(effect, host_value) : pointers_.keep(effect, host_value);
+  if (has(effect.flags, EffectFlag::pointer_write)) add_target(slot, effect);
   if (is_made && has(effect.flags, EffectFlag::conditional))
-    slot.cell->conditional.add({1, effect.host.bytes});
+    slot.cell.conditional.add({1, effect.host.bytes});
 }
 
-[[gnu::always_inline]] inline void Visits::add_upload(const Effect& effect) {
-  if (has(effect.flags, EffectFlag::pointer_write)) {
+void Visits::add_copy(const Effect& effect) {
+  if (effect.kind == EffectKind::from_device) {
+    Slot& slot = slot_of(effect.name);
+    add_piece(slot, down, effect);
+    if (pointers_.may_hold_any(effect)) pointers_.download(effect, slot.cell, owner(), number_);
+  } else if (has(effect.flags, EffectFlag::pointer_write)) {
     add_attachment(effect, true);
   } else if (effect.reason == Reason::reattached) {
     pointers_.write(effect, {});
   } else if (!is_own_upload(effect.reason) &&
-             (is_routine_ || !has(effect.flags, EffectFlag::staged))) {
+             (!has(effect.flags, EffectFlag::staged) || point_->step.is_routine())) {
     Slot& slot = slot_of(effect.name);
     add_piece(slot, up, effect);
-    if (!pointers_.empty() && pointers_.may_hold_any(effect)) pointers_.upload(effect, slot.facts);
+    if (pointers_.may_hold_any(effect)) pointers_.upload(effect, slot.seen.reply.facts);
   }
 }
 
-[[gnu::always_inline]] inline void Visits::add_download(const Effect& effect) {
-  Slot& slot = slot_of(effect.name);
-  add_piece(slot, down, effect);
-  if (!pointers_.empty() && pointers_.may_hold_any(effect))
-    pointers_.download(effect, *slot.cell, owner(), number_);
-}
-
-// To leave out just an attached pointer is as good as to copy it and put it right.
-[[gnu::always_inline]] inline void Visits::add_skipped_copy(const Effect& effect,
-                                                            std::size_t direction) {
-  Slot& slot = slot_of(effect.name);
-  if (effect.reason == Reason::holds_attached_pointer && pointers_.is_attached(effect))
-      [[unlikely]] {
-    add_piece(slot, direction, effect);
-  } else if (effect.reason != Reason::not_asked_for ||
-             slot.reasons.copy[direction] == Reasons::unknown) {
-    slot.reasons.copy[direction] = effect.reason;
-  }
+void Visits::add_skipped_copy(const Effect& effect, std::size_t direction) {
+  Reason& reason = slot_of(effect.name).seen.reasons.copy[direction];
+  if (effect.reason != Reason::not_asked_for || reason == Reasons::unknown) reason = effect.reason;
+  if (effect.reason == Reason::holds_attached_pointer) [[unlikely]]
+    add_other(effect);
 }
 
 // Of several items, the count that is left is the furthest along, whichever order they go in.
-[[gnu::always_inline]] inline void Visits::add_count(const Effect& effect) {
+void Visits::add_count(const Effect& effect) {
   Slot& slot = slot_of(effect.name);
+  History& history = *slot.history;
+  const bool creates = effect.kind == EffectKind::create;
+  if (creates) add_entry(effect, slot.name_hash, ++history.entries);
   if (!is_data(slot, effect.host) && effect.host.bytes != 0) return;
+  if (point_->step.kind == EventKind::kernel && !creates) add_use(slot, effect);
+  Fact& facts = slot.seen.reply.facts;
   const bool is_member = effect.kind == EffectKind::find &&
                          effect.reason != Reason::counted_already &&
                          effect.reason != Reason::no_dynamic_reference;
-  if (effect.kind == EffectKind::create) new_block_ = effect.device_address.block;
-  if (effect.kind == EffectKind::create ||
+  if (creates) new_block_ = effect.device_address.block;
+  if (creates ||
       (is_member && new_block_ != BlockId::absolute && effect.device_address.block == new_block_)) {
-    History& history = *slot.history;
-    slot.facts |= Fact::is_new;
+    facts |= Fact::is_new;
     history.variable->has_several_entries |=
         history.entry.bytes != 0 && history.entry != effect.host;
     history.entry = effect.host;
-    history.launches_at_copy = launches_;
     history.variable->bytes = std::max(history.variable->bytes, effect.host.bytes);
   }
   if (is_member) return;
@@ -148,16 +134,18 @@ void Visits::add_target(Slot& slot) {
       (effect.reason == Reason::delete_modifier && effect.counts.hold == 0)) {
     count = 0;
   }
-  if (!has(slot.facts, Fact::has_count) || (is_leaving_ ? count < slot.count : count > slot.count))
-    slot.count = count;
-  slot.facts |= Fact::has_count | flag_if(count == 0, Fact::is_gone);
-  slot.reasons.count = effect.reason;
+  if (!has(facts, Fact::has_count) ||
+      (point_->step.is_leaving() ? count < slot.seen.count : count > slot.seen.count)) {
+    slot.seen.count = count;
+  }
+  facts |= Fact::has_count | flag_if(count == 0, Fact::is_gone);
+  slot.seen.reasons.count = effect.reason;
 }
 
-std::span<const Effect> Visits::add(std::span<const Effect> effects) {
+bool Visits::add(std::span<const Effect>& effects) {
+  if (is_concurrent_) [[unlikely]]
+    add_users(effects);
   for (const Effect& effect : effects) {
-    if (is_concurrent_) [[unlikely]]
-      add_user(effect);
     switch (effect.kind) {
       case EffectKind::create:
       case EffectKind::retain:
@@ -172,12 +160,22 @@ std::span<const Effect> Visits::add(std::span<const Effect> effects) {
         add_skipped_copy(effect, down);
         break;
       case EffectKind::free:
-        if (!pointers_.empty()) pointers_.free(effect);
-        [[fallthrough]];
-      case EffectKind::allocate:
         add_work(effect);
         memory_.apply(effect);
+        if (!pointers_.empty()) pointers_.free(effect);
+        if (KnownBlock* block = blocks_.find(effect.device, effect.device_address.block)) {
+          block->entries.clear();
+          block->exposure = {};
+        }
         break;
+      case EffectKind::allocate: {
+        add_work(effect);
+        const std::uint64_t peak = memory_.peak_bytes();
+        memory_.apply(effect);
+        if (memory_.peak_bytes() > peak)
+          point_->call->peak_bytes = std::max(point_->call->peak_bytes, memory_.peak_bytes());
+        break;
+      }
       case EffectKind::to_device:
       case EffectKind::from_device:
         if (effect.reason == Reason::indirect_function ||
@@ -186,89 +184,88 @@ std::span<const Effect> Visits::add(std::span<const Effect> effects) {
           break;
         }
         add_work(effect);
-        effect.kind == EffectKind::to_device ? add_upload(effect) : add_download(effect);
-        break;
+        [[fallthrough]];
       case EffectKind::merge:
-        add_upload(effect);
+        add_copy(effect);
         break;
       case EffectKind::skip_attach:
         if (effect.reason != Reason::pointer_absent) add_attachment(effect, false);
         break;
       case EffectKind::launch:
-        is_launched_ = true;
-        return effects.subspan(static_cast<std::size_t>(&effect - effects.data()));
+        ++launches_;
+        effects = effects.subspan(static_cast<std::size_t>(&effect - effects.data()) + 1);
+        return true;
       case EffectKind::place:
       case EffectKind::wait:
-      case EffectKind::declare:
         break;
       default:
         add_other(effect);
     }
   }
-  return {};
+  return false;
 }
 
 void Visits::add_other(const Effect& effect) {
   if (is_device_work(effect.kind)) {
-    Cell& cell = *find_slot(*start_up_, NameId::none).cell;
+    Cell& cell = find_slot(*start_up_, NameId::none).cell;
     cell.work[static_cast<std::size_t>(effect.kind)].add(Totals::amount_of(effect));
     return;
   }
   if (effect.kind == EffectKind::reset) {
     memory_.apply(effect);
     pointers_ = {};
+    blocks_ = {};
     return;
   }
-  Slot& slot = slot_of(effect.name);
+  const bool declares = effect.kind == EffectKind::declare;
+  if (declares) add_entry(effect, hash_of(plain_name(symbols_[effect.name].text)), 0);
   const bool gives_address = has(effect.flags, EffectFlag::gives_address);
+  if (KnownBlock* block = block_at(effect.device, effect.device_address.block);
+      block != nullptr && (declares || gives_address)) {
+    block->exposure = declares ? Exposure::any_kernel : Exposure::anyone;
+  }
+  if (declares) return;
+  Slot& slot = slot_of(effect.name);
+  Fact& facts = slot.seen.reply.facts;
+  Reasons& reasons = slot.seen.reasons;
   if (effect.kind == EffectKind::answer) {
-    slot.reasons.answer = effect.reason;
+    reasons.answer = effect.reason;
     const bool is_request =
         event_->kind == EventKind::associate || event_->kind == EventKind::disassociate;
     if (has(effect.flags, EffectFlag::refused)) {
-      slot.facts |= is_request ? Fact::fails : Fact::no;
-      slot.status = static_cast<std::uint16_t>(effect.value.offset);
+      facts |= is_request ? Fact::fails : Fact::no;
+      slot.seen.reply.status = static_cast<std::uint16_t>(effect.value.offset);
     } else {
-      slot.facts |= gives_address ? address_given(effect.device_address, effect.reason)
-                    : is_request  ? Fact::succeeds
-                                  : Fact::yes;
+      facts |= gives_address ? address_given(effect.device_address, effect.reason)
+               : is_request  ? Fact::succeeds
+                             : Fact::yes;
     }
+    if (gives_address) add_use(slot, effect);
   } else if (effect.kind == EffectKind::skip) {
     // A null pointer is the same by any rule.
     if (gives_address && effect.host.begin != Address::null) {
-      slot.facts |= address_given(effect.value, effect.reason);
-      slot.reasons.answer = effect.reason;
+      facts |= address_given(effect.value, effect.reason);
+      reasons.answer = effect.reason;
     }
-    for (Reason& reason : slot.reasons.copy) {
+    for (Reason& reason : reasons.copy) {
       if (reason == Reasons::unknown) reason = effect.reason;
     }
+  } else if (effect.reason == Reason::holds_attached_pointer) {
+    // To leave out just an attached pointer is as good as to copy it and put it right.
+    if (pointers_.is_attached(effect))
+      add_piece(slot, effect.kind == EffectKind::skip_to_device ? up : down, effect);
   } else if (effect.kind == EffectKind::restore) {
-    slot.facts |=
-        flag_if(pointers_.restore(effect, has(slot.facts, Fact::downloads)), Fact::restores_others);
+    facts |= flag_if(pointers_.restore(effect, has(facts, Fact::downloads)), Fact::restores_others);
   } else if (effect.kind == EffectKind::fill || effect.kind == EffectKind::within_device) {
     // By whatever route, a routine sets the same bytes.
-    slot.facts |= is_routine_ ? Fact::uploads : Fact::fills;
+    facts |= point_->step.is_routine() ? Fact::uploads : Fact::fills;
     slot.extent.bytes[up] += effect.host.bytes;
   } else if (effect.kind == EffectKind::undefined) {
-    slot.facts |= Fact::undefined;
-    slot.reasons.undefined = effect.reason;
+    facts |= Fact::undefined;
+    reasons.undefined = effect.reason;
   } else if (effect.reason == Reason::members_leak) {
-    slot.facts |= Fact::leaks_block;
+    facts |= Fact::leaks_block;
   }
-}
-
-// Blocks from before the first other thread are taken for thread 0's. Any task may pass another.
-void Visits::add_user(const Effect& effect) {
-  const BlockId block = effect.device_address.block;
-  if (block == BlockId::absolute || effect.kind == EffectKind::declare ||
-      effect.counts.dynamic == Counts::infinite || effect.device < 0) {
-    return;
-  }
-  Users& users = users_.at(effect.device, block);
-  if (effect.kind == EffectKind::allocate) users = {event_->thread, false};
-  users.are_several |=
-      users.thread != event_->thread || has(event_->traits, Trait::nowait | Trait::deferred);
-  if (users.are_several) slot_of(effect.name).cell->is_contended = true;
 }
 
 }  // namespace tofrom::diff

@@ -9,9 +9,13 @@ namespace {
 void count_piece(Visits::Slot& slot, std::size_t direction, Range piece) {
   const Range entry = slot.history->entry;
   slot.extent.bytes[direction] += piece.bytes;
-  slot.facts |= flag_if(entry.bytes != 0 && piece.holds(entry.begin) && entry.end() <= piece.end(),
-                        Fact::is_whole);
+  slot.seen.reply.facts |= flag_if(entry.bytes != 0 && lies_in(entry, piece), Fact::is_whole);
   if (entry.holds(piece.begin)) slot.extent.layout[direction] += scatter(piece.begin - entry.begin);
+}
+
+[[gnu::noinline]] void add_prefix(Outcome& outcome) {
+  outcome.prefixes.push_back(outcome.extent);
+  outcome.next_prefix = outcome.calls + (outcome.calls / 4) + 1;
 }
 
 }  // namespace
@@ -37,61 +41,52 @@ void Visits::join_pieces() {
   pieces_.clear();
 }
 
-Outcome& Visits::find_outcome(Slot& slot, std::uint16_t count) {
-  std::vector<Outcome>& outcomes = slot.cell->outcomes;
-  const auto found = std::find_if(outcomes.begin(), outcomes.end(), [&](const Outcome& each) {
-    return each.facts == slot.facts && each.count == count && each.status == slot.status;
-  });
-  slot.recent_outcome = static_cast<std::size_t>(found - outcomes.begin());
-  if (found != outcomes.end()) return *found;
-  return outcomes.emplace_back(Outcome{.facts = slot.facts,
-                                       .count = count,
-                                       .status = slot.status,
-                                       .event = number_,
-                                       .visit = point_->visit,
-                                       .first_extent = slot.extent,
-                                       .reasons = slot.reasons});
+void Visits::find_outcome(Slot& slot) {
+  std::vector<Outcome>& outcomes = slot.cell.outcomes;
+  const auto found = std::ranges::find(outcomes, slot.seen.reply, &Outcome::reply);
+  slot.recent_outcome = found != outcomes.end()
+                            ? &*found
+                            : &outcomes.emplace_back(Outcome{.reply = slot.seen.reply,
+                                                             .event = number_,
+                                                             .visit = point_->visit,
+                                                             .reasons = slot.seen.reasons});
 }
 
-[[gnu::always_inline]] inline void Visits::commit(Slot& slot) {
-  slot.cell->asked_sections += slot.extent.sections;
-  if (has(slot.facts, Fact::uploads | Fact::downloads | Fact::fills)) {
+void Visits::commit(Slot& slot) {
+  Seen& seen = slot.seen;
+  slot.cell.asked_sections += seen.sections;
+  const bool copies = has(seen.reply.facts, Fact::uploads | Fact::downloads | Fact::fills);
+  if (copies) {
     for (const std::size_t direction : {up, down}) {
       if (slot.moved[direction].bytes != 0) count_piece(slot, direction, slot.moved[direction]);
     }
     slot.moved = {};
-    slot.facts |= flag_if(slot.history->launches_at_copy != launches_, Fact::after_kernel);
-    if (has(slot.facts, Fact::is_whole)) slot.history->launches_at_copy = launches_;
   }
-  const auto count = static_cast<std::uint16_t>(std::min(slot.count, Outcome::highest_count));
-  std::vector<Outcome>& outcomes = slot.cell->outcomes;
-  Outcome* outcome = outcomes.empty() ? nullptr : &outcomes[slot.recent_outcome];
-  if (outcome == nullptr || outcome->facts != slot.facts || outcome->count != count ||
-      outcome->status != slot.status) [[unlikely]] {
-    outcome = &find_outcome(slot, count);
+  seen.reply.count = static_cast<std::uint16_t>(std::min(seen.count, Reply::highest_count));
+  if (slot.recent_outcome == nullptr || slot.recent_outcome->reply != seen.reply) [[unlikely]]
+    find_outcome(slot);
+  Outcome& outcome = *slot.recent_outcome;
+  ++outcome.calls;
+  outcome.timing += scatter(point_->visit + salt_);
+  outcome.count_sum += seen.count;
+  if (copies) {
+    outcome.extent.add(std::exchange(slot.extent, {}));
+    outcome.extent.sections += seen.sections;
+    if (outcome.calls == outcome.next_prefix) [[unlikely]]
+      add_prefix(outcome);
   }
-  ++outcome->calls;
-  outcome->timing += scatter(point_->visit + salt_);
-  outcome->count_sum += slot.count;
-  if (has(slot.facts, Fact::uploads | Fact::downloads | Fact::fills | Fact::attached))
-    outcome->extent.add(slot.extent);
-  slot.extent = {};
-  slot.is_touched = false;
-  slot.facts = {};
-  slot.reasons = {};
-  slot.status = 0;
-  slot.count = 0;
-  slot.pointers = 0;
+  seen = {};
 }
 
 void Visits::finish() {
   if (!pieces_.empty()) [[unlikely]]
     join_pieces();
+  holders_.clear();
   pointers_.end_uploads();
-  if (has(event_->phases, Phase::settle)) pointers_.end_downloads(owner());
-  for (Slot* slot : touched_) commit(*slot);
-  touched_.clear();
-  launches_ += std::exchange(is_launched_, false) ? 1U : 0U;
+  if (pointers_.has_downloads() && has(event_->phases, Phase::settle)) [[unlikely]]
+    pointers_.end_downloads(owner());
+  for (Slot* slot = std::exchange(touched_, nullptr); slot != nullptr; slot = slot->next_touched)
+    commit(*slot);
 }
 
 }  // namespace tofrom::diff

@@ -387,14 +387,138 @@ TEST_F(Diff, AnotherSizeOrLoopLengthHidesNoChangedSection) {
   EXPECT_THAT(brief(diff_traces(loop(10, "0x1000"), loop(9, "0x1100"))), ElementsAre("2 result a"));
 }
 
-TEST_F(Diff, AHoistedUploadIsACostOnlyIfTheLoopStopsAskingForIt) {
+TEST_F(Diff, AHoistedUploadIsARiskOnlyIfTheLoopStopsAskingForIt) {
   const auto loop = [](const std::string& type) {
     return repeated(5, call("kernel", 2, "a 0x1000 80 " + type));
   };
   const std::string hoisted = call("enter", 1, "a 0x1000 80 to");
   EXPECT_EQ(diff_traces(loop("to"), hoisted + loop("present"), {"--tolerance", "0"})["passed"],
-            true);
-  EXPECT_EQ(diff_traces(loop("to"), hoisted + loop("to"), {"--tolerance", "0"})["passed"], false);
+            false);
+  EXPECT_EQ(diff({"a", "b", "--fail-on", "result"})["passed"], false);
+  EXPECT_THAT(run_tofrom({"diff", "a", "b"}).out, HasSubstr("add --allow-risks"));
+  EXPECT_EQ(diff({"a", "b", "--allow-risks"})["passed"], true);
+  EXPECT_EQ(diff_traces(loop("to"), hoisted + loop("to"), {"--allow-risks"})["passed"], false);
+}
+
+/// Two versions of a program, and the worst that differs. An edit is written `<before|after>`.
+struct Edit {
+  std::string name;
+  std::string worst;
+  std::string program;
+};
+
+const std::vector<Edit> edits{
+    {"the_host_may_read_before_a_later_copy_back", "risk",
+     "target enter data map(to: a)\n target map(a);\n <target update from(a)|>\n target exit data "
+     "map(<delete|from>: a)"},
+    {"a_kernel_writes_after_an_earlier_copy_back", "result",
+     "target enter data map(to: a)\n target map(a);\n <|target update from(a)>\n target map(a);\n"
+     "target exit data map(<from|delete>: a)"},
+    {"a_kernel_reads_before_a_later_upload", "result",
+     "target enter data map(<to|alloc>: a)\n target map(a);\n <|target update to(a)>\n target "
+     "map(a);"},
+    {"the_host_may_write_after_an_earlier_upload", "risk",
+     "target enter data map(<alloc|to>: a)\n <target update to(a)|>\n target map(a);"},
+    {"an_added_copy_back_may_undo_the_host", "risk",
+     "target enter data map(to: a)\n target map(a);\n target update from(a)\n target exit data "
+     "map(<delete|from>: a)"},
+    {"an_added_upload_may_undo_a_kernel", "risk",
+     "target enter data map(to: a)\n target map(a);\n <|target update to(a)>\n target map(a);"},
+    {"a_copy_back_that_brings_nothing_new", "cost",
+     "target enter data map(to: a, b)\n target map(a);\n target update from(a)\n target map(b);\n"
+     "target exit data map(<from|delete>: a)"},
+    {"a_copy_back_of_what_a_library_may_have_written", "result",
+     "target enter data map(to: p[0:8])\n target update from(p[0:8])\n target data "
+     "use_device_ptr(p)\n{\n}\n"
+     "target exit data map(<from|delete>: p[0:8])"},
+    {"a_copy_back_through_an_attached_pointer", "result",
+     "s.p = p;\n target enter data map(to: s, s.p[0:8])\n target update from(s.p[0:8])\n target "
+     "map(s);\n"
+     "target exit data map(<from|delete>: s.p[0:8])"},
+    {"a_copy_crosses_the_second_of_two_kernels", "result",
+     "target enter data map(to: a)\n target map(a);\n <target update from(a)|target map(a);>\n"
+     "<target map(a);|target update from(a)>"},
+    {"a_copy_crosses_a_kernel_on_other_data", "",
+     "target enter data map(to: a, b)\n target map(a);\n <target update from(a)|target map(b);>\n"
+     "<target map(b);|target update from(a)>"},
+    {"two_updates_change_places", "result",
+     "target enter data map(to: a, b)\n target update <to(a)|from(a, b)>\n target update <from(a, b)|to(a)>"},
+    {"a_swap_is_lost", "result",
+     "target enter data map(to: p[0:8], q[0:8])\n for (int i = 0; i < 4; i++) {\n"
+     "target map(p[0:8], q[0:8]);\n <swap(p, q);|>\n }\n target exit data map(from: p[0:8], "
+     "q[0:8])"},
+    {"a_swap_changes_its_turn", "result",
+     "target enter data map(to: p[0:8], q[0:8])\n for (int i = 0; i < 4; i++) {\n <|swap(p, q);>\n"
+     "target map(p[0:8], q[0:8]);\n <swap(p, q);|>\n }"},
+    {"an_alias_has_another_offset", "result",
+     "target enter data map(to: a)\n p = &a[<0|4>];\n target update from(p[0:4])"},
+    {"another_row_is_read", "risk",
+     "for (int i = 0; i < 3; i++) {\n rows[i] = malloc(64);\n target enter data map(to: "
+     "rows[i][0:8])\n }\n"
+     "target update from(rows[<0|1>][0:8])"},
+    {"independent_work_changes_places", "", "target map(<a|b>);\n target map(<b|a>);"},
+    {"a_section_is_too_short", "risk", "target map(p[0:<8|7>]);"},
+    {"a_section_is_longer", "cost", "target map(p[0:<7|8>]);"},
+    {"an_update_does_not_grow_with_its_array", "result",
+     "target enter data map(to: p[0:<4|8>])\n target update from(p[0:4])"},
+    {"an_upload_is_rarer", "risk",
+     "target enter data map(to: a)\n for (int i = 0; i < 4; i++) {\n if (i < <4|2>) {\n target "
+     "update to(a)\n }\n"
+     "target map(a);\n }"},
+    {"a_longer_loop_copies_the_same_parts", "cost",
+     "target enter data map(to: a)\n for (int i = 0; i < <6|8>; i++) {\n target map(a);\n"
+     "target update from(a[i:1])\n }"},
+    {"a_longer_loop_copies_other_parts", "result",
+     "target enter data map(to: a)\n for (int i = 0; i < <6|8>; i++) {\n target map(a);\n"
+     "target update from(a[<i|i % 4>:1])\n }"},
+    {"lifetimes_overlap", "cost",
+     "target enter data map(to: a)\n <target exit data map(delete: a)|target enter data map(to: "
+     "b)>\n"
+     "<target enter data map(to: b)|target exit data map(delete: a)>"},
+    {"a_copy_back_is_not_waited_for", "risk",
+     "target enter data map(to: a)\n target update from(a) <|nowait>"},
+    {"a_wait_is_lost", "risk",
+     "acc enter data copyin(a)\n acc update self(a) async(1)\n <acc wait(1)|>"},
+    {"a_wait_is_for_another_queue", "risk",
+     "acc enter data copyin(a)\n acc update self(a) async(1)\n acc wait(<1|2>)"},
+};
+
+class DiffOfEdits : public Diff, public testing::WithParamInterface<Edit> {};
+
+TEST_P(DiffOfEdits, PassTheGateOnlyIfTheResultIsKnownToStay) {
+  const auto& [name, worst, program] = GetParam();
+  for (const std::size_t side : {0U, 1U}) {
+    std::string text = program;
+    for (std::size_t bar = 0; (bar = text.find('|')) != std::string::npos;) {
+      const std::size_t open = text.rfind('<', bar);
+      const std::size_t close = text.find('>', bar);
+      text.replace(open, close - open + 1,
+                   side == 0 ? text.substr(open + 1, bar - open - 1)
+                             : text.substr(bar + 1, close - bar - 1));
+    }
+    write(side == 0 ? "a/s.c" : "b/s.c",
+          "double a[8], b[8], *rows[3], *p = malloc(64), *q = malloc(64);\n"
+          "struct { int n; double* p; } s;\n" +
+              text + '\n');
+  }
+  const Json found = diff({"a/s.c", "b/s.c", "--fail-on", "result"});
+  std::string seen;
+  for (const char* severity : {"state", "cost", "risk", "result", "abort"}) {
+    for (const Json& each : found["differences"])
+      seen = each["severity"] == severity ? severity : seen;
+  }
+  EXPECT_EQ(seen, worst) << found["differences"].dump(1);
+  EXPECT_EQ(found["passed"], worst.empty() || worst == "cost");
+}
+
+INSTANTIATE_TEST_SUITE_P(Scenarios, DiffOfEdits, testing::ValuesIn(edits),
+                         [](const auto& each) { return each.param.name; });
+
+TEST_F(Diff, ItemsWithoutNamesAreToldApartByTheirEntries) {
+  const auto kernel = [](const std::string& one, const std::string& other) {
+    return call("kernel", 1, "- 0x1000 8 " + one + "\n item - 0x2000 8 " + other);
+  };
+  EXPECT_EQ(diff_traces(kernel("to", "from"), kernel("from", "to"))["same"], false);
 }
 
 TEST_F(Diff, AnAbortOnBothSidesIsNoNewAbort) {
