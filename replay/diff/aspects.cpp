@@ -169,6 +169,7 @@ class Tallies {
     tally.amount += extent.bytes[direction];
     if (pair_.compares_layout) tally.layout += extent.layout[direction];
     if (pair_.compares_sections) tally.layout += extent.sections;
+    if (pair_.compares_layout && pair_.compares_sections) tally.layout += extent.other_layout;
   }
 
   /// For loops of different lengths: as many of the first copies as both have a sum for. With no
@@ -215,7 +216,9 @@ class Tallies {
     std::array<std::uint64_t, 2> most{};
     for (const auto& [reply, tally] : by_reply_) {
       for (std::size_t side = 0; side < 2; ++side) {
-        if (surplus(tally, side) <= most[side]) continue;
+        // To do nothing is no different from not being called.
+        if (surplus(tally, side) <= most[side] || (reply == Reply{} && pair_.visits[1 - side] == 0))
+          continue;
         most[side] = surplus(tally, side);
         replies[side] = reply;
       }

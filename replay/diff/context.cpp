@@ -47,29 +47,34 @@ Context::Context(const Profiles& profiles, const std::vector<PairedLines>& lines
   if (!terms.is_one_trace) find_moved(lines);
 }
 
+// Of the kernels and copies in the order that A first came to them, two neighbours have moved if B
+// came to them the other way round. Threads and ranks do that by chance, so then their lines must
+// be the other way round too.
 void Context::find_moved(const std::vector<PairedLines>& lines) {
-  std::map<Place, const PairedLines*> in_order_of_a;
+  std::map<std::uint64_t, std::pair<const PairedCalls*, LinePair>> in_order;
   for (const PairedLines& line : lines) {
-    if (line.lines[0] != nullptr && line.lines[1] != nullptr)
-      in_order_of_a.emplace(line.lines[0]->first, &line);
+    for (const PairedCalls& call : line.calls) {
+      const bool copies = std::ranges::any_of(call.cells, [](const PairedCells& cells) {
+        return cells.pair.both_show(Fact::uploads | Fact::downloads);
+      });
+      if (call.is_on_both() && !call.step.is_end && (copies || call.step.kind == EventKind::kernel))
+        in_order.try_emplace(call.calls[0]->first_event, &call, line.lines);
+    }
   }
-  const PairedLines* previous = nullptr;
-  for (const auto& [place, line] : in_order_of_a) {
-    const PairedLines* before = std::exchange(previous, line);
-    if (before == nullptr || before->lines[0]->first.file != place.file ||
-        before->lines[1]->first.file != line->lines[1]->first.file ||
-        before->lines[1]->first.line <= line->lines[1]->first.line) {
+  const bool has_one_order = !terms_.is_shuffled && profiles_[0]->processes == 1;
+  for (auto at = in_order.begin(); at != in_order.end() && std::next(at) != in_order.end();) {
+    const auto& [first, first_line] = at->second;
+    const auto& [second, second_line] = (++at)->second;
+    const bool are_lines_swapped = (first_line[0]->first < second_line[0]->first) !=
+                                   (first_line[1]->first < second_line[1]->first);
+    if (first->calls[1]->first_event < second->calls[1]->first_event ||
+        !(has_one_order || are_lines_swapped)) {
       continue;
     }
-    for (const PairedLines* moved : {before, line}) {
-      for (const PairedCalls& call : moved->calls) {
-        moved_.insert(&call);
-        for (const PairedCells& cells : call.cells) {
-          Story& story = stories_[cells.key];
-          story.is_moved |= cells.pair.either_has(&Cell::is_listed);
-          story.is_edited |= story.is_moved;
-        }
-      }
+    for (const PairedCalls* call : {first, second}) {
+      moved_.insert(call);
+      for (const PairedCells& cells : call->cells)
+        stories_[cells.key].is_edited |= cells.pair.either_has(&Cell::is_listed);
     }
   }
 }
@@ -152,6 +157,8 @@ void Context::learn(const PairedCalls& call) {
     Story& story = stories_[key];
     story.is_edited |= is_edited(call, pair) && (!key.empty() || pair.either_has(&Cell::is_listed));
     story.is_edited |= asks_for_other_bytes(call, cells);
+    for (const Cell* cell : pair.cells)
+      story.is_alias |= cell != nullptr && cell->reach.creators != 0;
     story.is_scaled |= is_scaled(call);
     story.is_contended |= pair.either_has(&Cell::is_contended);
     for (const std::size_t direction : {up, down}) {

@@ -20,10 +20,10 @@ struct Story {
   /// By direction: B copies it whole at a line where A does not. As for `Cell::launches`.
   std::array<std::optional<std::uint32_t>, 2> gained_copy{};
   bool is_contended = false;
-  /// A directive for it was added, removed or changed.
+  /// It reaches an entry that another name created.
+  bool is_alias = false;
+  /// A directive for it was added, removed, moved or changed.
   bool is_edited = false;
-  /// One of its lines has changed places with another.
-  bool is_moved = false;
   /// Its lines run more or less often, or ask for other sizes.
   bool is_scaled = false;
 };
@@ -69,6 +69,7 @@ class Context {
 
  private:
   bool is_harmless(const CellPair& pair, std::size_t copier, std::size_t direction) const;
+  bool creates_anew(const PairedCalls& call, const PairedCells& cells) const;
   std::optional<Remark> remark_on_copies(const PairedCalls& call, const PairedCells& cells) const;
   std::optional<Remark> remark_on_reach(const PairedCalls& call, const PairedCells& cells) const;
   /// Whether the call goes to other devices, by number and by order of first use alike.
@@ -94,7 +95,7 @@ class Context {
   bool has_other_launches_ = false;
   bool has_other_kernels_ = false;
   std::map<std::string, Story> stories_;
-  /// Those of lines that have changed places.
+  /// Those that have changed places.
   std::set<const PairedCalls*> moved_;
 };
 

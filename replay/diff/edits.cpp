@@ -43,6 +43,18 @@ Severity Context::severity_of_copy(const PairedCells& cells, std::size_t copier,
                                                                               : Severity::result;
 }
 
+bool Context::creates_anew(const PairedCalls& call, const PairedCells& cells) const {
+  const std::array created{cells.pair.calls_with(0, Fact::is_new),
+                           cells.pair.calls_with(1, Fact::is_new)};
+  if (created[1] <= created[0] || is_racy(call, cells)) return false;
+  if (cells.pair.shows(0, Fact::has_count))
+    return created[0] == 0 || call.visits(0) == call.visits(1);
+  const auto in_a = profiles_[0]->variables.find(cells.key);
+  const auto in_b = profiles_[1]->variables.find(cells.key);
+  return in_a != profiles_[0]->variables.end() && in_b != profiles_[1]->variables.end() &&
+         in_a->second.entries != 0 && in_b->second.entries > in_a->second.entries;
+}
+
 std::optional<Remark> Context::remark_on_copies(const PairedCalls& call,
                                                 const PairedCells& cells) const {
   const CellPair& pair = cells.pair;
@@ -87,8 +99,9 @@ std::optional<Remark> Context::remark_on_reach(const PairedCalls& call,
                            is_as_frequent)) {
     return std::nullopt;
   }
-  const bool is_alike =
-      call.visits(0) == call.visits(1) && pair.cells[0]->asked_bytes == pair.cells[1]->asked_bytes;
+  // After one more step, a name may well stand for the other of two buffers.
+  const bool is_alike = call.visits(0) == call.visits(1) && !has_other_launches_ &&
+                        pair.cells[0]->asked_bytes == pair.cells[1]->asked_bytes;
   const bool is_in_step = is_sure && is_alike && pair.is_in_step;
   const auto remark = [&](Aspect aspect, Severity severity, std::string_view phrase) {
     return Remark{aspect, severity,
@@ -96,19 +109,20 @@ std::optional<Remark> Context::remark_on_reach(const PairedCalls& call,
   };
   // A longer loop may reach more, but never less.
   const auto& [shorter, longer] = call.visits(0) < call.visits(1) ? std::tie(a, b) : std::tie(b, a);
-  const bool has_other_creators =
-      is_alike ? a.creators != b.creators : shorter.creators != 0 && longer.creators == 0;
+  const bool has_other_creators = call.visits(0) == call.visits(1)
+                                      ? is_alike && a.creators != b.creators
+                                      : shorter.creators != 0 && longer.creators == 0;
   if ((is_sure && !has_renames_ && has_other_creators) ||
       (is_in_step && std::is_eq(growth_) && a.places != b.places)) {
     return remark(Aspect::entry, Severity::result,
                   attaches ? "is attached to another target" : "reaches other data on the device");
   }
-  const bool is_moved = story_of(cells.key).is_moved;
+  const bool is_moved = moved_.contains(&call);
   const bool knows_moments = is_sure && is_alike && same_rules_ && !has_other_kernels_;
   if (copies && knows_moments && (pair.is_in_step || is_moved) && a.moments != b.moments)
     return remark(Aspect::kernel_order, Severity::result,
                   "is copied after other kernels or copies");
-  if (copies && moved_.contains(&call) && !(knows_moments && pair.is_in_step))
+  if (copies && is_moved && call.step.kind != EventKind::kernel && call.visits(0) == call.visits(1))
     return remark(Aspect::kernel_order, Severity::risk, "is copied after other directives");
   // The same entries may have been created in another order.
   if (is_in_step && a.ordinals != b.ordinals)
@@ -117,11 +131,15 @@ std::optional<Remark> Context::remark_on_reach(const PairedCalls& call,
 }
 
 std::optional<Remark> Context::remark_on(const PairedCalls& call, const PairedCells& cells) const {
-  const auto& [a, b] = cells.pair.cells;
-  if (!is_one_toolchain() || a == nullptr || b == nullptr || cells.is_uncertain ||
-      is_edited(call, cells.pair) || profiles_[0]->mismatches + profiles_[1]->mismatches != 0) {
+  if (!is_one_toolchain() || cells.is_uncertain ||
+      profiles_[0]->mismatches + profiles_[1]->mismatches != 0)
     return std::nullopt;
+  if (same_rules_ && creates_anew(call, cells)) {
+    return Remark{Aspect::lifetime, Severity::risk,
+                  terms_.contrasted("is created anew on the device", "kept")};
   }
+  const auto& [a, b] = cells.pair.cells;
+  if (a == nullptr || b == nullptr || is_edited(call, cells.pair)) return std::nullopt;
   const std::optional<Remark> copies = remark_on_copies(call, cells);
   const std::optional<Remark> reach = remark_on_reach(call, cells);
   return copies && (!reach || copies->severity <= reach->severity) ? copies : reach;

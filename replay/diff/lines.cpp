@@ -28,11 +28,20 @@ class LineComparison {
                       "order were not compared",
                       list_of_variables({uncompared_.begin(), uncompared_.end()})));
     }
-    // A copy has only moved if no other difference in its variable accounts for it.
+    // A copy has only moved if no other difference in its variable accounts for it. One under
+    // another name may.
     std::erase_if(findings_, [&](const Finding& finding) {
       return finding.difference.aspect == Aspect::kernel_order &&
              copied_otherwise_.contains(finding.key);
     });
+    const auto is_alias = [&](const std::string& key) { return context_.story_of(key).is_alias; };
+    const bool is_alias_copied = std::ranges::any_of(copied_otherwise_, is_alias);
+    for (Finding& finding : findings_) {
+      if (finding.difference.aspect == Aspect::kernel_order && !copied_otherwise_.empty() &&
+          (is_alias_copied || is_alias(finding.key))) {
+        finding.severity_of_edit = Severity::risk;
+      }
+    }
     std::stable_sort(findings_.begin(), findings_.end(),
                      [](const Finding& a, const Finding& b) { return a.position < b.position; });
     return std::move(findings_);
@@ -85,19 +94,20 @@ class LineComparison {
   void compare(const PairedLines& line, const PairedCalls& call, PairedCells cells) {
     cells.pair = context_.prepared(cells);
     const std::size_t first = findings_.size();
+    const std::optional<Remark> remark = context_.remark_on(call, cells);
     Severity worst = Severity::state;
     for (const Question& question : questions()) {
-      if (question.severity == Severity::state && findings_.size() != first) break;
+      if (question.severity == Severity::state && (remark || findings_.size() != first)) break;
       if (!context_.is_worth_asking(question, call, cells)) continue;
       if (auto divergence = divergence_of(cells.pair, question, terms_)) {
         const Finding& added = add_divergence(line, call, cells, std::move(*divergence));
         worst = std::min(worst, std::max(question.severity, added.severity_of_edit));
       }
     }
-    const std::optional<Remark> remark = context_.remark_on(call, cells);
-    if (remark && (remark->severity < worst || findings_.size() == first)) {
+    if (remark && remark->severity < worst) {
       Finding finding = finding_for(*remark);
-      finding.difference.event = cells.pair.first_events[0];
+      const std::size_t side = finding.difference.event_side = call.visits(0) != 0 ? 0 : 1;
+      finding.difference.event = cells.pair.first_events[side];
       add(line, call, cells, std::move(finding));
     }
     if (!context_.is_racy(call, cells) && !cells.is_uncertain)

@@ -81,6 +81,8 @@ struct Extent {
   std::array<std::uint64_t, 2> bytes{};
   /// A hash of where those lie in their entries.
   std::array<std::uint64_t, 2> layout{};
+  /// The same for those that lie outside their name's latest entry, which compilers lay out apart.
+  std::uint64_t other_layout = 0;
   /// A hash of how far the sections lie from the starts of their arrays.
   std::uint64_t sections = 0;
 
@@ -89,6 +91,7 @@ struct Extent {
       bytes[direction] += other.bytes[direction];
       layout[direction] += other.layout[direction];
     }
+    other_layout += other.other_layout;
     sections += other.sections;
   }
 };

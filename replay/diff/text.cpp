@@ -82,8 +82,8 @@ class TextReport {
     const Difference* worst = comparison.worst();
     if (worst != nullptr && worst->severity == Severity::risk && !gate_.allows_risks) {
       line(Colour::cyan, "note",
-           "a risk changes the result if the host or a kernel uses the data in between, which a "
-           "trace cannot show; if none does, add --allow-risks");
+           "whether a risk changes the result hangs on what the host and kernels do with the data, "
+           "which a trace cannot show; if it is safe, add --allow-risks");
     }
     verdict(comparison, groups, each.passes(gate_));
   }

@@ -61,6 +61,8 @@ void Visits::add_moment(Slot& slot, std::size_t direction, const Effect& copy) {
   }
   KnownEntry& entry = block->entry_near(copy.host.begin);
   add_reach(slot, entry, copy.host.begin);
+  if (!slot.history->entry.holds(copy.host.begin) && slot.moved[direction].bytes == 0)
+    slot.extent.other_layout += scatter(copy.host.begin - entry.host.begin);
   const std::uint64_t kernels =
       block->exposure == Exposure::none ? entry.kernels : launches_ - entry.launches_at_copy;
   slot.seen.reply.facts |=

@@ -438,11 +438,20 @@ const std::vector<Edit> edits{
     {"a_copy_crosses_the_second_of_two_kernels", "result",
      "target enter data map(to: a)\n target map(a);\n <target update from(a)|target map(a);>\n"
      "<target map(a);|target update from(a)>"},
-    {"a_copy_crosses_a_kernel_on_other_data", "",
+    {"a_copy_crosses_a_kernel_on_other_data", "risk",
      "target enter data map(to: a, b)\n target map(a);\n <target update from(a)|target map(b);>\n"
      "<target map(b);|target update from(a)>"},
-    {"two_updates_change_places", "result",
-     "target enter data map(to: a, b)\n target update <to(a)|from(a, b)>\n target update <from(a, b)|to(a)>"},
+    {"a_line_that_only_one_side_has_copies_once", "result",
+     "for (int i = 0; i < 3; i++) {\n <target enter data map(to: a)|>\n target map(alloc: a);\n }"},
+    {"an_entry_is_made_anew", "risk",
+     "target enter data map(alloc: a)\n target map(a);\n <|target exit data map(delete: a)>\n"
+     "<|target enter data map(alloc: a)>\n target map(a);"},
+    {"an_entry_lasts_one_kernel_of_many", "risk",
+     "<target enter data map(alloc: a)|>\n for (int i = 0; i < 3; i++) {\n target map(alloc: a);\n "
+     "}"},
+    {"an_allocation_is_hoisted", "cost",
+     "<|target enter data map(alloc: a)>\n for (int i = 0; i < 3; i++) {\n target map(alloc: a);\n "
+     "}"},
     {"a_swap_is_lost", "result",
      "target enter data map(to: p[0:8], q[0:8])\n for (int i = 0; i < 4; i++) {\n"
      "target map(p[0:8], q[0:8]);\n <swap(p, q);|>\n }\n target exit data map(from: p[0:8], "
@@ -450,6 +459,12 @@ const std::vector<Edit> edits{
     {"a_swap_changes_its_turn", "result",
      "target enter data map(to: p[0:8], q[0:8])\n for (int i = 0; i < 4; i++) {\n <|swap(p, q);>\n"
      "target map(p[0:8], q[0:8]);\n <swap(p, q);|>\n }"},
+    {"an_odd_number_of_swaps", "cost",
+     "target enter data map(to: p[0:8], q[0:8])\n for (int i = 0; i < <4|5>; i++) {\n"
+     "target map(p[0:8], q[0:8]);\n swap(p, q);\n }\n target exit data map(from: p[0:8], q[0:8])"},
+    {"a_longer_loop_moves_an_alias", "result",
+     "target enter data map(to: a)\n for (int i = 0; i < <4|5>; i++) {\n p = &a[<i|i % 2>];\n"
+     "target map(a);\n target update from(p[0:1])\n }"},
     {"an_alias_has_another_offset", "result",
      "target enter data map(to: a)\n p = &a[<0|4>];\n target update from(p[0:4])"},
     {"another_row_is_read", "risk",
@@ -472,9 +487,8 @@ const std::vector<Edit> edits{
      "target enter data map(to: a)\n for (int i = 0; i < <6|8>; i++) {\n target map(a);\n"
      "target update from(a[<i|i % 4>:1])\n }"},
     {"lifetimes_overlap", "cost",
-     "target enter data map(to: a)\n <target exit data map(delete: a)|target enter data map(to: "
-     "b)>\n"
-     "<target enter data map(to: b)|target exit data map(delete: a)>"},
+     "target enter data map(to: a)\n <target exit data map(delete: a)|>\n"
+     "target enter data map(alloc: b)\n <|target exit data map(delete: a)>"},
     {"a_copy_back_is_not_waited_for", "risk",
      "target enter data map(to: a)\n target update from(a) <|nowait>"},
     {"a_wait_is_lost", "risk",
@@ -513,6 +527,21 @@ TEST_P(DiffOfEdits, PassTheGateOnlyIfTheResultIsKnownToStay) {
 
 INSTANTIATE_TEST_SUITE_P(Scenarios, DiffOfEdits, testing::ValuesIn(edits),
                          [](const auto& each) { return each.param.name; });
+
+TEST_F(Diff, TheOrderOfCallsCountsAndNotThatOfTheirLines) {
+  const std::string start = call("enter", 1, "a 0x1000 8 to");
+  const auto update = [](int line, const std::string& items) {
+    return call("update", line, items);
+  };
+  const std::string up = "a 0x1000 8 to";
+  const std::string down = "a 0x1000 8 from";
+  EXPECT_THAT(brief(diff_traces(start + update(2, up) + update(3, down),
+                                start + update(3, down) + update(2, up))),
+              testing::Contains("2 result a"));
+  const std::string kernel = call("kernel", 5, "a 0x1000 8");
+  EXPECT_EQ(diff_traces(start + kernel + update(2, down), start + kernel + update(9, down))["same"],
+            true);
+}
 
 TEST_F(Diff, ItemsWithoutNamesAreToldApartByTheirEntries) {
   const auto kernel = [](const std::string& one, const std::string& other) {
