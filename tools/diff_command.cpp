@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "replay/diff/cases.h"
-#include "replay/diff/report.h"
 #include "tools/commands.h"
 #include "tools/progress_bar.h"
 #include "traces/convert.h"

@@ -295,7 +295,6 @@ class Tallies {
 
   /// For a reply that both sides give equally often. Empty if they agree in all else too.
   std::string phrase_in_detail(Reply reply, const Both& tally) const {
-    const auto& where = terms_.where;
     const auto& [a, b] = tally;
     if (a.amount != b.amount && is_copy()) {
       return terms_.contrasted(
@@ -303,14 +302,12 @@ class Tallies {
                       question_.aspect == Aspect::to_device ? "to the device" : "back"),
           byte_size_beside(a.amount, b.amount));
     }
-    if (a.amount != b.amount) {
-      return fmt::format("reaches {} counts {} than {}", b.amount > a.amount ? "higher" : "lower",
-                         where[1], where[0]);
-    }
+    if (a.amount != b.amount)
+      return terms_.than(b.amount > a.amount ? "reaches higher counts" : "reaches lower counts");
     const bool is_timed_apart = pair_.is_in_step && a.timing != b.timing;
     if (a.layout == b.layout && !is_timed_apart) return {};
-    return fmt::format("{} {} {} than {}", phrase_for(reply),
-                       is_timed_apart ? "in other calls" : "in other parts", where[1], where[0]);
+    return terms_.than(phrase_for(reply) +
+                       (is_timed_apart ? " in other calls" : " in other parts"));
   }
 
   const CellPair& pair_;

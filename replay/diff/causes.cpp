@@ -143,11 +143,7 @@ class CauseSearch {
     return rule.applies_to(chosen.rules) ? value_of(rule, chosen.rules) : "unused";
   }
 
-  bool changes_lowering() const {
-    return profiles_[0]->lowering != profiles_[1]->lowering ||
-           (terms_.is_one_trace &&
-            ours_.set->is_specification() != theirs_.set->is_specification());
-  }
+  bool changes_lowering() const { return profiles_[0]->lowering != profiles_[1]->lowering; }
 
   /// The latest that an open finding begins at, beyond the sample's leading events; or 0.
   std::uint64_t last_unsampled_event() const {

@@ -7,6 +7,12 @@
 namespace tofrom::diff {
 namespace {
 
+/// The lowerings of one form pass the same variables and pointers, if not always in the same items.
+Lowering form_of(Lowering lowering) {
+  if (is_gcc(lowering)) return Lowering::gcc_12;
+  return lowering == Lowering::openmp ? Lowering::clang_22 : lowering;
+}
+
 /// Compilers name the attachment of `p` after any of the items `p->a` and `p->b`.
 bool attaches_under_other_name(const PairedCalls& call, const PairedCells& cells) {
   const std::size_t side = cells.pair.shows(0, Fact::attached) ? 1 : 0;
@@ -32,7 +38,7 @@ Context::Context(const Profiles& profiles, const std::vector<PairedLines>& lines
                  const Terms& terms)
     : profiles_(profiles),
       terms_(terms),
-      same_lowering_(profiles[0]->lowering == profiles[1]->lowering),
+      same_lowering_(form_of(profiles[0]->lowering) == form_of(profiles[1]->lowering)),
       same_rules_(same_lowering_ && profiles[0]->rules.rules == profiles[1]->rules.rules) {
   for (const auto& [key, variable] : profiles[0]->variables) {
     const auto other = profiles[1]->variables.find(key);

@@ -103,10 +103,6 @@ std::optional<Remark> Context::remark_on_reach(const PairedCalls& call,
   const bool is_alike = call.visits(0) == call.visits(1) && !has_other_launches_ &&
                         pair.cells[0]->asked_bytes == pair.cells[1]->asked_bytes;
   const bool is_in_step = is_sure && is_alike && pair.is_in_step;
-  const auto remark = [&](Aspect aspect, Severity severity, std::string_view phrase) {
-    return Remark{aspect, severity,
-                  fmt::format("{} {} than {}", phrase, terms_.where[1], terms_.where[0])};
-  };
   // A longer loop may reach more, but never less.
   const auto& [shorter, longer] = call.visits(0) < call.visits(1) ? std::tie(a, b) : std::tie(b, a);
   const bool has_other_creators = call.visits(0) == call.visits(1)
@@ -114,25 +110,28 @@ std::optional<Remark> Context::remark_on_reach(const PairedCalls& call,
                                       : shorter.creators != 0 && longer.creators == 0;
   if ((is_sure && !has_renames_ && has_other_creators) ||
       (is_in_step && std::is_eq(growth_) && a.places != b.places)) {
-    return remark(Aspect::entry, Severity::result,
-                  attaches ? "is attached to another target" : "reaches other data on the device");
+    return Remark{Aspect::entry, Severity::result,
+                  terms_.than(attaches ? "is attached to another target"
+                                       : "reaches other data on the device")};
   }
   const bool is_moved = moved_.contains(&call);
   const bool knows_moments = is_sure && is_alike && same_rules_ && !has_other_kernels_;
   if (copies && knows_moments && (pair.is_in_step || is_moved) && a.moments != b.moments)
-    return remark(Aspect::kernel_order, Severity::result,
-                  "is copied after other kernels or copies");
+    return Remark{Aspect::kernel_order, Severity::result,
+                  terms_.than("is copied after other kernels or copies")};
   if (copies && is_moved && call.step.kind != EventKind::kernel && call.visits(0) == call.visits(1))
-    return remark(Aspect::kernel_order, Severity::risk, "is copied after other directives");
+    return Remark{Aspect::kernel_order, Severity::risk,
+                  terms_.than("is copied after other directives")};
   // The same entries may have been created in another order.
   if (is_in_step && a.ordinals != b.ordinals)
-    return remark(Aspect::entry, Severity::risk, "reaches another of one name's entries");
+    return Remark{Aspect::entry, Severity::risk,
+                  terms_.than("reaches another of one name's entries")};
   return std::nullopt;
 }
 
 std::optional<Remark> Context::remark_on(const PairedCalls& call, const PairedCells& cells) const {
-  if (!is_one_toolchain() || cells.is_uncertain ||
-      profiles_[0]->mismatches + profiles_[1]->mismatches != 0)
+  if (terms_.is_one_trace || profiles_[0]->lowering != profiles_[1]->lowering ||
+      cells.is_uncertain || profiles_[0]->mismatches + profiles_[1]->mismatches != 0)
     return std::nullopt;
   if (same_rules_ && creates_anew(call, cells)) {
     return Remark{Aspect::lifetime, Severity::risk,
@@ -147,9 +146,7 @@ std::optional<Remark> Context::remark_on(const PairedCalls& call, const PairedCe
 
 std::optional<Remark> Context::remark_on(const PairedCalls& call) const {
   if (has_other_devices(call)) {
-    return Remark{
-        Aspect::device, Severity::result,
-        fmt::format("goes to another device {} than {}", terms_.where[1], terms_.where[0])};
+    return Remark{Aspect::device, Severity::result, terms_.than("goes to another device")};
   }
   if (!is_one_toolchain() || !call.is_on_both() || call.step.is_end) return std::nullopt;
   const auto& [a, b] = call.calls;
@@ -158,8 +155,7 @@ std::optional<Remark> Context::remark_on(const PairedCalls& call) const {
                   terms_.contrasted("is asynchronous", "not", b->is_async ? 1 : 0)};
   }
   if (a->queues == b->queues || a->visits != b->visits || terms_.is_shuffled) return std::nullopt;
-  return Remark{Aspect::queue, Severity::risk,
-                fmt::format("names other queues {} than {}", terms_.where[1], terms_.where[0])};
+  return Remark{Aspect::queue, Severity::risk, terms_.than("names other queues")};
 }
 
 }  // namespace tofrom::diff

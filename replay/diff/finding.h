@@ -52,6 +52,8 @@ struct Terms {
   /// `is attached in B, but not in A`, where `side` is the first.
   std::string contrasted(std::string_view first, std::string_view second,
                          std::size_t side = 1) const;
+  /// `goes to another device in B than in A`
+  std::string than(std::string_view phrase) const;
 };
 
 /// Earliest first.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "replay/diff/cases.h"
 #include "replay/diff/entries.h"
-#include "replay/diff/report.h"
 #include "replay/summary/json_parts.h"
 
 namespace tofrom {

@@ -5,8 +5,8 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
+#include "replay/diff/cases.h"
 #include "replay/diff/entries.h"
-#include "replay/diff/report.h"
 #include "replay/wording.h"
 
 namespace tofrom {

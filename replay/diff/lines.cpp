@@ -270,6 +270,10 @@ std::string Terms::contrasted(std::string_view first, std::string_view second,
   return fmt::format("{} {}, but {} {}", first, where[side], second, where[1 - side]);
 }
 
+std::string Terms::than(std::string_view phrase) const {
+  return fmt::format("{} {} than {}", phrase, where[1], where[0]);
+}
+
 std::string quoted_variable(const std::string& name) {
   if (name.empty()) return "an unnamed item";
   return name.front() == '#' ? "item " + printable(name) : fmt::format("'{}'", printable(name));

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "replay/diff/cases.h"
 #include "replay/diff/entries.h"
-#include "replay/diff/report.h"
 #include "replay/summary/labelled.h"
 #include "replay/text_table.h"
 #include "replay/wording.h"
