@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <set>
 
 #include "replay/check/detectors/clauses.h"
 #include "replay/check/detectors/crashes.h"
@@ -168,8 +169,14 @@ std::vector<Finding> in_order(std::deque<Finding> found) {
   std::vector<Finding> kept;
   std::map<std::tuple<std::string, std::uint64_t, std::string, std::string_view>, std::size_t>
       places;
+  std::set<std::pair<std::string, std::string>> at_fault;
   for (Finding& finding : found) {
     const Symbol& site = finding.site;
+    // A doubt about a variable that has an error is most likely that error again.
+    if (finding.severity == Severity::error) at_fault.emplace(site.text, finding.variable);
+    if (finding.severity == Severity::note && finding.costs.empty() &&
+        at_fault.contains({site.text, finding.variable}))
+      continue;
     const auto [place, is_new] = places.try_emplace(
         {site.file, site.line + site.offset, finding.variable, finding.kind->id}, kept.size());
     if (is_new || !finding.costs.empty()) {

@@ -68,9 +68,10 @@ bool Inquiry::saw(EvidenceKind kind, Range range, Moment when) const {
 
 Draft Inquiry::report(const Kind& kind, Severity severity, const Stamp& at, NameId name) {
   errors_ += severity == Severity::error ? 1 : 0;
-  Finding*& finding = known_[{&kind, at.site, name}];
+  auto& [finding, latest] = known_[{&kind, at.site, name}];
+  const bool is_again = std::exchange(latest, at.event) != at.event;
   if (finding != nullptr && severity >= finding->severity) {
-    finding->times += severity == finding->severity ? 1 : 0;
+    finding->times += severity == finding->severity && is_again ? 1 : 0;
     return {};
   }
   if (finding == nullptr) finding = &findings.emplace_back();

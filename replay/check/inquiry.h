@@ -156,7 +156,8 @@ class Inquiry {
 
   std::optional<Ledger> ledger_;
   std::optional<Sources> sources_;
-  absl::flat_hash_map<Key, Finding*> known_;
+  /// With the event at which it last showed.
+  absl::flat_hash_map<Key, std::pair<Finding*, std::uint64_t>> known_;
   std::uint64_t errors_ = 0;
   absl::flat_hash_map<const Mapped*, std::function<void(Mapped&)>> suspicions_;
   absl::flat_hash_map<std::pair<SiteId, NameId>, bool> is_listed_;

@@ -58,10 +58,10 @@ class Clauses : public Detector {
     }
     Draft draft = in_.blame(conflict, in_.now(), entry, effect.name);
     if (!draft) return;
-    draft.say("{} is not copied {}, because {} on the same directive names the same storage",
-              draft.name(), is_upload ? "to the device" : "back", rival_of(listed.item, entry));
-    draft.note(in_.now(), "the runtime takes the items one by one, and at this one finds: {}",
-               explanation(effect.reason));
+    draft.say("{} names the same storage as {} on this directive, and is not copied {}: {}",
+              draft.name(), rival_of(listed.item, entry), is_upload ? "to the device" : "back",
+              explanation(effect.reason));
+
     const std::string item = in_.spelling(effect.name, in_.now());
     const char* advice = "list the storage once, with one clause that does both";
     if (in_.now().kind == EventKind::kernel) {

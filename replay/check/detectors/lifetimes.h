@@ -5,6 +5,14 @@
 
 namespace tofrom::check {
 
+/// Why an entry should be gone.
+struct Ghost {
+  const Kind* kind = nullptr;
+  Stamp at;
+  std::uint64_t since = 0;
+  absl::InlinedVector<Holder, 2> holders;
+};
+
 class Lifetimes : public Detector {
  public:
   static constexpr Kind freed{"freed-while-mapped", "Host memory is freed while it is mapped"};
@@ -68,14 +76,15 @@ class Lifetimes : public Detector {
     const bool is_freed = evidence.kind == EvidenceKind::host_freed;
     if (!is_freed && evidence.kind != EvidenceKind::frame_ended) return;
     // Compilers leave descriptors mapped in correct programs, and send them again.
-    if (entry == nullptr || entry->role != Role::data || entry->is_from_mapper) return;
+    if (entry == nullptr || entry->role != Role::data) return;
     Stamp at = entry->created;
     if (is_freed && in_.has_line(in_.place_of(evidence))) at = in_.place_of(evidence);
-    ghosts_.try_emplace(entry, Ghost{is_freed ? &freed : &frame, at, in_.now().event});
+    ghosts_.try_emplace(entry,
+                        Ghost{is_freed ? &freed : &frame, at, in_.now().event, entry->holders});
   }
 
   void after_call() {
-    if (!ending_.empty()) [[unlikely]]
+    if (!turned_.empty()) [[unlikely]]
       find_leaks();
   }
 
@@ -100,12 +109,6 @@ class Lifetimes : public Detector {
   }
 
  private:
-  struct Ghost {
-    const Kind* kind = nullptr;
-    Stamp at;
-    std::uint64_t since = 0;
-  };
-
   const Ghost* ghost_of(const Mapped* entry) const {
     if (ghosts_.empty()) return nullptr;
     const auto found = ghosts_.find(entry);
@@ -116,9 +119,9 @@ class Lifetimes : public Detector {
     const auto depth = mapper_depths_.find(&entry);
     if (depth == mapper_depths_.end()) return;
     if (in_.now().kind == EventKind::enter || (in_.call.starts_kernel() && !has_launched())) {
-      ++depth->second;
+      if (depth->second++ == 0) turned_.push_back(&entry);
     } else if (depth->second != 0 && --depth->second == 0) {
-      ending_.push_back(&entry);
+      turned_.push_back(&entry);
     }
   }
   bool has_launched() {
@@ -129,16 +132,20 @@ class Lifetimes : public Detector {
   void find_leaks() {
     const auto stays = [&](const Mapped& entry) {
       if (entry.is_leaving || !entry.is_from_mapper || entry.counts.total() != 1) return;
-      ghosts_[&entry] = {&leak, in_.now(), in_.now().event};
+      ghosts_[&entry] = {&leak, in_.now(), in_.now().event, {}};
     };
-    for (const Mapped* entry : ending_) {
+    for (const Mapped* entry : turned_) {
+      if (mapper_depths_[entry] != 0) {
+        ghosts_.erase(entry);
+        continue;
+      }
       stays(*entry);
       if (!entry->slots) continue;
       for (const auto& [address, slot] : *entry->slots) {
         if (const Mapped* target = slot.target.get()) stays(*target);
       }
     }
-    ending_.clear();
+    turned_.clear();
   }
 
   void report(Mapped& entry, const Ghost& ghost, const Stamp& later, const std::string& result,
@@ -159,7 +166,7 @@ class Lifetimes : public Detector {
           .advise("unmap it before the function returns", openmp, openacc, in_.spelling(entry));
     } else {
       draft.say("{} is freed while it is still mapped", draft.name())
-          .note_holders(entry.holders)
+          .note_holders(ghost.holders)
           .advise("unmap it before it is freed", openmp, openacc, in_.spelling(entry));
     }
   }
@@ -168,7 +175,8 @@ class Lifetimes : public Detector {
   Stamp last_creation_;
   /// How often a mapper's list has entered and not left, which the runtime does not count.
   absl::flat_hash_map<const Mapped*, std::uint32_t> mapper_depths_;
-  std::vector<const Mapped*> ending_;
+  /// Those for which that began or ceased to be 0 in the current call.
+  std::vector<const Mapped*> turned_;
 };
 
 }  // namespace tofrom::check

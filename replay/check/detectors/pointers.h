@@ -168,10 +168,10 @@ class Pointers : public Detector {
   void suspect_unattached(const Mapped& holder, Address slot, Mapped& target) {
     const Slot* known = slot_of(holder, slot);
     in_.suspect(target, [this, kernel = in_.now(), name = holder.name, created = holder.created,
-                         uploaded = holder.uploaded,
+                         uploaded = holder.uploaded, offset = slot - holder.base,
                          old = known != nullptr ? *known : Slot{}](Mapped& unused) {
       if (Draft draft = in_.blame(unattached, kernel, unused, old.at ? old.name : name)) {
-        word_unattached(draft, name, created, old.name);
+        word_unattached(draft, name, created, old.name, offset);
         explain_loss(draft, old, uploaded);
         draft.note(unused.created, "it points to {}, which is mapped here",
                    in_.quoted(unused.name));
@@ -196,11 +196,12 @@ class Pointers : public Detector {
     Draft draft = in_.report(unattached, Severity::error, in_.now(), *holder, name);
     if (target != nullptr) target->is_explained = true;
     if (!draft) return;
-    word_unattached(draft, holder->name, holder->created, name);
+    word_unattached(draft, holder->name, holder->created, name, slot - holder->base);
     if (known != nullptr) explain_loss(draft, *known, holder->uploaded);
     if (target != nullptr) {
-      draft.note(target->created, "it points to {}, which is mapped here",
-                 in_.quoted(target->name));
+      if (name == NameId::none || in_.variable(name) != in_.variable(target->name))
+        draft.note(target->created, "it points to {}, which is mapped here",
+                   in_.quoted(target->name));
     } else {
       draft.advise("map what it points to as well, through the pointer", "target map({})",
                    "parallel copy({})", member_of(holder->name) + section(draft));
@@ -215,19 +216,23 @@ class Pointers : public Detector {
            "MEMBER";
   }
 
-  void word_unattached(Draft& draft, NameId holder, const Stamp& created, NameId pointer) {
+  void word_unattached(Draft& draft, NameId holder, const Stamp& created, NameId pointer,
+                       std::uint64_t offset = 0) {
     draft
         .say("on the device, {} holds a host address: it is not attached",
-             pointer != NameId::none ? in_.quoted(pointer) : "a pointer in " + in_.quoted(holder))
+             pointer != NameId::none
+                 ? in_.quoted(pointer)
+                 : fmt::format("the pointer at byte {} of {}", offset, in_.quoted(holder)))
         .note(created, "{} was mapped here, with the host's value of the pointer",
               in_.quoted(holder));
     if (pointer != NameId::none) {
       advise_attaching(draft, pointer);
     } else {
       const std::string member = member_of(holder);
-      draft.advise("map the data through the pointer, once the structure is present",
-                   "target enter data map(to: {})", "enter data copyin({})",
-                   member + section(draft));
+      draft.advise(draft.term("map the data through the pointer, once the structure is present",
+                              "attach it, once both are present"),
+                   "target enter data map(to: {})", "enter data attach({})",
+                   member + draft.term(section(draft), ""));
     }
   }
 
