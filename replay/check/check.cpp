@@ -53,7 +53,7 @@ class Checker final : public Listener {
     original_ = nullptr;
     unreturned_ = {};
     has_calls_ = false;
-    if (checked_.started_us == 0) checked_.started_us = process.started_us;
+    if (checked_.process == Process{}) checked_.process = process;
     if (process.host_fallback) {
       checked_.notes.add(
           "the program ran with no device, where mapping has no effect on its data; record a GCC "

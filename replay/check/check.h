@@ -21,8 +21,8 @@ struct Checked {
   /// The least that any process with a mapping call has.
   Contents contents = Contents::none;
   bool is_complete = true;
-  /// When the program started, since 1970; or 0. Later sources are not its own.
-  std::uint64_t started_us = 0;
+  /// The first, which tells where the sources are and how old.
+  Process process;
   /// What the user should know about how far the check could see.
   Notes notes;
 

@@ -64,7 +64,7 @@ struct Finding {
   /// The first event that showed it, and how often it showed.
   std::uint64_t event = 0;
   std::uint64_t times = 0;
-  /// All the waste that has this one cause. No operation is in two costs.
+  /// All the waste that has this one cause.
   std::vector<Cost> costs;
 
   Transfers wasted() const {

@@ -53,7 +53,7 @@ Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc
 
 void Inquiry::start_process(const Process& process) {
   ledger_.emplace(symbols, call);
-  if (!sources_) sources_.emplace(process.started_us);
+  if (!sources_) sources_.emplace(process);
   suspicions_.clear();
   contents = process.contents;
   ran_to_end = true;

@@ -1,11 +1,11 @@
 // What detectors share: the call, the ledger, and the findings so far.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -32,21 +32,23 @@ class Draft {
   explicit operator bool() const { return finding_ != nullptr; }
 
   /// The variable in quotes, or words that stand for it.
-  std::string name() const;
+  [[gnu::cold]] std::string name() const;
   /// Whichever suits the program.
   const char* term(const char* openmp, const char* openacc) const {
     return has(style_.traits, Trait::openacc) ? openacc : openmp;
   }
 
   template <class... Arguments>
-  Draft& say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    finding_->message = fmt::format(format, std::forward<Arguments>(arguments)...);
+  [[gnu::cold, gnu::noinline]] Draft& say(fmt::format_string<Arguments...> format,
+                                          Arguments&&... arguments) {
+    finding_->message = fmt::vformat(format, fmt::make_format_args(arguments...));
     return *this;
   }
   /// Does nothing if there was no such call.
   template <class... Arguments>
-  Draft& note(const Stamp& at, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    if (at) add_note(at, fmt::format(format, std::forward<Arguments>(arguments)...));
+  [[gnu::cold, gnu::noinline]] Draft& note(const Stamp& at, fmt::format_string<Arguments...> format,
+                                           Arguments&&... arguments) {
+    if (at) add_note(at, fmt::vformat(format, fmt::make_format_args(arguments...)));
     return *this;
   }
   /// Only if that is another line than the finding's.
@@ -57,9 +59,10 @@ class Draft {
   }
   Draft& note_holders(std::span<const Holder> holders);
 
-  Draft& advise(std::string advice);
+  [[gnu::cold]] Draft& advise(std::string advice);
   /// With a directive in both models, less its sentinel. `{}` in it stands for `item`.
-  Draft& advise(std::string advice, const char* openmp, const char* openacc, std::string_view item);
+  [[gnu::cold]] Draft& advise(std::string advice, const char* openmp, const char* openacc,
+                              std::string_view item);
   /// For a finding that is not at a directive.
   Draft& in_terms_of(const Stamp& directive) {
     style_ = directive;
@@ -91,13 +94,13 @@ class Inquiry {
   bool saw(EvidenceKind kind, Range range, Moment when) const;
 
   /// One line, variable and kind make one finding, at the worst severity that it is given.
-  Draft report(const Kind& kind, Severity severity, const Stamp& at, NameId name);
+  [[gnu::cold]] Draft report(const Kind& kind, Severity severity, const Stamp& at, NameId name);
   /// Adds none to an entry that is explained.
-  Draft report(const Kind& kind, Severity severity, const Stamp& at, const Mapped& entry,
-               NameId name = {});
+  [[gnu::cold]] Draft report(const Kind& kind, Severity severity, const Stamp& at,
+                             const Mapped& entry, NameId name = {});
   /// For a fault that accounts for whatever else goes wrong with the entry.
-  Draft blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name = {},
-              Severity severity = Severity::error);
+  [[gnu::cold]] Draft blame(const Kind& kind, const Stamp& at, Mapped& entry, NameId name = {},
+                            Severity severity = Severity::error);
   /// For what follows from something that never happened, which an earlier fault may have
   /// prevented.
   Severity unless_cut_short() const {
@@ -118,15 +121,17 @@ class Inquiry {
     if (!suspicions_.empty()) settle(entry, is_proven);
   }
 
-  std::string variable(NameId name) const;
-  std::string quoted(NameId name) const;
+  [[gnu::cold]] std::string variable(NameId name) const;
+  [[gnu::cold]] std::string quoted(NameId name) const;
   /// Whether the name is that of something reached through another variable: `s.p` or `rows[i]`.
   bool is_indirect(NameId name) const;
   /// As the directive at `at` writes it, with its section.
-  std::string spelling(NameId name, const Stamp& at);
-  std::string spelling(const Mapped& entry) { return spelling(entry.name, entry.created); }
+  [[gnu::cold]] std::string spelling(NameId name, const Stamp& at);
+  [[gnu::cold]] std::string spelling(const Mapped& entry) {
+    return spelling(entry.name, entry.created);
+  }
   /// For a directive at `at`, which calls the entry `name`.
-  std::string spelling(const Mapped& entry, NameId name, const Stamp& at);
+  [[gnu::cold]] std::string spelling(const Mapped& entry, NameId name, const Stamp& at);
   /// Whether the programmer wrote the clause that `item` comes from.
   bool is_explicit(const Item* item);
 
@@ -157,10 +162,10 @@ class Inquiry {
   std::optional<Ledger> ledger_;
   std::optional<Sources> sources_;
   /// With the event at which it last showed.
-  absl::flat_hash_map<Key, std::pair<Finding*, std::uint64_t>> known_;
+  std::map<Key, std::pair<Finding*, std::uint64_t>> known_;
   std::uint64_t errors_ = 0;
-  absl::flat_hash_map<const Mapped*, std::function<void(Mapped&)>> suspicions_;
-  absl::flat_hash_map<std::pair<SiteId, NameId>, bool> is_listed_;
+  std::map<const Mapped*, std::function<void(Mapped&)>> suspicions_;
+  std::map<std::pair<SiteId, NameId>, bool> is_listed_;
 };
 
 /// A detector hides those of these that it needs, and lists what it reports as `kinds`. One is made

@@ -200,7 +200,7 @@ void Ledger::let_go(Mapped& entry) {
 }
 
 void Ledger::set_pointer(const Effect& write, Mapped& holder) {
-  if (!holder.slots) holder.slots = std::make_unique<absl::btree_map<Address, Slot>>();
+  if (!holder.slots) holder.slots = std::make_unique<std::map<Address, Slot>>();
   Slot& slot = (*holder.slots)[write.host.begin];
   unlink(slot, holder);
   if (write.reason == Reason::detached) {

@@ -2,11 +2,11 @@
 // It is told by Effects alone, and knows no rules.
 #pragma once
 
-#include <absl/container/btree_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -110,7 +110,7 @@ struct Mapped {
   /// The entry that has a pointer attached to it, and since which event.
   Link source;
   std::uint64_t source_since = 0;
-  std::unique_ptr<absl::btree_map<Address, Slot>> slots;
+  std::unique_ptr<std::map<Address, Slot>> slots;
 
   Link link() { return {this, life}; }
 };

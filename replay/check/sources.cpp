@@ -4,6 +4,7 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "replay/diff/variable_name.h"
 #include "replay/wording.h"
@@ -44,8 +45,14 @@ const names::SourceFile* Sources::file_of(const Symbol& site) {
   if (site.offset != 0 || site.line == 0) return nullptr;
   const auto [known, is_new] = known_.try_emplace(site.file);
   if (is_new && (is_fortran(site.file) || is_c_family(site.file))) {
+    // Clang gives a path as it was typed, and a program often stays where it was built.
+    namespace fs = std::filesystem;
+    std::error_code absent;
+    const fs::path path = fs::exists(site.file, absent)
+                              ? fs::path(site.file)
+                              : fs::path(program_).parent_path() / site.file;
     const names::SourceFile& file =
-        files_.read(site.file, started_us_ != 0 ? started_us_ * ns_in_us : UINT64_MAX);
+        files_.read(path, started_us_ != 0 ? started_us_ * ns_in_us : UINT64_MAX);
     if (std::ranges::any_of(file.lines, offloads)) known->second = &file;
   }
   const names::SourceFile* file = known->second;

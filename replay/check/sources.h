@@ -1,14 +1,14 @@
 // The program's source text, as far as it is safe and true to show it.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "traces/names/source_text.h"
+#include "traces/process.h"
 #include "traces/symbols.h"
 
 namespace tofrom::check {
@@ -19,8 +19,8 @@ bool is_fortran(std::string_view file);
 /// it has not been edited since the program ran.
 class Sources {
  public:
-  /// Since 1970; 0 if the trace does not say.
-  explicit Sources(std::uint64_t started_us) : started_us_(started_us) {}
+  explicit Sources(const Process& process)
+      : started_us_(process.started_us), program_(process.program) {}
 
   /// The site's line and its continuations, each with its number, as a compiler quotes them.
   std::string excerpt(const Symbol& site);
@@ -34,8 +34,9 @@ class Sources {
   const names::SourceFile* file_of(const Symbol& site);
 
   std::uint64_t started_us_;
+  std::string program_;
   names::SourceFiles files_;
-  absl::flat_hash_map<std::string, const names::SourceFile*> known_;
+  std::map<std::string, const names::SourceFile*> known_;
 };
 
 }  // namespace tofrom::check

@@ -9,7 +9,7 @@ namespace {
 class TextReport {
  public:
   TextReport(const Checked& checked, Style style)
-      : checked_(checked), style_(style), sources_(checked.started_us) {}
+      : checked_(checked), style_(style), sources_(checked.process) {}
 
   std::string all() && {
     constexpr std::uint64_t most_notes = 5;

@@ -34,6 +34,7 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
   Draft draft = inquiry.report(*head.kind, parts.front().severity, head.at, head.name);
   if (!draft) return;
   draft.say("{}", head.word(inquiry, head, &draft));
+  std::map<std::tuple<SiteId, NameId, EffectKind>, std::uint64_t> counted_so_far;
   for (const auto& [waste, out_of, severity] : parts) {
     if (waste != &head) {
       draft.note(waste->at, "{}",
@@ -41,6 +42,10 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
                      ? "and " + amount_of(*waste) + " here"
                      : waste->word(inquiry, *waste, nullptr));
     }
+    // One copy can be needless for two reasons.
+    std::uint64_t& so_far = counted_so_far[{waste->at.site, waste->name, waste->operation}];
+    if (so_far != 0 && out_of != 0 && so_far + waste->amount.count > out_of) continue;
+    so_far += waste->amount.count;
     draft.finding().costs.push_back({waste->kind, inquiry.symbols[waste->at.site],
                                      inquiry.variable(waste->name), waste->operation, waste->amount,
                                      std::max(out_of, waste->amount.count)});

@@ -62,7 +62,7 @@ std::string transfers_of(Transfers transfers, std::string_view way) {
 }
 
 std::string text_of(const History& history, bool colour) {
-  check::Sources sources(history.process.started_us);
+  check::Sources sources(history.process);
   const auto bold = [&](const std::string& text) {
     return colour ? fmt::format(fmt::emphasis::bold, "{}", text) : text;
   };

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "replay/reduce/call_links.h"
+#include "traces/lowering/notes.h"
 
 namespace tofrom::reduce {
 namespace {
@@ -28,6 +29,11 @@ void fit_structures(std::vector<Item>& items) {
 
 /// Members that outlive their parent stand alone. In GCC's form a parent goes with its last member.
 void remove_items(std::vector<Item>& items, std::vector<bool> goes, bool is_gcc) {
+  // A scenario's notes come before their item, and share its fate.
+  for (std::size_t i = items.size(); i-- > 1;) {
+    if (has(items[i - 1].type, MapType::literal) && lowering::is_note(items[i - 1]))
+      goes[i - 1] = goes[i];
+  }
   std::vector<bool> had_member(items.size());
   std::vector<bool> keeps_member(items.size());
   for (std::size_t i = 0; i < items.size(); ++i) {

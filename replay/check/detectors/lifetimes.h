@@ -1,6 +1,8 @@
 // Entries that outlive what they stand for. One is harmless until a later call finds it.
 #pragma once
 
+#include <map>
+
 #include "replay/check/inquiry.h"
 
 namespace tofrom::check {
@@ -10,7 +12,7 @@ struct Ghost {
   const Kind* kind = nullptr;
   Stamp at;
   std::uint64_t since = 0;
-  absl::InlinedVector<Holder, 2> holders;
+  std::vector<Holder> holders;
 };
 
 class Lifetimes : public Detector {
@@ -79,8 +81,10 @@ class Lifetimes : public Detector {
     if (entry == nullptr || entry->role != Role::data) return;
     Stamp at = entry->created;
     if (is_freed && in_.has_line(in_.place_of(evidence))) at = in_.place_of(evidence);
-    ghosts_.try_emplace(entry,
-                        Ghost{is_freed ? &freed : &frame, at, in_.now().event, entry->holders});
+    ghosts_.try_emplace(entry, Ghost{is_freed ? &freed : &frame,
+                                     at,
+                                     in_.now().event,
+                                     {entry->holders.begin(), entry->holders.end()}});
   }
 
   void after_call() {
@@ -148,8 +152,8 @@ class Lifetimes : public Detector {
     turned_.clear();
   }
 
-  void report(Mapped& entry, const Ghost& ghost, const Stamp& later, const std::string& result,
-              Severity severity = Severity::error) {
+  [[gnu::cold]] void report(Mapped& entry, const Ghost& ghost, const Stamp& later,
+                            const std::string& result, Severity severity = Severity::error) {
     Draft draft = in_.blame(*ghost.kind, ghost.at, entry, {}, severity);
     if (!draft) return;
     draft.in_terms_of(entry.created).note(later, "{}", result);
@@ -171,10 +175,10 @@ class Lifetimes : public Detector {
     }
   }
 
-  absl::flat_hash_map<const Mapped*, Ghost> ghosts_;
+  std::map<const Mapped*, Ghost> ghosts_;
   Stamp last_creation_;
   /// How often a mapper's list has entered and not left, which the runtime does not count.
-  absl::flat_hash_map<const Mapped*, std::uint32_t> mapper_depths_;
+  std::map<const Mapped*, std::uint32_t> mapper_depths_;
   /// Those for which that began or ceased to be 0 in the current call.
   std::vector<const Mapped*> turned_;
 };

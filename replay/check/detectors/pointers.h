@@ -71,7 +71,10 @@ class Pointers : public Detector {
       in_.settle_suspicion(*entry, true);
     } else if (evidence.kind == EvidenceKind::pointer_unattached) {
       Mapped* target = in_.ledger().find(entry->device, {value, 0});
-      if (target != nullptr && target != entry) suspect_unattached(*entry, slot, *target);
+      // A scalar that was never set may hold anything.
+      if (target != nullptr && target != entry &&
+          (!is_lone_pointer(*entry) || in_.variable(entry->name) == in_.variable(target->name)))
+        suspect_unattached(*entry, slot, *target);
     } else if (evidence.kind == EvidenceKind::pointer_moved && evidence.when == Moment::launch) {
       moved_.push_back({entry->link(), slot, value, in_.ledger().find(entry->device, {value, 0})});
     } else if (evidence.kind == EvidenceKind::pointer_overwritten) {
@@ -119,6 +122,10 @@ class Pointers : public Detector {
   };
 
   bool has_evidence() const { return in_.contents != Contents::none && !in_.has_other_rules; }
+
+  static bool is_lone_pointer(const Mapped& entry) {
+    return entry.host.bytes == pointer_bytes && !entry.is_member;
+  }
 
   static const Slot* slot_of(const Mapped& holder, Address address) {
     if (!holder.slots) return nullptr;
@@ -171,7 +178,7 @@ class Pointers : public Detector {
                          uploaded = holder.uploaded, offset = slot - holder.base,
                          old = known != nullptr ? *known : Slot{}](Mapped& unused) {
       if (Draft draft = in_.blame(unattached, kernel, unused, old.at ? old.name : name)) {
-        word_unattached(draft, name, created, old.name, offset);
+        word_unattached(draft, name, created, old.name, offset, &unused);
         explain_loss(draft, old, uploaded);
         draft.note(unused.created, "it points to {}, which is mapped here",
                    in_.quoted(unused.name));
@@ -196,7 +203,7 @@ class Pointers : public Detector {
     Draft draft = in_.report(unattached, Severity::error, in_.now(), *holder, name);
     if (target != nullptr) target->is_explained = true;
     if (!draft) return;
-    word_unattached(draft, holder->name, holder->created, name, slot - holder->base);
+    word_unattached(draft, holder->name, holder->created, name, slot - holder->base, target);
     if (known != nullptr) explain_loss(draft, *known, holder->uploaded);
     if (target != nullptr) {
       if (name == NameId::none || in_.variable(name) != in_.variable(target->name))
@@ -216,8 +223,16 @@ class Pointers : public Detector {
            "MEMBER";
   }
 
-  void word_unattached(Draft& draft, NameId holder, const Stamp& created, NameId pointer,
-                       std::uint64_t offset = 0) {
+  [[gnu::cold]] void word_unattached(Draft& draft, NameId holder, const Stamp& created,
+                                     NameId pointer, std::uint64_t offset = 0,
+                                     const Mapped* target = nullptr) {
+    if (target != nullptr && pointer == NameId::none &&
+        in_.variable(holder) == in_.variable(target->name)) {
+      draft.say("the kernel is given a copy of the pointer {}, with its host address", draft.name())
+          .advise("list its section on the kernel", "target map(alloc: {})", "parallel present({})",
+                  in_.spelling(*target));
+      return;
+    }
     draft
         .say("on the device, {} holds a host address: it is not attached",
              pointer != NameId::none
@@ -236,7 +251,7 @@ class Pointers : public Detector {
     }
   }
 
-  static void explain_loss(Draft& draft, const Slot& slot, const Stamp& uploaded) {
+  [[gnu::cold]] static void explain_loss(Draft& draft, const Slot& slot, const Stamp& uploaded) {
     if (slot.is_attached && uploaded.event > slot.at.event) {
       draft.note(uploaded, "this copy to the device overwrote the attached pointer")
           .advise("update only the members that are not pointers");
@@ -246,7 +261,7 @@ class Pointers : public Detector {
     }
   }
 
-  void advise_attaching(Draft& draft, NameId pointer) {
+  [[gnu::cold]] void advise_attaching(Draft& draft, NameId pointer) {
     draft.advise(draft.term("map the data through the pointer when it is first mapped, or use a "
                             "local copy of the pointer in the kernel",
                             "attach it, after detaching any old target"),
@@ -269,7 +284,8 @@ class Pointers : public Detector {
     report_stale(in_.now(), *holder, *slot, is_in_doubt ? Severity::note : Severity::error);
   }
 
-  Draft report_stale(const Stamp& at, Mapped& holder, const Slot& slot, Severity severity) {
+  [[gnu::cold]] Draft report_stale(const Stamp& at, Mapped& holder, const Slot& slot,
+                                   Severity severity) {
     Draft draft = in_.blame(stale, at, holder, slot.name, severity);
     if (severity == Severity::error) {
       for (const auto& [address, each] : *holder.slots) {
@@ -288,7 +304,7 @@ class Pointers : public Detector {
     return draft;
   }
 
-  void report_overwritten(Mapped& holder, Address address, Address value) {
+  [[gnu::cold]] void report_overwritten(Mapped& holder, Address address, Address value) {
     const Slot* slot = slot_of(holder, address);
     if (slot == nullptr) return;
     const bool is_shadow = value != Address::null && value == slot->value;
@@ -313,7 +329,7 @@ class Pointers : public Detector {
   }
 
   /// If the last kernel with such pointers had one to `range`.
-  Draft report_unmapped(Range range) {
+  [[gnu::cold]] Draft report_unmapped(Range range) {
     if (has_unified_memory_) return {};
     const auto given = std::ranges::find_if(
         unmapped_, [&](const Effect& effect) { return range.holds(effect.host.begin); });

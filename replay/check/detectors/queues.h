@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 
 #include "replay/check/inquiry.h"
 
@@ -23,10 +24,9 @@ class Queues : public Detector {
         waiter[queue] = std::max(waiter[queue], event);
     }
     if (in_.call.event().queue != Queue::none) return;
-    absl::erase_if(pending_, [&](auto& each) {
-      std::erase_if(each.second, [&](const Work& work) { return is_done(work, Queue::none); });
-      return each.second.empty();
-    });
+    for (auto& [begin, works] : pending_)
+      std::erase_if(works, [&](const Work& work) { return is_done(work, Queue::none); });
+    std::erase_if(pending_, [](const auto& each) { return each.second.empty(); });
   }
 
   void on_reference(const Effect& effect, Mapped& entry) {
@@ -77,7 +77,7 @@ class Queues : public Detector {
   };
 
   /// For each queue, the event before which its work is known to be done.
-  using Clock = absl::flat_hash_map<Queue, std::uint64_t>;
+  using Clock = std::map<Queue, std::uint64_t>;
 
   bool is_active() const { return !pending_.empty() || in_.call.event().queue != Queue::none; }
 
@@ -153,7 +153,8 @@ class Queues : public Detector {
                 earlier.queue == Queue::default_ ? "" : fmt::format("({})", number(earlier.queue)));
   }
 
-  void report_order(Mapped& entry, const Work& earlier, const Work& later, Severity severity) {
+  [[gnu::cold]] void report_order(Mapped& entry, const Work& earlier, const Work& later,
+                                  Severity severity) {
     if (Draft draft = in_.blame(race, later.at, entry, later.name, severity)) {
       draft.say("{} is {} here while {} may still have work on it", draft.name(), deed(later),
                 name_of(earlier.queue));
@@ -161,7 +162,7 @@ class Queues : public Detector {
     }
   }
 
-  void report_access(const Observation& evidence, bool reads) {
+  [[gnu::cold]] void report_access(const Observation& evidence, bool reads) {
     const Work* transfer = nullptr;
     for (const auto& [begin, works] : pending_) {
       for (const Work& work : works) {
@@ -182,9 +183,9 @@ class Queues : public Detector {
   }
 
   /// By device and queue; the host is `Queue::none`.
-  absl::flat_hash_map<std::pair<std::int32_t, Queue>, Clock> clocks_;
+  std::map<std::pair<std::int32_t, Queue>, Clock> clocks_;
   /// By the start of its entry, which may be gone: the work that the host has not waited for.
-  absl::flat_hash_map<Address, std::vector<Work>> pending_;
+  std::map<Address, std::vector<Work>> pending_;
   std::vector<std::tuple<Mapped*, Range, bool>> named_;
 };
 

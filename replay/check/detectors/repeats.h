@@ -160,7 +160,10 @@ class Repeats : public Detector {
         past.operation == EffectKind::from_device) {
       add(round_trip, word_round_trip, past.copied);
     } else if (is_idle) {
-      add(redundant, is_upload ? word_redundant_upload : word_redundant_download,
+      const bool is_recomputed = entry != nullptr && !entry->uploaded;
+      add(redundant,
+          is_upload ? word_redundant_upload
+                    : (is_recomputed ? word_recomputed : word_redundant_download),
           is_same ? past.copied : Stamp{});
     } else if (is_upload && is_same && is_in_new_entry) {
       add(repeated, word_repeated, past.copied);
@@ -183,7 +186,7 @@ class Repeats : public Detector {
     return last.hash == hash ? last.at : Stamp{};
   }
 
-  static std::string word_round_trip(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_round_trip(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->note_elsewhere(waste.cause, "it came back here");
       if (waste.at.kind == EventKind::update || waste.at.kind == EventKind::copy) {
@@ -199,14 +202,14 @@ class Repeats : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_untouched(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_untouched(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->note_elsewhere(waste.cause, "it was sent here").advise("leave this copy out");
     return fmt::format("{} is copied back, though no kernel could have changed it ({})",
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_repeated(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_repeated(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->note_elsewhere(waste.cause, "it was first sent here");
       head->advise("keep it on the device, with a data region around the loop",
@@ -216,7 +219,8 @@ class Repeats : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_redundant_upload(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_redundant_upload(Inquiry& in, const Waste& waste,
+                                                         Draft* head) {
     if (head != nullptr) {
       head->note_elsewhere(waste.cause, "they were sent here");
       head->advise("copy it only when the host has changed it");
@@ -225,7 +229,8 @@ class Repeats : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_redundant_download(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_redundant_download(Inquiry& in, const Waste& waste,
+                                                           Draft* head) {
     if (head != nullptr) {
       const bool is_own = waste.cause.site == waste.at.site || has(waste.at.traits, Trait::region);
       if (!is_own) head->note(waste.cause, "they last crossed here");
@@ -245,7 +250,15 @@ class Repeats : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_reallocated(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_recomputed(Inquiry& in, const Waste& waste, Draft* head) {
+    if (head != nullptr)
+      head->advise("keep it on the device, and copy it back only when the host needs it");
+    return fmt::format(
+        "a kernel computes {} anew, and it comes back with the bytes that the host has ({})",
+        in.quoted(waste.name), amount_of(waste));
+  }
+
+  [[gnu::cold]] static std::string word_reallocated(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->advise("allocate it once, around the loop, and update it where it changes",
                    "target data map(alloc: {})", "data create({})",
@@ -255,7 +268,7 @@ class Repeats : public Detector {
                        amount_of(waste));
   }
 
-  static std::string word_duplicate(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_duplicate(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->note_elsewhere(waste.cause, "they first crossed here");
       head->advise("a constant or a copy of other data can be made on the side that needs it");

@@ -3,8 +3,8 @@
 // with no effect at all.
 #pragma once
 
-#include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_set.h>
+#include <map>
+#include <set>
 
 #include "replay/check/detectors/recent.h"
 #include "replay/check/inquiry.h"
@@ -18,7 +18,7 @@ struct SkippedCopyBack {
   Counts counts;
   /// Unlike the end of a construct, this is written only where the results are wanted.
   bool is_exit_data = false;
-  absl::InlinedVector<Holder, 2> holders;
+  std::vector<Holder> holders;
 };
 
 struct KernelResult {
@@ -82,8 +82,10 @@ class Results : public Detector {
     KernelResult& result = results_[entry];
     if (!has_evidence(*entry)) result.writer = use;
     if (result.skip.is_exit_data && !is_exit_data && result.skip.at.event > use.event) return;
+    std::vector<Holder> holders = std::move(result.skip.holders);
+    holders.assign(entry->holders.begin(), entry->holders.end());
     result.skip = {in_.now(),     effect.name,  effect.reason,
-                   effect.counts, is_exit_data, entry->holders};
+                   effect.counts, is_exit_data, std::move(holders)};
   }
 
   void on_copy(const Effect& effect, Mapped* entry) {
@@ -111,7 +113,10 @@ class Results : public Detector {
       KernelResult& result = results_[entry];
       if (result.writer && result.writer.site != in_.now().site)
         with_effect_.insert(result.writer.site);
-      if (result.skip.at.event < in_.now().event) result.skip = {};
+      if (result.skip.at.event < in_.now().event) {
+        result.skip.at = {};
+        result.skip.is_exit_data = false;
+      }
       result.writer = in_.now();
       result.is_seen = true;
       result.is_reported = false;
@@ -195,7 +200,7 @@ class Results : public Detector {
     }
   }
 
-  Draft report(const Loss& loss, Severity severity, const Stamp& read) {
+  [[gnu::cold]] Draft report(const Loss& loss, Severity severity, const Stamp& read) {
     const SkippedCopyBack& skip = loss.result.skip;
     const bool is_hidden =
         skip.at && skip.at.event != loss.end.event && (skip.is_exit_data || !loss.end);
@@ -210,7 +215,7 @@ class Results : public Detector {
     return draft;
   }
 
-  Draft report_hidden(const Loss& loss, Severity severity) {
+  [[gnu::cold]] Draft report_hidden(const Loss& loss, Severity severity) {
     const SkippedCopyBack& skip = loss.result.skip;
     Draft draft = in_.report(hidden, severity, skip.at, skip.name);
     if (!draft) return draft;
@@ -227,7 +232,7 @@ class Results : public Detector {
                 "target update from({})", "update self({})", in_.spelling(skip.name, skip.at));
   }
 
-  Draft report_dropped(const Loss& loss, Severity severity) {
+  [[gnu::cold]] Draft report_dropped(const Loss& loss, Severity severity) {
     Draft draft = in_.report(dropped, severity, loss.end, loss.name_at_end);
     if (!draft) return draft;
     draft.say("{} is unmapped {} with {} copied back, so a kernel's results are lost", draft.name(),
@@ -246,7 +251,7 @@ class Results : public Detector {
     return draft.advise("copy it back at the end", openmp.c_str(), openacc.c_str(), item);
   }
 
-  Draft report_missing(const Loss& loss, Severity severity, const Stamp& read) {
+  [[gnu::cold]] Draft report_missing(const Loss& loss, Severity severity, const Stamp& read) {
     const bool is_at_read = read && in_.has_line(read);
     Draft draft = in_.report(missing, severity, is_at_read ? read : loss.result.writer, loss.name);
     if (!draft) return draft;
@@ -261,13 +266,13 @@ class Results : public Detector {
                 in_.spelling(loss.name, loss.created));
   }
 
-  absl::flat_hash_map<const Mapped*, KernelResult> results_;
-  absl::flat_hash_set<const Mapped*> unwatched_;
+  std::map<const Mapped*, KernelResult> results_;
+  std::set<const Mapped*> unwatched_;
   Recent<Loss> recent_;
   /// By the kernel, the end and the variable: those that nobody was seen to read.
-  absl::btree_map<std::tuple<SiteId, SiteId, NameId>, Loss> losses_;
+  std::map<std::tuple<SiteId, SiteId, NameId>, Loss> losses_;
   /// The kernels of which some work reaches the host or another kernel.
-  absl::flat_hash_set<SiteId> with_effect_;
+  std::set<SiteId> with_effect_;
   /// Kernels may write memory that is not watched.
   bool has_own_memory_ = false;
   /// Of the item that last left an entry.

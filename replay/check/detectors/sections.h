@@ -89,6 +89,9 @@ class Sections : public Detector {
                byte_size(entry->host.bytes), draft.name())
           .advise("map all the elements that the kernel uses");
       draft.note_elsewhere(entry->created, "{} was mapped here", in_.spelling(*entry));
+      if (const std::string others = fellows_of(*entry); is_after && !others.empty())
+        draft.note(entry->created, "the access may be meant for {}, just before it on the device",
+                   others);
     }
   }
 
@@ -100,7 +103,9 @@ class Sections : public Detector {
   }
 
  private:
-  void report_partial(const Effect& effect, Mapped& entry, const std::string& result) {
+  [[gnu::cold]] void report_partial(const Effect& effect, Mapped& entry,
+                                    const std::string& result) {
+    if (oversized_ != Range{}) return;
     const bool is_own = entry.created.event == in_.now().event;
     Draft draft = in_.blame(is_own ? overlap : partial, in_.now(), entry, effect.name);
     if (!draft) return;
@@ -149,7 +154,7 @@ class Sections : public Detector {
     }
   }
 
-  void explain_absence(Draft& draft, const Effect& effect) {
+  [[gnu::cold]] void explain_absence(Draft& draft, const Effect& effect) {
     if (const Mapped* old = in_.ledger().last_removed(effect.device, effect.host))
       draft.note(old->created, "{} was unmapped here", in_.quoted(old->name));
     in_.ledger().for_each_in(effect.host, [&](Mapped& other) {
@@ -160,7 +165,7 @@ class Sections : public Detector {
                  "enter data copyin({})", in_.spelling(effect.name, in_.now()));
   }
 
-  void report_oversized(const Observation& evidence) {
+  [[gnu::cold]] void report_oversized(const Observation& evidence) {
     const Item* item = in_.call.item_for(evidence.host).item;
     oversized_ = evidence.host;
     const Mapped* entry = in_.ledger().find(evidence.device, evidence.host);
@@ -175,6 +180,17 @@ class Sections : public Detector {
                       ? "correct the section's bounds"
                       : "correct the section: it is [first:length], in elements");
     }
+  }
+
+  // libgomp puts a construct's data in one block, which has one guard zone. This is slow.
+  std::string fellows_of(const Mapped& last) {
+    std::string names;
+    in_.ledger().for_each([&](const Mapped& each) {
+      if (&each != &last && each.device == last.device && each.where.block == last.where.block &&
+          each.host.bytes > largest_scalar && each.role == Role::data)
+        names += (names.empty() ? "" : " or ") + in_.quoted(each.name);
+    });
+    return names;
   }
 
   bool are_pieces(const Mapped& a, const Mapped& b) const {
@@ -198,7 +214,8 @@ class Sections : public Detector {
     }
   }
 
-  void report_pieces(const Stamp& kernel, NameId name, const Stamp& created, Mapped& other) {
+  [[gnu::cold]] void report_pieces(const Stamp& kernel, NameId name, const Stamp& created,
+                                   Mapped& other) {
     Draft draft = in_.blame(pieces, kernel, other, name);
     if (!draft) return;
     draft

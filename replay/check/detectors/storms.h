@@ -63,7 +63,7 @@ class Storms : public Detector {
     return array != nullptr ? array->name : NameId::none;
   }
 
-  static std::string word_mapper(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_mapper(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       const bool is_update = waste.at.kind == EventKind::update;
       const char* advice =
@@ -81,7 +81,7 @@ class Storms : public Detector {
                        amount_of(waste));
   }
 
-  static std::string word_descriptor(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_descriptor(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->advise(
           "give the dummy argument an explicit shape, such as x(n), which has no descriptor; or "
@@ -92,7 +92,7 @@ class Storms : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_resident(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_resident(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->advise(
           "only an explicit-shape dummy argument, such as x(n), has no descriptor to send");
@@ -100,7 +100,7 @@ class Storms : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_attachment(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_attachment(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->advise(
           "attach each pointer once, outside the loop; or keep the pieces in one array, and index "
@@ -110,14 +110,14 @@ class Storms : public Detector {
                        amount_of(waste));
   }
 
-  static std::string word_words(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_words(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->advise("keep bulk data out of a structure that has attached pointers");
     return fmt::format("{} moves in {}: {}", in.quoted(waste.name), amount_of(waste),
                        explanation(Reason::word_by_word));
   }
 
-  static std::string word_stride(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_stride(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) head->advise("pack the elements into a buffer, or update the whole range");
     return fmt::format("the strided section of {} moves in {}", in.quoted(waste.name),
                        amount_of(waste));

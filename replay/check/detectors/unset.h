@@ -1,6 +1,8 @@
 // Device memory that is used before anything was put in it.
 #pragma once
 
+#include <map>
+
 #include "replay/check/detectors/recent.h"
 #include "replay/check/inquiry.h"
 
@@ -139,7 +141,7 @@ class Unset : public Detector {
     copies_.emplace_back(&entry, copy);
   }
 
-  void report_read(const Origin& origin, NameId result) {
+  [[gnu::cold]] void report_read(const Origin& origin, NameId result) {
     if (origin.is_explained) return;
     Draft draft = in_.report(read, Severity::error, origin.kernel, origin.name);
     if (!draft) return;
@@ -162,7 +164,7 @@ class Unset : public Detector {
     }
   }
 
-  void report_copy(const Copy& copy, Severity severity, const Stamp& host_read) {
+  [[gnu::cold]] void report_copy(const Copy& copy, Severity severity, const Stamp& host_read) {
     if (copy.is_explained) return;
     Draft draft = in_.report(copied, severity, copy.at, copy.name);
     if (!draft) return;
@@ -187,7 +189,7 @@ class Unset : public Detector {
   }
 
   /// Entries that hold values made from poison.
-  absl::flat_hash_map<const Mapped*, std::pair<Range, Origin>> taints_;
+  std::map<const Mapped*, std::pair<Range, Origin>> taints_;
   Recent<Copy> poisoned_;
   // The current call.
   std::vector<Mapped*> read_;

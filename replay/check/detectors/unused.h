@@ -91,7 +91,7 @@ class Unused : public Detector {
     }
   }
 
-  static std::string word_replaced(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_replaced(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
       head->note_elsewhere(waste.cause, "the next copy is made here");
       if (waste.at.kind == EventKind::enter) {
@@ -105,14 +105,14 @@ class Unused : public Detector {
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_unused(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_unused(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->note_elsewhere(waste.cause, "it is unmapped here").advise("leave this copy out");
     return fmt::format("{} is copied to the device, and no kernel uses it afterwards ({})",
                        in.quoted(waste.name), amount_of(waste));
   }
 
-  static std::string word_idle(Inquiry& in, const Waste& waste, Draft* head) {
+  [[gnu::cold]] static std::string word_idle(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr)
       head->note_elsewhere(waste.cause, "it is unmapped here").advise("do not map it");
     return fmt::format("{} is allocated on the device, and no kernel uses it ({})",

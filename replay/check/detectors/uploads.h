@@ -1,6 +1,8 @@
 // Kernels that run on data which the host has changed since it was uploaded.
 #pragma once
 
+#include <map>
+
 #include "replay/check/inquiry.h"
 
 namespace tofrom::check {
@@ -125,7 +127,7 @@ class Uploads : public Detector {
     report(entry, state, is_likely ? Severity::error : Severity::note, false);
   }
 
-  void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
+  [[gnu::cold]] void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
     if (std::exchange(state.is_reported, true)) return;
     const Skip& skip = state.skip;
     const Stamp& at = skip.at ? skip.at : state.kernel;
@@ -161,7 +163,7 @@ class Uploads : public Detector {
     }
   }
 
-  absl::flat_hash_map<const Mapped*, State> states_;
+  std::map<const Mapped*, State> states_;
   Stamp empty_update_;
   /// Of the current call.
   std::vector<Skip> skips_;
