@@ -95,6 +95,14 @@ class Checker final : public Listener {
     });
   }
 
+  // The same as the base's, but here the three calls are not virtual.
+  void on_whole_call(std::uint64_t number, const Record& record, std::span<const Effect> effects,
+                     const Engine& engine) override {
+    on_call(number, record);
+    on_effects(effects);
+    after_call(number, engine);
+  }
+
   void after_process(const Engine& /*engine*/) override {
     const Ending ending = in.ending = trace_.ending();
     const auto killed_by = [&](auto... signals) {

@@ -75,6 +75,14 @@ class Narrator final : public Listener {
     ledger_->end_call([](Mapped& /*entry*/) {});
   }
 
+  // The same as the base's, but here the three calls are not virtual.
+  void on_whole_call(std::uint64_t number, const Record& record, std::span<const Effect> effects,
+                     const Engine& engine) override {
+    on_call(number, record);
+    on_effects(effects);
+    after_call(number, engine);
+  }
+
   void after_process(const Engine& /*engine*/) override {
     history_.steps = std::move(folder_).finish();
     if (history_.steps.empty()) return;
