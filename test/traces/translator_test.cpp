@@ -1,4 +1,4 @@
-// The lists follow recordings of Clang 14, Clang 22, Flang 22 and GCC 12, with shorter addresses.
+// The lists follow recordings of Clang 14, Clang 22, Flang 22, GCC 12 and GCC 14, with shorter addresses.
 #include "traces/lowering/translator.h"
 
 #include "test/support/unit_random_trace.h"
@@ -239,20 +239,101 @@ update at=a.c:8
                               Field(&Untranslated::cause, HasSubstr("not contiguous")))));
 }
 
+TEST_F(Translation, Gcc14ListsAMemberPointerAndLeavesOtherVariablesAlone) {
+  const auto around = [](const char* on_entry, const char* in_kernel, const char* on_exit) {
+    const std::string target = " item s.p 0x5000 80 {}\n item s.p 0x5000 8 attach base=0x1028 pointer=0x5000\n";
+    const auto with = [&](const char* type) { return fmt::format(fmt::runtime(target), type); };
+    return fmt::format("enter at=a.c:1\n{}{}kernel at=a.c:2\n item d 0x2000 8 to private argument\n{}{}exit at=a.c:3\n{}{}",
+                       on_entry, with("to"), in_kernel, with("tofrom"), on_exit, with("from"));
+  };
+  const std::string by_12 = around("", " item s 0x1000 48 tofrom implicit\n", "");
+  const char* in_kernel = " item s 0x1028 8 base=0x1000\n item s.p 0x1028 8 member-of=1\n";
+  expect(gcc_14,
+         around(" item a.c:1#1 0x1028 0 base=0x1000\n item a.c:1#2 0x1028 0 member-of=0\n", in_kernel, " item a.c:3#1 0x1028 0\n"),
+         gcc_12, by_12);
+  // Only the kernel's call tells where the structure starts.
+  expect(gcc_12, by_12, gcc_16, around(" item s.p 0x1028 0\n", in_kernel, " item s.p 0x1028 0\n"));
+}
+
+TEST_F(Translation, Gfortran14AttachesAComponent) {
+  expect_both_ways(gcc_12, R"(
+enter at=a.f90:1
+  item s 0x1028 64 base=0x1000
+  item s%p 0x1028 64 to member-of=0
+  item s%p 0x5000 80 to
+  item s%p 0x5000 8 pointer always base=0x1028 pointer=0x5000
+)", gcc_14, R"(
+enter at=a.f90:1
+  item s 0x1028 64 base=0x1000
+  item s%p 0x1028 64 to descriptor member-of=0
+  item s%p 0x5000 80 to
+  item s%p 0x5000 8 attach base=0x1028 pointer=0x5000
+)");
+}
+
+// As in libgomp's test target-15.C.
+TEST_F(Translation, ReferenceMemberLiesApartFromItsStructure) {
+  expect_both_ways(gcc_12, R"(
+enter at=a.cpp:1
+  item s 0x1000 16
+  item s.a 0x1000 4 to member-of=0
+  item s.e 0x1008 8 member-of=0
+  item s.e 0x9000 1 to
+  item s.e 0x9000 8 pointer always base=0x1008 pointer=0x9000
+exit at=a.cpp:2
+  item s.a 0x1000 4 from
+  item s.e 0x1008 8
+  item s.e 0x9000 1 from
+)", clang_22, R"(
+enter at=a.cpp:1
+  item s 0x1000 16
+  item s.a 0x1000 4 to member-of=0
+  item s.e 0x9000 1 to pointer-and-object base=0x1008 member-of=0 pointer=0x9000
+exit at=a.cpp:2
+  item s 0x1000 16
+  item s.a 0x1000 4 from member-of=0
+  item s.e 0x9000 1 from pointer-and-object base=0x1008 member-of=0
+)");
+}
+
+TEST_F(Translation, SpecificationSpansAllOfANestedMember) {
+  const std::string members = " item s.n.k 0x1008 4 to base=0x1000 member-of=0\n item s.n.e 0x1030 4 to base=0x1000 member-of=0\n";
+  const std::string by_clang = "enter at=a.c:1\n item s 0x1008 4 base=0x1000\n" + members;
+  expect(clang_22, by_clang, openmp, "enter at=a.c:1\n item s 0x1008 44 base=0x1000\n" + members);
+  expect(clang_22, by_clang, clang_14, by_clang);
+}
+
 TEST_F(Translation, SameLoweringNeedsNone) {
   EXPECT_FALSE(Translator(symbols).begin_process({}, gcc_12, gcc_12));
 }
 
 TEST_F(Translation, AnyWellFormedRecordStaysSo) {
   const Trace trace = RandomTraces(4, symbols).trace(6, 300);
-  for (const Lowering from : {clang_14, clang_22, gcc_12}) {
-    for (const Lowering to : {clang_14, clang_22, gcc_12}) {
+  for (const Lowering from : {clang_14, clang_22, gcc_12, gcc_14}) {
+    for (const Lowering to : {clang_14, clang_22, openmp, gcc_12, gcc_16, openacc}) {
       Translator translator(symbols);
       for (const ProcessTrace& part : trace.processes) {
         if (!translator.begin_process(part.process, from, to)) continue;
         for (const Record& record : part.records) {
           ASSERT_STREQ(malformation(translator.translate(record)), nullptr);
         }
+      }
+    }
+    }
+}
+
+// A text trace can put any notes before any item.
+TEST_F(Translation, AnyNotesMakeAWellFormedRecord) {
+  Trace trace = RandomTraces(5, symbols).trace(3, 300);
+  for (const Lowering to : {clang_14, clang_22, openmp, gcc_12, gcc_16, openacc}) {
+    Translator translator(symbols);
+    for (ProcessTrace& part : trace.processes) {
+      part.process.is_scenario = true;
+      translator.begin_process(part.process, to, to);
+      for (Record& record : part.records) {
+        for (Item& item : record.event.items)
+          item.native_bits = (number(item.begin) + item.bytes) * 0x9e37'79b9'7f4a'7c15 >> 47 & ~(item.bytes % 2 * 7);
+        ASSERT_STREQ(malformation(translator.translate(record)), nullptr);
       }
     }
   }

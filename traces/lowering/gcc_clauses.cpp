@@ -76,7 +76,13 @@ void GccWriter::keep_clauses() {
   std::vector<Clause>& kept = directive_.scratch;
   kept.clear();
   for_each_run(std::span(directive_.clauses), same_variable, [&](std::span<Clause> variable) {
-    for (Clause& clause : variable) take_as_visible(clause);
+    const Clause* implied = first_of(variable, &Clause::is_implied);
+    for (Clause& clause : variable) {
+      take_as_visible(clause);
+      // GCC 12 does not say where the structure of a member pointer starts.
+      if (implied != nullptr && is_part(clause) && clause.structure == Address::null && clause.spelling.depth == 0)
+        clause.structure = implied->range.begin;
+    }
     for (const Clause& clause : variable) {
       if (is_dropped(clause, variable)) continue;
       const bool may_repeat =
@@ -143,7 +149,9 @@ void GccWriter::plan_structure(std::span<Clause> structure, Clauses variable, St
   };
   std::optional<std::int64_t> members_turn;
   for (Clause& clause : structure) {
-    const std::int64_t place = clause.is_capture() ? variable.front().place : clause.place;
+    // Flang lists an element on the way to a component after others that lie in it.
+    const bool leads = clause.is_capture() || (clause.via == Via::descriptor && !clause.spelling.has_member);
+    const std::int64_t place = leads ? variable.front().place : clause.place;
     clause.turn = keeps_order ? place : -place;
   }
   for (Clause& clause : structure) {

@@ -93,7 +93,10 @@ void GccWriter::write_members(Clauses structure, Clauses variable) {
   const bool has_whole = (whole != nullptr && (!whole->is_implied() || !is_newer_)) ||
                          (needs_whole(variable) && first.spelling.depth == 0);
   std::uint32_t parent = 0;
-  if (maps_ && !has_whole && (is_newer_ || !spelling.is_in_element)) {
+  const bool may_be_first = base == Address::null && members.size() == 1 && members.front().range.bytes == 0;
+  if (may_be_first && maps_ && !has_whole) {
+    directive_.report_general(first, "this GCC aborts on a pointer that starts an absent structure, and the trace does not say where structures start, so none is taken to");
+  } else if (maps_ && !has_whole && (is_newer_ || !spelling.is_in_element)) {
     const Address begin = members.front().range.begin;
     Item& head = add(first, {begin, members.back().range.end() - begin},
                      flag_if(is_unordered, MapType::unordered));
@@ -172,6 +175,8 @@ void GccWriter::write_behind_member(const Clause& clause) {
   const bool attaches = is_newer_ || is_openacc_ || clause.via == Via::member;
   if (is_update_ ? is_openacc_ : !attaches && maps_) {
     add_pointer(clause, MapType::pointer | MapType::always);
+  } else if (clause.via == Via::reference && clause.range.bytes == 0 && maps_) {
+    add_pointer(clause, MapType::attach | MapType::if_present);
   } else if (!is_update_ && attaches) {
     attach(clause);
   }

@@ -38,6 +38,14 @@ void LlvmWriter::as_older_clang(std::span<Clause> variable) {
          }));
     if (is_needless) continue;
     Clause& kept = all.emplace_back(clause);
+    // Only the item that another compiler adds says where the pointer's structure starts.
+    const Clause* holder =
+        kept.structure != Address::null || !kept.is_behind_member()
+            ? nullptr
+            : first_of(variable, [&](const Clause& other) {
+                return has(other.type, MapType::implicit) && other.holds_pointer_of(clause);
+              });
+    if (holder != nullptr) kept.structure = holder->base;
     if (directive_.is_scenario) kept.spelling.holder = kept.spelling.depth = 0;
   }
   const bool is_passed = directive_.is(EventKind::kernel) && is_argument(variable);

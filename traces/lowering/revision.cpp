@@ -46,8 +46,8 @@ void Revision::revise(const Event& event, bool is_region, ItemWriter& out) {
       is_revised_[i] = true;
     }
   }
-  const auto first =
-      static_cast<std::size_t>(std::ranges::find(is_revised_, true) - is_revised_.begin());
+  std::size_t last = items.size() - 1;
+  while (!is_revised_[last]) --last;
   part_.kind = event.kind;
   part_.phases = event.phases;
   part_.traits = event.traits;
@@ -55,9 +55,9 @@ void Revision::revise(const Event& event, bool is_region, ItemWriter& out) {
   part_items_.start();
   part_items_.add_some(items, [&](std::size_t i) -> bool { return is_revised_[i]; });
   part_items_.finish();
-  out.add_some(items, [&](std::size_t i) { return i < first; });
+  out.add_some(items, [&](std::size_t i) { return i < last && !is_revised_[i]; });
   lower(directive_, part_, is_region, out);
-  out.add_some(items, [&](std::size_t i) { return i > first && !is_revised_[i]; });
+  out.add_some(items, [&](std::size_t i) { return i > last; });
 }
 
 }  // namespace tofrom::lowering

@@ -12,6 +12,10 @@ bool names_variable(const Directive& directive, const Variable& variable, auto w
   });
 }
 
+[[noreturn]] void refuse(const Variable& variable, Position at) {
+  fail(at, "expected a clause for '" + variable.name + "', since the default is none");
+}
+
 /// Whether it lies behind a C pointer that is not its variable.
 bool goes_past_own_pointer(const Expression& object) {
   const std::vector<Selector>& selectors = object.selectors;
@@ -49,6 +53,7 @@ void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
   const bool is_pointer = type.kind == Type::Kind::pointer;
   std::size_t category = type.kind == Type::Kind::descriptor ? 3 : 2;
   if (type.is_scalar() || is_pointer) category = is_pointer ? 1 : 0;
+  if (parsed.defaults.are_refused[category] && variable.residence == Variable::Residence::host && !names_variable(parsed.directive, variable, [](const ListItem&) { return true; }) && !parsed.is_counter(variable)) refuse(variable, at);
   ListItem like{.type = tofrom};
   if (category < 2 && variable.residence == Variable::Residence::host) {
     like = {.role = is_pointer ? ListItem::Role::pointee : ListItem::Role::firstprivate};
@@ -81,6 +86,7 @@ void Parser::add_openacc_defaults(Kernel& parsed, Variable& variable) {
     }
     if (items.size() != before) return;
   }
+  if (parsed.defaults.are_refused[0]) refuse(variable, parsed.directive.at);
   ListItem like{.flags = AccFlag::to | AccFlag::from};
   if (variable.type->kind == Type::Kind::pointer) {
     like = {.role = ListItem::Role::pointee};

@@ -48,10 +48,11 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
                            : add_openmp_defaults(parsed, *variable);
   }
   run(directive);
-  for (const Expression& target : parsed.written) {
-    if (!target.variable->is_mapped || target.variable->is_fixed) continue;
-    target.variable->initial.reset();
-    add(Instruction::Kind::forget, {target});
+  for (const Instruction& write : parsed.written) {
+    Variable& variable = *write.operands[0].variable;
+    if (write.kind == Instruction::Kind::forget && (!variable.is_mapped || variable.is_fixed)) continue;
+    variable.initial.reset();
+    add(write.kind, write.operands);
   }
 }
 
@@ -123,6 +124,7 @@ void Parser::scan_statement(Kernel& parsed, AccFlag levels) {
     }
   } else {
     const bool opens_loop = first.is("do") && !tokens_.at("{", 1);
+    if (opens_loop) parsed.counters.push_back(find_variable(tokens_.peek(1)));
     if (opens_loop && parsed.directive.is_openacc()) parsed.locals.push_back(tokens_.peek(1).text);
     tokens_.skip_to_stop();
     note_uses(parsed, start);
@@ -198,6 +200,13 @@ void Parser::note_uses(Kernel& parsed, std::size_t mark) {
          (before.is("*") && !is_operand && tokens_.peek(1).is_one_of("= [")))) {
       parsed.locals.push_back(token.text);
     }
+    if (const auto macro = macro_words_.find(token.text); macro != macro_words_.end()) {
+      for (const std::string& word : macro->second) {
+        Variable* hidden = find_variable({Token::Kind::word, word, token.at});
+        if (hidden != nullptr && !hidden->is_constant && std::ranges::count(parsed.locals, word) == 0)
+          add_once(parsed.directive.captured, hidden);
+      }
+    }
     Variable* variable = find_variable(token);
     if (variable == nullptr || variable->is_constant || (variable->is_fortran && before.is("%")) ||
         std::find(parsed.locals.begin(), parsed.locals.end(), token.text) != parsed.locals.end()) {
@@ -210,23 +219,39 @@ void Parser::note_uses(Kernel& parsed, std::size_t mark) {
   }
 }
 
-// Only what is written in the variable itself is noted, and nothing behind a pointer.
+// The target is the member or whole array that is written; or all that a pointer may reach.
 void Parser::note_write(Kernel& parsed, Variable& variable) {
   const std::size_t start = tokens_.mark();
   bool is_written = tokens_.previous().is_one_of("++ --");
-  const bool is_followed = tokens_.previous().is("*");
+  const bool is_starred = tokens_.previous().is("*") && variable.type->kind == Type::Kind::pointer;
   Expression target = whole(variable, tokens_.next().at);
-  for (const Field& field : variable.type->fields) {
-    if (tokens_.peek().is_one_of(". %") && tokens_.at(field.name, 1) && target.selectors.empty())
-      select_member(target, field);
+  const Type* type = is_starred ? variable.type->element : variable.type;
+  bool is_followed = is_starred;
+  bool is_exact = !is_starred;
+  while (true) {
+    const bool is_indirect = type->kind == Type::Kind::pointer || type->kind == Type::Kind::descriptor;
+    if (is_indirect && (type->kind == Type::Kind::descriptor || tokens_.peek().is_one_of("[ ->"))) {
+      is_followed |= std::exchange(is_exact, false);
+      if (type->kind == Type::Kind::pointer && tokens_.at("[")) tokens_.skip_brackets();
+      type = type->element;
+    }
+    for (; tokens_.peek().is_one_of("( ["); is_exact = false) {
+      tokens_.skip_brackets();
+      type = variable.is_fortran || type->kind != Type::Kind::array ? &type->innermost() : type->element;
+    }
+    const auto field = std::ranges::find_if(type->fields, [&](const Field& each) {
+      return tokens_.peek().is_one_of(". % ->") && tokens_.at(each.name, 1);
+    });
+    if (field == type->fields.end()) break;
+    if (is_exact) select_member(target, *field);
+    type = field->type;
+    tokens_.seek(tokens_.mark() + 2);
   }
-  tokens_.seek(tokens_.mark() + 2 * target.selectors.size());
-  while (target.type->kind == Type::Kind::array && tokens_.peek().is_one_of("( ["))
-    tokens_.skip_brackets();
-  is_written |= tokens_.peek().is_one_of("= += -= *= ++ --");
+  is_written |= tokens_.peek().is_one_of("= += -= *= ++ --") || (!variable.is_fortran && tokens_.at("/=")) ||
+                (tokens_.peek().is_one_of("% & | ^ << >>") && tokens_.at("=", 1));
   tokens_.seek(start);
-  if (is_written && !is_followed && target.type->innermost().kind == Type::Kind::integer)
-    parsed.written.push_back(std::move(target));
+  if (!is_written || (type->innermost().kind != Type::Kind::integer && type->innermost().fields.empty())) return;
+  parsed.written.push_back({is_followed ? Instruction::Kind::forget_target : Instruction::Kind::forget, {std::move(target)}});
 }
 
 }  // namespace tofrom::scenario

@@ -69,11 +69,12 @@ class Heap {
   Address allocate(std::uint64_t bytes, Position at);
   /// Empty if no block begins there.
   Range free(Address block);
+  Range block_holding(Address address) const;
 
  private:
   Address first_;
   std::uint64_t used_bytes_ = 0;
-  absl::flat_hash_map<Address, std::uint64_t> live_;
+  std::map<Address, std::uint64_t> live_;
   absl::flat_hash_map<std::uint64_t, std::vector<Address>> spare_;
 };
 
@@ -99,6 +100,8 @@ class Machine {
   Value load(Address address) const;
   void store(Address address, Value value, Position at);
   void forget(Range range);
+  /// Those of the whole object that `pointer` points into.
+  void forget_integers_at(const Expression& pointer);
   void assign(const Expression& target, const Expression& value);
   /// Fortran's `=>`, `allocate` and `deallocate`. Each takes its instruction's operands.
   void point(std::span<const Expression> operands);

@@ -132,6 +132,10 @@ void Parser::wait_list(Directive& directive) {
     directive.waits_for_all = true;
     return;
   }
+  if (tokens_.take("devnum :")) {
+    expression();
+    tokens_.expect(":");
+  }
   tokens_.take("queues :");
   do {
     directive.waits.push_back(expression());
@@ -211,11 +215,20 @@ void Parser::openacc_clauses(Kernel& parsed, std::string_view construct, Loop& l
       parsed.defaults.flags |= AccFlag::if_present;
     } else if (take("default (", "compute data")) {
       parsed.defaults.are_present = tokens_.take("present");
-      if (!parsed.defaults.are_present && !tokens_.take("none"))
-        tokens_.expected("present or none");
+      parsed.defaults.are_refused[0] = !parsed.defaults.are_present;
+      if (!parsed.defaults.are_present && !tokens_.take("none")) tokens_.expected("present or none");
       tokens_.expect(")");
-    } else if (take("num_gangs", "compute")) {
-      directive.gangs = in_parentheses();
+    } else if (take("self (", "compute")) {
+      directive.condition = binary(Operator::equal, expression(), constant(0, at));
+      tokens_.expect(")");
+    } else if (tokens_.take("device_type (") || tokens_.take("dtype (")) {
+      if (!tokens_.peek().is_one_of("* nvidia default")) tokens_.expected("nvidia, as the devices are, or *");
+      tokens_.next();
+      tokens_.expect(")");
+    } else if (take("num_gangs (", "compute")) {
+      for (directive.gangs = expression(); tokens_.take(",");)
+        directive.gangs = binary(Operator::multiply, std::move(directive.gangs), expression());
+      tokens_.expect(")");
     } else if (take("num_workers", "compute")) {
       directive.workers = in_parentheses();
     } else if (take("vector_length", "compute")) {

@@ -46,6 +46,7 @@ constexpr auto list_clauses = std::to_array<ListClause>({
     {"private", Role::private_, EventKind::kernel},
     {"lastprivate", Role::reduction, EventKind::kernel},
     {"reduction", Role::reduction, EventKind::kernel},
+    {"linear", Role::reduction, EventKind::kernel},
     {"is_device_ptr", Role::device_pointer, EventKind::kernel},
     {"has_device_addr", Role::device_pointer, EventKind::kernel},
     {"use_device_ptr", Role::use_device_pointer, EventKind::enter},
@@ -104,7 +105,7 @@ void Parser::openmp_directive(Position at, bool is_pragma) {
                     at);
   directive.is_region = is_region;
   Kernel parsed{directive};
-  while (verb.empty() && tokens_.peek().is_one_of("teams distribute parallel for do simd loop")) {
+  while (verb.empty() && tokens_.peek().is_one_of("teams distribute parallel for do simd loop workdistribute")) {
     if (tokens_.at("teams")) directive.gangs = constant(0, at);
     parsed.is_loop |= !tokens_.next().is_one_of("teams parallel");
   }
@@ -148,6 +149,7 @@ void Parser::openmp_clauses(Directive& directive, Defaults& defaults) {
       tokens_.next();
       tokens_.expect("(");
       if (listing->name == "reduction") reduction_operator();
+      if (listing->name == "lastprivate") tokens_.take("conditional :");
       list(directive.items, {.role = listing->role});
     } else if (tokens_.peek().is_one_of(kind == EventKind::update ? "to from" : "map")) {
       map_clause(directive.items, is_kernel || directive.is_region ? EventKind::kernel : kind);
@@ -173,16 +175,19 @@ void Parser::openmp_clauses(Directive& directive, Defaults& defaults) {
       tokens_.next();
       tokens_.expect(":");
       std::vector<ListItem> dependences;
-      list(dependences, {.role = Role::private_});
+      if (!tokens_.take("omp_all_memory )")) list(dependences, {.role = Role::private_});
     } else if (is_kernel && tokens_.take("defaultmap (")) {
       defaultmap_clause(defaults);
-    } else if (is_kernel && tokens_.take("num_teams")) {
-      directive.gangs = in_parentheses();
+    } else if (is_kernel && tokens_.take("num_teams (")) {
+      directive.gangs = expression();
+      if (tokens_.take(":")) directive.gangs = expression();
+      tokens_.expect(")");
     } else if (is_kernel && tokens_.take("thread_limit")) {
       directive.lanes = in_parentheses();
     } else if (is_kernel && tokens_.at("(", 1) &&
                tokens_.peek().is_one_of("collapse schedule dist_schedule num_threads shared "
-                                        "default simdlen safelen order bind proc_bind")) {
+                                        "default simdlen safelen order bind proc_bind aligned "
+"nontemporal allocate uses_allocators")) {
       tokens_.next();
       tokens_.skip_brackets();
     } else if (directive.is_region) {
@@ -256,7 +261,7 @@ void Parser::defaultmap_clause(Defaults& defaults) {
   } else {
     tokens_.expected("to, from, tofrom, alloc, firstprivate, present, default or none");
   }
-  tokens_.next();
+    const bool refuses = tokens_.next().is("none");
   constexpr auto categories =
       std::to_array<std::string_view>({"scalar", "pointer", "aggregate", "allocatable", "all"});
   std::size_t category = categories.size() - 1;
@@ -267,7 +272,9 @@ void Parser::defaultmap_clause(Defaults& defaults) {
     tokens_.next();
   }
   for (std::size_t i = 0; i < std::size(defaults.openmp); ++i) {
-    if (i == category || category == categories.size() - 1) defaults.openmp[i] = like;
+    if (i != category && category != categories.size() - 1) continue;
+    defaults.openmp[i] = like;
+    defaults.are_refused[i] = refuses;
   }
   tokens_.expect(")");
 }
@@ -275,6 +282,7 @@ void Parser::defaultmap_clause(Defaults& defaults) {
 void Parser::declare_target() {
   in_declare_target_ = tokens_.peek().is_stop();
   while (more_clauses()) {
+    if (tokens_.take("device_type ( any )") || tokens_.take("device_type ( nohost )")) continue;
     const bool is_link = tokens_.take("link");
     if (!is_link && !tokens_.take("enter")) tokens_.take("to");
     if (!tokens_.take("(")) tokens_.expected("a list in parentheses, or enter, to or link");

@@ -3,6 +3,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <set>
+
 #include "traces/scenario/program.h"
 #include "traces/symbols.h"
 
@@ -41,6 +43,8 @@ class Parser {
   struct Defaults {
     /// By kind: scalar, pointer, aggregate, allocatable.
     std::optional<ListItem> openmp[4];
+    /// The same: `none` demands a clause. OpenACC has only the first.
+    bool are_refused[4]{};
     bool are_present = false;
     bool copies_scalars = false;
     /// `finalize` or `if_present`, which hold for all items.
@@ -61,10 +65,14 @@ class Parser {
     bool is_loop = false;
     /// What the body declares for itself.
     std::vector<std::string> locals{};
-    /// The integers that it assigns.
-    std::vector<Expression> written{};
+    /// They forget the integers that it assigns.
+    std::vector<Instruction> written{};
     /// The levels that the loops inside have taken.
     AccFlag inner_levels{};
+    /// The counters of Fortran's loops, which Flang passes though they are private.
+    std::vector<const Variable*> counters{};
+
+    bool is_counter(const Variable& variable) const { return std::ranges::count(counters, &variable) != 0; }
   };
 
   // statements.cpp
@@ -92,17 +100,8 @@ class Parser {
   void conditional();
 
   // declarations.cpp
-  bool at_c_type(std::size_t ahead = 0);
-  const Type* c_type();
-  const Type* c_structure();
-  const Type* c_declarator(const Type* type, const Token*& name);
-  std::int64_t count_initial_values();
-  void c_declaration();
-  void c_initialiser(const Expression& target);
-  void named_constant(const Token& name, std::optional<std::int64_t> value);
-  void enumeration();
-  void definition();
   std::int64_t constant_expression();
+  void named_constant(const Token& name, std::optional<std::int64_t> value);
   static void fix_variables(const Expression& size);
   Type& structure_named(const Token& name);
   void add_field(Type& structure, const Token& name, const Type* type);
@@ -113,6 +112,18 @@ class Parser {
   Variable& declare(const Token& name, const Type* type);
   Address reserve(std::uint64_t bytes, Position at);
   Variable* find_variable(const Token& name);
+
+  // c_declarations.cpp
+bool at_c_type(std::size_t ahead = 0);
+  const Type* c_type();
+  const Type* c_structure();
+  const Type* c_declarator(const Type* type, const Token*& name);
+  std::int64_t count_initial_values();
+  void c_declaration();
+  void deduced_declaration();
+  void c_initialiser(const Expression& target);
+  void enumeration();
+  void definition();
 
   // fortran_declarations.cpp
   bool at_fortran_type();
@@ -130,16 +141,18 @@ class Parser {
   Expression size_of();
   Expression call();
   Expression new_object();
-  Expression designator();
+  Expression constant(std::int64_t value, Position at);
+  Expression binary(Operator operation, Expression left, Expression right);
+  Expression in_parentheses();
+  
+  // designators.cpp
+Expression designator();
   Expression whole(Variable& variable, Position at);
   void select_member(Expression& object, const Field& field);
   void select(Expression& object, Selector selector);
   Selector subscript(bool is_fortran);
   const Field& field_of(const Type& structure);
   void name(Expression& object);
-  Expression constant(std::int64_t value, Position at);
-  Expression binary(Operator operation, Expression left, Expression right);
-  Expression in_parentheses();
   SiteId site_at(Position at);
 
   // directives.cpp
@@ -147,6 +160,7 @@ class Parser {
   void directive();
   Directive& new_directive(EntryPoint entry, Position at);
   void run(const Directive& directive);
+  void forget_stale_values(const Directive& directive);
   void data_region(Directive& directive, std::string_view name, bool is_pragma);
   bool take_end_directive(std::string_view name);
   bool at_closing();
@@ -210,6 +224,8 @@ class Parser {
     bool divides = false;
   };
   absl::flat_hash_map<std::string, OpenMacro> open_macros_;
+  /// The words of each macro's body, but for its parameters. A kernel that uses it uses those.
+  absl::flat_hash_map<std::string, std::set<std::string>> macro_words_;
   /// By name in lower case.
   absl::flat_hash_map<std::string, const Type*> type_names_;
   absl::flat_hash_map<std::string, Type*> structures_;

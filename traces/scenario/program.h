@@ -97,6 +97,8 @@ struct Variable {
   /// It counts a loop or sizes an array in one, so nothing may assign it.
   bool is_fixed = false;
   bool is_mapped = false;
+  /// The host has assigned it since it was last sent to a device.
+  bool is_ahead_of_device = false;
   Residence residence{};
   /// `acc declare` has the device allocate and deallocate it together with the host.
   bool follows_host = false;
@@ -299,6 +301,8 @@ struct Instruction {
     deallocate,
     /// The operand's value is no longer known.
     forget,
+    /// Nor is any in the object that the operand points into.
+    forget_target,
     /// Goes to `target` unless the operand holds.
     branch,
     jump,

@@ -61,7 +61,7 @@ Queue queue_of(Machine& machine, Call call) {
 
 Value allocate_host(Machine& machine, Call call) {
   std::uint64_t bytes = 1;
-  for (const Expression& factor : call.operands)
+  for (const Expression& factor : std::span(call.operands).subspan(call.text == "aligned_alloc" ? 1 : 0))
     bytes = bytes_of_all(machine.require_size(factor), bytes, call.at);
   return as_value(machine.heap.allocate(bytes, call.at));
 }
@@ -101,7 +101,11 @@ Value size_of_array(Machine& machine, Call call) {
   const std::uint64_t dimension = machine.require_size(call.operands[1]);
   if (dimension == 0 || dimension > place.dimensions.size())
     fail(call.operands[1].at, "expected one of the array's dimensions");
-  return static_cast<std::int64_t>(place.dimensions[place.dimensions.size() - dimension].count);
+  const Dimension& wanted = place.dimensions[place.dimensions.size() - dimension];
+  const auto count = static_cast<std::int64_t>(wanted.count);
+  const std::int64_t lower = wanted.is_given ? 1 : wanted.lower_bound;
+  if (call.text == "size") return count;
+  return call.text == "lbound" ? lower : apply(Operator::add, lower, count - 1, call.at);
 }
 
 Value is_allocated(Machine& machine, Call call) {
@@ -243,11 +247,12 @@ Value current_device(Machine& machine, Call call) {
 
 constexpr auto routines = std::to_array<Routine>({
     {"malloc", {1, 1}, true, allocate_host},
-    {"calloc", {2, 2}, true, allocate_host},
+    {"calloc aligned_alloc", {2, 2}, true, allocate_host},
     {"free", {1, 1}, false, free_host},
     {"memset", {3, 3}, false, overwrite_host},
     {"swap", {2, 2}, false, swap_values},
     {"size", {1, 2}, false, size_of_array},
+    {"lbound ubound", {2, 2}, false, size_of_array},
     {"allocated associated", {1, 1}, false, is_allocated},
     {"c_loc",
      {1, 1},
@@ -255,7 +260,8 @@ constexpr auto routines = std::to_array<Routine>({
      [](Machine& machine, Call call) -> Value {
        return as_value(item_at(machine, call.operands[0]).begin);
      }},
-    {"assert abs fabs sqrt exp log sin cos pow real dble sum any all omp_get_wtime",
+    {"assert abs fabs sqrt exp log sin cos pow real dble sum any all omp_get_wtime acc_async_test "
+"acc_async_test_all",
      {0, 2},
      false,
      unknown_result},

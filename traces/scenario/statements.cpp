@@ -23,6 +23,7 @@ constexpr auto predefined = std::to_array<NamedValue>({
     {"c_float", 4},
     {"c_double", 8},
     {"c_size_t", 8},
+    {"omp_initial_device", -1},
     {"acc_async_noval", -1},
     {"acc_async_sync", -2},
     {"acc_device_default", 1},
@@ -147,6 +148,7 @@ bool Parser::passive_statement() {
 }
 
 void Parser::simple_statement() {
+  if (tokens_.take("auto")) return deduced_declaration();
   if (at_c_type()) return c_declaration();
   const Token& first = tokens_.peek();
   if (find_variable(first) != nullptr || first.is_one_of("* ++ --") || tokens_.at("( *")) {
@@ -230,6 +232,7 @@ void Parser::assign(Expression target, Expression value) {
     fail(target.at, "expected the components of this type to be assigned one by one");
   }
   variable.initial.reset();
+  variable.is_ahead_of_device = variable.is_mapped;
   if (type.innermost().kind != Type::Kind::opaque || target.type->kind == Type::Kind::descriptor) {
     add(Instruction::Kind::assign, {std::move(target), std::move(value)});
   } else if (calls_routine(value)) {

@@ -30,5 +30,19 @@ int main(void) {
   acc_copyin(a, sizeof a);
   if (acc_is_present(b, 8)) return 1;
   acc_copyout(a, sizeof a);
+
+  double scale = 2, *cells = g.cells;
+  int last = 9;
+#pragma acc parallel copy(a[0 : 10])
+  a[last] = scale;
+#pragma acc data copy(cells[0 : 10])
+#pragma acc kernels
+  cells[last] = scale;
+#pragma omp target map(to : b) map(g.cells[0 : 10]) map(from : a[0 : 4])
+  a[0] = g.cells[last] = scale;
+  struct grid grids[2] = {g, g};
+#pragma omp target data map(grids, grids[1].cells[0 : 10]) map(alloc : a) map(to : b[0 : 3])
+  {
+  }
   return 0;
 }

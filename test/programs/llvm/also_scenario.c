@@ -42,13 +42,13 @@ double declared[N], linked[N], plain[7];
 #pragma omp declare target link(linked)
 
 int main(void) {
-  int n = N;
+  int n = N, step = 2;
   double a[N], m[4][6], d = 1;
   double *p = malloc(n * sizeof *p), *q = calloc(n, sizeof(double));
   double* rows[2] = {p, q};
   double** table = rows;
   struct inner next = {.q = q};
-  Outer s = {.p = p, .next = &next}, several[3];
+  Outer s = {.p = p, .n = {.q = q}, .next = &next}, several[3];
   Outer* ps = (Outer*)malloc(sizeof(Outer));
   *ps = s;
   several[1] = s;
@@ -76,6 +76,9 @@ int main(void) {
 #pragma omp target data map(to : s.next->q[0 : n], s.next->k, s.next[0 : 1], s.a, *ps) if (n > 1)
   {
   }
+#pragma omp target data map(ps -> n.k, ps->n.z) device(2)
+  {
+  }
 #pragma omp target data map(a, p[0 : n], linked[2 : 3], declared) use_device_ptr(p, q) \
     use_device_addr(a, d)
   {
@@ -86,6 +89,9 @@ int main(void) {
 #pragma omp target update from(m[0 : 2 : 2][ : ], s.x[0 : 2 : 2]) to(q[1 : 2 : 3])
 #pragma omp target update from(m[1 : 2][1]) to(present : a[ : 4])
 #pragma omp target update from(m[1][2 : 3]) if (n < 0)
+#pragma omp target update from(a[1 : 3 : step], m[1 : 2][0 : step]) to(s.n.z[0 : 2 : 2])
+#pragma omp target update from(m[2][0 : 2 : 3])
+#pragma omp target update from(m[1 : 1][1 : 2])
 #pragma omp target exit data map(delete : s.a, s.b) map(release : q[0 : 2], m) map(from : a)
 #pragma omp target enter data map(to : a) nowait depend(out : a)
 #pragma omp target exit data map(from : a) nowait depend(in : a)
@@ -102,6 +108,8 @@ int main(void) {
   (void)table, (void)several, (void)p;
 #pragma omp target map(to : s) map(from : s.b) map(alloc : a) map(from : a) is_device_ptr(q)
   s.b = 1, a[0] = q != 0;
+#pragma omp target map(to : next) map(from : next.z[1 : 1]) map(s.a, s.n.q[0 : n]) device(1)
+  next.z[1] = s.a;
 #pragma omp target teams distribute parallel for reduction(+ : d) defaultmap(to : aggregate)
   for (int i = 0; i < n; i++) d += a[i];
 #pragma omp target defaultmap(tofrom : scalar) map(s.p[0 : n])
