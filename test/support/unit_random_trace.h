@@ -26,6 +26,7 @@ class RandomTraces {
                       any(),
                       Truth::counts,
                       pick<Truth>(3),
+                      pick<Contents>(3),
                       below(2) == 0,
                       below(2) == 0,
                       address(),

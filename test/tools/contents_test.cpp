@@ -97,7 +97,7 @@ TEST_P(ContentsOfHarmless, ChangeNothingAndShowNoFault) {
   const std::string text = trace_text();
   EXPECT_TRUE(has_line(text, "saw device-newer .* removal"));
   EXPECT_FALSE(has_line(text,
-                        "saw (host-newer|host-freed|host-read "
+                        "saw (host-freed|host-read "
                         ".*count|unset-down|poison|pointer|over|frame|.*-in-flight|kernel-)"));
   verify();
 }

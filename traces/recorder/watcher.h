@@ -31,6 +31,8 @@ class Watcher {
   virtual void call_waits_for(Queue queue) = 0;
   virtual void call_begins(Call& call) = 0;
   virtual void kernel_starts(Call& call) = 0;
+  /// Just around the kernel's own code, on the CPU device, which moves variables on its way there.
+  virtual void kernel_code_runs(Call& call, bool is_running) = 0;
   virtual void kernel_is_submitted(Call& call) = 0;
   virtual void call_ends(Call& call) = 0;
   /// The runtime starts, or ends, work that lies in no call.

@@ -46,6 +46,7 @@ static void stale_declared(void) {
 #pragma omp target map(from : copy)
   copy = declared;
   saw("look", "host-newer", &declared, 4, "launch count=4");
+  saw("watchpoint", "kernel-read-stale", &declared, 1, "kernel count=1");
 #pragma omp target update to(declared)
 }
 

@@ -63,6 +63,32 @@ static void scratch(void) {
   free(reused);
 }
 
+#pragma omp declare target
+int host_counter;
+#pragma omp end declare target
+
+static void kept_on_the_device(void) {
+  int* block = NULL;
+  int held = 0;
+#pragma omp target map(from : block)
+  {
+    block = malloc(sizeof *block);
+    *block = 5;
+  }
+  host_counter = 1;
+#ifdef __clang__  // GCC 12 would pass null.
+#pragma omp target map(from : held)
+#else
+#pragma omp target map(from : held) map(to : block)
+#endif
+  {
+    held = *block;
+    free(block);
+  }
+#pragma omp target update to(host_counter)
+  require(held == 5, "a kernel's own memory");
+}
+
 static void* map_and_free(void* wrong) {
   for (int round = 1; round <= 40; round++) {
     int* values = malloc(sizeof(int) * 50 * round);
@@ -148,5 +174,8 @@ int main(void) {
 #endif
   odd_host_memory();
   scratch();
+#ifndef __SANITIZE_ADDRESS__
+  kept_on_the_device();
+#endif
   threads_and_forks();
 }

@@ -6,6 +6,7 @@
 
 #include "traces/recorder/contents/frames.h"
 #include "traces/recorder/contents/guards.h"
+#include "traces/recorder/contents/heap.h"
 #include "traces/recorder/contents/host_accesses.h"
 #include "traces/recorder/contents/page_traps.h"
 #include "traces/recorder/contents/report.h"
@@ -134,7 +135,6 @@ void end_visit(Visit& visit) {
   if (!is_directive(visit) && visit.kind != EventKind::associate &&
       visit.kind != EventKind::disassociate)
     return;
-  after_kernel_accesses(visit);
   meet_entries(visit);
   if (is_directive(visit)) look_after_call(visit);
   report_overwritten_pointers(visit);
@@ -219,18 +219,24 @@ class ContentsWatcher final : public Watcher {
       staging_poison = 0;
       if (visit.table == nullptr) return;
       find_declared_variables(visit);
+      visit.is_counted_kernel = is_cpu(visit.device);
+      if (visit.is_counted_kernel) ++cpu_kernels_in_progress;
       const WatchersLock hold;
       meet_entries(visit);
       before_kernel(visit);
+      if (runtime.is_llvm) watch_kernel(visit, true);
     });
+  }
+
+  void kernel_code_runs(Call& call, bool is_running) override {
+    with_visit(&call, [&](Visit& visit) { watch_kernel(visit, is_running); });
   }
 
   void kernel_is_submitted(Call& call) override {
     with_visit(&call, [](Visit& visit) {
       if (visit.table == nullptr) return;
       const WatchersLock hold;
-      after_kernel_accesses(visit);
-      check_guards(visit);
+      after_kernel(visit);
     });
   }
 
@@ -247,6 +253,7 @@ class ContentsWatcher final : public Watcher {
                                Trait::nowait | Trait::deferred) &&
                            visit.queue() == Queue::none;
       resume_watches({visit.round, visit.arms ? (is_task ? getpid() : own_thread()) : 0});
+      if (visit.is_counted_kernel) --cpu_kernels_in_progress;
       call.visit = nullptr;
       if (!is_region(visit) || visit.kind != EventKind::enter) return destroy(&visit);
       visit.outer_region = std::exchange(innermost_region, &visit);

@@ -148,6 +148,12 @@ void take_over_device_allocation() {
   }
 }
 
+bool is_near_guarded_block(uint64_t address) {
+  if (regions == nullptr) return false;
+  const std::scoped_lock hold(guards_lock);
+  return regions->all.first_in({address - guard_bytes, address + 1}) != nullptr;
+}
+
 bool prepare_guards(Extent block, uint32_t poison) {
   const Region* region = region_of(block.begin);
   if (region == nullptr) return false;

@@ -21,6 +21,9 @@ inline TOFROM_THREAD_LOCAL size_t bytes_to_guard = 0;
 /// Poisons the margins that alignment leaves around a block. False if it has no guards.
 bool prepare_guards(Extent block, uint32_t poison);
 
+/// Even to read such an address would leave a mark.
+bool is_near_guarded_block(uint64_t address);
+
 struct Overrun {
   /// At least; or 0 for an access before the block.
   uint64_t bytes_past;

@@ -65,6 +65,8 @@ const Allocator* allocator() {
 
 // A cache by address. A slot holds the address's high bits, and below them the size.
 constexpr int size_bits = 36;
+/// In place of a size.
+constexpr uint64_t kernels_block = 1;
 constexpr int slot_bits = 16;
 constexpr int alignment_bits = 4;
 constinit std::atomic<uint64_t> allocation_sizes[size_t{1} << slot_bits]{};
@@ -78,15 +80,22 @@ uint64_t tag_of(uint64_t address) { return address >> (alignment_bits + slot_bit
 void* remembered(void* block, size_t bytes) {
   // Smaller ones are most of a program's allocations, and few of its arrays.
   constexpr size_t fewest_bytes = 32;
-  if (bytes >= fewest_bytes && bytes >> size_bits == 0 && block != nullptr &&
+  const bool is_kernels = cpu_kernels_in_progress.load(std::memory_order_relaxed) != 0;
+  if (is_kernels) bytes = kernels_block;
+  if ((is_kernels || bytes >= fewest_bytes) && bytes >> size_bits == 0 && block != nullptr &&
       next_allocator.is_libcs)
     size_slot(address_of(block))
         .store(tag_of(address_of(block)) | bytes, std::memory_order_relaxed);
   return block;
 }
 
+uint64_t remembered_size(uint64_t address) {
+  const uint64_t size = size_slot(address).load(std::memory_order_relaxed) ^ tag_of(address);
+  return size >> size_bits == 0 && address % (1U << alignment_bits) == 0 ? size : 0;
+}
+
 void forget_size(void* block) {
-  if (size_of_allocation_at(address_of(block)) != 0)
+  if (remembered_size(address_of(block)) != 0)
     size_slot(address_of(block)).store(0, std::memory_order_relaxed);
 }
 
@@ -134,9 +143,11 @@ void report_freed(Extent memory) {
 }  // namespace
 
 uint64_t size_of_allocation_at(uint64_t address) {
-  const uint64_t size = size_slot(address).load(std::memory_order_relaxed) ^ tag_of(address);
-  return size >> size_bits == 0 && address % (1U << alignment_bits) == 0 ? size : 0;
+  const uint64_t size = remembered_size(address);
+  return size != kernels_block ? size : 0;
 }
+
+bool was_allocated_by_kernel(uint64_t address) { return remembered_size(address) == kernels_block; }
 
 // Another allocator is reached by a jump. A sanitizer's judges a leak by who called it.
 //

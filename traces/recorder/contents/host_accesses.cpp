@@ -111,7 +111,8 @@ void land_flights(Findings& findings, Predicate lands) {
   });
 }
 
-void judge(Findings& findings, const Suspect& suspect, Access access) {
+void judge(Findings& findings, const Suspect& suspect) {
+  const Access access = suspect.access;
   raw::Evidence seen = suspect.seen;
   const bool is_store = access.kind == Access::Kind::store;
   if (seen.kind == EvidenceKind::host_read) {
@@ -134,8 +135,8 @@ void turn_off(Findings& findings) {
   PageFault faults[page_trap_count];
   for (size_t i = 0; i < flights.count; ++i) faults[i] = lift_page_trap(i);
   for (Suspect& suspect : armed.all()) {
-    const Access access = disarm(suspect);
-    if (access.kind != Access::Kind::none) judge(findings, suspect, access);
+    disarm(suspect);
+    if (suspect.access.kind != Access::Kind::none) judge(findings, suspect);
   }
   armed.count = 0;
   for (const PageFault& fault : faults) {

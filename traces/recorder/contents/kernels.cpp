@@ -1,5 +1,6 @@
 // What a kernel can reach, and what it does with it.
 #include "traces/recorder/contents/guards.h"
+#include "traces/recorder/contents/heap.h"
 #include "traces/recorder/contents/report.h"
 #include "traces/recorder/contents/sides.h"
 #include "traces/recorder/contents/visit.h"
@@ -55,7 +56,8 @@ void suspect_host_pointer(Visit& visit, uint64_t place, uint64_t target, bool is
   char byte = 0;
   constexpr uint64_t stack_reach = 8 << 20;
   const bool is_in_dead_frame = address_of(&byte) + 4096 - target < stack_reach;
-  if (is_in_dead_frame || !read_host(byte, target) || (!runtime.is_llvm && is_declared(target)))
+  if (is_in_dead_frame || is_near_guarded_block(target) || !read_host(byte, target) ||
+      was_allocated_by_kernel(target) || (!runtime.is_llvm && is_declared(target)))
     return;
   suspect(visit, is_mapped ? Suspicion::mapped_host_data : Suspicion::other_host_data,
           EvidenceKind::kernel_touched_host, target, Extent::of(target, 1), place);
@@ -72,6 +74,8 @@ void search_for_pointers(Visit& visit, Entry& entry) {
   for (size_t at = 0; words != nullptr && at + pointer_bytes <= host.bytes(); at += pointer_bytes) {
     const auto word = word_at<uint64_t>(words + at);
     if (!may_be_address(word) || reach_address(visit, word)) continue;
+    // A pointer that was set for a section may point anywhere outside it.
+    if (word != bases_at(entry, host.begin + at).host) continue;
     const Entry* target = visit.table->entries.holding(word);
     constexpr int most_tries = 16;
     if (++tries > most_tries) continue;
@@ -88,7 +92,7 @@ void follow_pointers(Visit& visit, Entry& entry) {
   search_for_pointers(visit, entry);
   if (!entry.has_pointers) return;
   visit.table->pointers.for_each_in(entry.host, [&](const Pointer& pointer) {
-    reach_address(visit, device_value_of(entry, pointer) + pointer.bias);
+    reach_address(visit, bases_at(entry, pointer.place.begin).device + pointer.bias);
   });
 }
 
@@ -190,20 +194,22 @@ void before_kernel(Visit& visit) {
   visit.writes = Moment::kernel;
   if (visit.suspects.size() == 1 && visit.suspects[0].bytes.bytes() > 1)
     visit.suspects.add(visit.suspects[0].last_byte());
-  arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, own_thread());
 }
 
-void after_kernel_accesses(Visit& visit) {
+void watch_kernel(Visit& visit, bool is_running) {
+  if (is_running)
+    return arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, own_thread());
+  for (Suspect& each : visit.suspects) disarm(each);
+}
+
+void after_kernel(Visit& visit) {
+  watch_kernel(visit, false);
   uint64_t reported_end = 0;
   for (Suspect& each : visit.suspects) {
-    const Access access = disarm(each);
-    if (each.bytes.end != reported_end && report_access(visit, each.seen, access))
+    if (each.bytes.end != reported_end && report_access(visit, each.seen, each.access))
       reported_end = each.bytes.end;
   }
-  visit.suspects.clear();
-}
 
-void check_guards(Visit& visit) {
   for (const Extent host : visit.reach) {
     const Entry* entry = visit.table->entries.first_in(host);
     if (entry != nullptr && entry->block != nullptr) check_block(visit, *entry->block);

@@ -283,8 +283,10 @@ void stop_watching(Entry& entry) {
 
 States look_at(Entry& entry, const Look& look) { return Pass(entry, look, Pass::Start::no).run(); }
 
-uint64_t device_value_of(const Entry& entry, const Pointer& pointer) {
-  return word_at<uint64_t>(device_base_of(entry) + (pointer.place.begin - entry.host.begin));
+PointerValues bases_at(const Entry& entry, uint64_t place) {
+  const uint64_t offset = place - entry.host.begin;
+  return {word_at<uint64_t>(host_base_of(entry) + offset),
+          word_at<uint64_t>(device_base_of(entry) + offset)};
 }
 
 }  // namespace tofrom::recorder::contents

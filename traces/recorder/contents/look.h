@@ -41,7 +41,11 @@ void stop_watching(Entry& entry);
 /// moved.
 States look_at(Entry& entry, const Look& look);
 
-/// What the device's copy of a pointer was set to.
-uint64_t device_value_of(const Entry& entry, const Pointer& pointer);
+/// What the two sides of a pointer held after its last transfer.
+struct PointerValues {
+  uint64_t host;
+  uint64_t device;
+};
+PointerValues bases_at(const Entry& entry, uint64_t place);
 
 }  // namespace tofrom::recorder::contents

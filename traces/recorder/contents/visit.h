@@ -78,6 +78,7 @@ struct Visit {
   List<HeldPointer> pointers;
 
   // For a kernel.
+  bool is_counted_kernel = false;
   List<Extent> reach;
   List<Taint> taints;
   List<Suspect> suspects;
@@ -118,8 +119,8 @@ void report_overwritten_pointers(const Visit& visit);
 
 // kernels.cpp
 void before_kernel(Visit& visit);
-void after_kernel_accesses(Visit& visit);
-void check_guards(Visit& visit);
+void watch_kernel(Visit& visit, bool is_running);
+void after_kernel(Visit& visit);
 
 // transfers.cpp
 void before_operation(Visit& visit, const raw::Operation& operation);

@@ -22,6 +22,17 @@ uint32_t word_around(uint64_t address) {
   return word;
 }
 
+Access access_to(Suspect& suspect) {
+  const bool sees_stores = suspect.first_store.is_armed();
+  const uint64_t store = suspect.first_store.disarm();
+  const uint64_t code = suspect.first.disarm();
+  if (code == 0) return {};
+  if (suspect.sought == Suspect::Sought::store || code == store) return {Access::Kind::store, code};
+  if (word_around(suspect.bytes.begin) != suspect.held)
+    return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
+  return {sees_stores ? Access::Kind::load : Access::Kind::load_or_idle_store, code};
+}
+
 }  // namespace
 
 bool has_watchpoints() {
@@ -96,15 +107,9 @@ void arm(std::span<Suspect> suspects, uint64_t round, pid_t thread) {
   }
 }
 
-Access disarm(Suspect& suspect) {
-  const bool sees_stores = suspect.first_store.is_armed();
-  const uint64_t store = suspect.first_store.disarm();
-  const uint64_t code = suspect.first.disarm();
-  if (code == 0) return {};
-  if (suspect.sought == Suspect::Sought::store || code == store) return {Access::Kind::store, code};
-  if (word_around(suspect.bytes.begin) != suspect.held)
-    return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
-  return {sees_stores ? Access::Kind::load : Access::Kind::load_or_idle_store, code};
+void disarm(Suspect& suspect) {
+  if (suspect.first.is_armed() || suspect.first_store.is_armed())
+    suspect.access = access_to(suspect);
 }
 
 }  // namespace tofrom::recorder::contents

@@ -29,6 +29,19 @@ class Watchpoint {
   pid_t process_ = 0;
 };
 
+struct Access {
+  enum class Kind : std::uint8_t {
+    none,
+    /// Or a load, after which the value changed unseen.
+    store,
+    load,
+    /// By the same thread.
+    load_then_store,
+    load_or_idle_store,
+  } kind{};
+  uint64_t code = 0;
+};
+
 /// Bytes whose first access would be telling.
 struct Suspect {
   /// What to report.
@@ -47,6 +60,8 @@ struct Suspect {
   uint32_t held = 0;
   Watchpoint first{};
   Watchpoint first_store{};
+  /// Once it is disarmed.
+  Access access{};
 
   /// For one that has the watchpoints to itself, as a program may look only at its last result.
   Suspect last_byte() const {
@@ -60,18 +75,6 @@ struct Suspect {
 /// Arms as many as it can, and reorders them. Later `rounds` give the others their turn.
 void arm(std::span<Suspect> suspects, uint64_t round, pid_t thread);
 
-struct Access {
-  enum class Kind : std::uint8_t {
-    none,
-    /// Or a load, after which the value changed unseen.
-    store,
-    load,
-    /// By the same thread.
-    load_then_store,
-    load_or_idle_store,
-  } kind{};
-  uint64_t code = 0;
-};
-Access disarm(Suspect& suspect);
+void disarm(Suspect& suspect);
 
 }  // namespace tofrom::recorder::contents

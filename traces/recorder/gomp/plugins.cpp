@@ -31,6 +31,7 @@ struct Plugin {
   /// The CPU device takes the place of the first plugin, and of all the others.
   bool is_hidden = false;
   bool runs_host_code = false;
+  bool is_cpu_device = false;
   const void* our_can_run = nullptr;
   unsigned (*get_caps)() = nullptr;
   int (*get_type)() = nullptr;
@@ -113,6 +114,23 @@ void run_kernel(Forward forward) {
   if (call != nullptr) call->kernel_starts();
   forward();
   if (call != nullptr) call->kernel_submitted();
+}
+
+TOFROM_THREAD_LOCAL void* watched_kernel = nullptr;
+
+void run_watched_kernel(void* arguments) {
+  Call* call = current_call;
+  auto* kernel = reinterpret_cast<void (*)(void*)>(watched_kernel);
+  if (call != nullptr) watcher->kernel_code_runs(*call, true);
+  kernel(arguments);
+  if (call != nullptr) watcher->kernel_code_runs(*call, false);
+}
+
+/// What to give a plugin that will run `kernel` at once, on this thread.
+void* code_to_run(const Plugin& plugin, void* kernel) {
+  if (watcher == nullptr || !plugin.is_cpu_device) return kernel;
+  watched_kernel = kernel;
+  return reinterpret_cast<void*>(&run_watched_kernel);
 }
 
 /// The functions that libgomp gets for one plugin.
@@ -198,7 +216,7 @@ struct Forwarder {
   }
 
   static void run(int device, void* kernel, void* table, void** launch) {
-    run_kernel([&] { real.run(device, kernel, table, launch); });
+    run_kernel([&] { real.run(device, code_to_run(real, kernel), table, launch); });
   }
 
   static void async_run(int device, void* kernel, void* table, void** launch, void* task) {
@@ -219,6 +237,10 @@ struct Forwarder {
   static void exec(void* kernel, size_t count, void** hosts, void** devices, unsigned* sizes,
                    void* block, Queued... queue) {
     run_kernel([&] {
+      if (watcher != nullptr && real.is_cpu_device) {
+        finish_if_watched(queue...);
+        return real.openacc_exec(code_to_run(real, kernel), count, hosts, devices, sizes, block);
+      }
       (real.*function)(kernel, count, hosts, devices, sizes, block, queue...);
       finish_if_watched(queue...);
     });
@@ -277,6 +299,8 @@ void* look_up_for_libgomp(void* handle, const char* symbol) {
   if (!name.starts_with(prefix)) return found;
   name.remove_prefix(prefix.size());
   if (name == "version" && ++plugins_met <= plugin_limit) {
+    plugins[plugins_met - 1].is_cpu_device =
+        find_beside(found, "tofrom_declared_variables") != nullptr;
     plugins[plugins_met - 1].is_hidden = request().uses_cpu_device && plugins_met > 1;
   }
   return plugins_met - 1 < plugin_limit ? stand_ins[plugins_met - 1](name, found) : found;
