@@ -19,11 +19,14 @@ Fact DevicePointers::write(const Effect& effect, std::optional<Address> host_val
   const BlockId holder = effect.device_address.block;
   if (holder != BlockId::absolute && effect.host.begin != Address::null) {
     Pointer& pointer = pointers_[{effect.device, effect.host.begin}];
-    if (pointer.holder != holder) held_.at(effect.device, holder).insert(effect.host.begin);
+    if (pointer.holder != holder) {
+      held_.emplace(effect.device, holder, effect.host.begin);
+      blocks_->at(effect.device, holder).holds_pointers = true;
+    }
     const bool is_resent = !has(effect.flags, EffectFlag::pointer_write);
     if (!is_resent) {
       pointer.host_value = host_value.value_or(Address::null);
-      pointer.generation = generations_.at(effect.device, effect.value.block);
+      pointer.generation = blocks_->at(effect.device, effect.value.block).generation;
     }
     pointer.value = effect.value;
     pointer.holder = holder;
@@ -41,33 +44,33 @@ Fact DevicePointers::keep(const Effect& effect, std::optional<Address> host_valu
   if (has(effect.flags, EffectFlag::pointer_write) && effect.value == pointer.value)
     return write(effect, host_value);
   const bool is_old =
-      pointer.generation != generations_.at(effect.device, pointer.value.block) ||
+      pointer.generation != blocks_->at(effect.device, pointer.value.block).generation ||
       (host_value && pointer.host_value != Address::null && pointer.host_value != *host_value);
   return is_old && pointer.state == Fact::attached ? Fact::attached_to_old_target : pointer.state;
 }
 
 void DevicePointers::free(const Effect& effect) {
   const BlockId block = effect.device_address.block;
-  if (block == BlockId::absolute) return;
-  if (std::uint32_t* generation = generations_.find(effect.device, block)) ++*generation;
-  auto* held = held_.find(effect.device, block);
-  if (held == nullptr || held->empty()) return;
-  for (const Address address : *held) {
-    const auto found = pointers_.find(Key{effect.device, address});
+  const auto first = held_.lower_bound({effect.device, block, Address::null});
+  const auto end = held_.upper_bound({effect.device, block, Address{UINT64_MAX}});
+  for (auto at = first; at != end; ++at) {
+    const auto found = pointers_.find(Key{effect.device, std::get<Address>(*at)});
     if (found != pointers_.end() && found->second.holder == block) pointers_.erase(found);
   }
-  held->clear();
+  held_.erase(first, end);
 }
 
 template <class Visit>
 void DevicePointers::for_each_attached(const Effect& effect, Visit visit) {
-  const auto* held = held_.find(effect.device, effect.device_address.block);
-  if (held == nullptr) return;
-  for (auto at = held->lower_bound(effect.host.begin); at != held->end() && effect.host.holds(*at);
-       ++at) {
-    const auto found = pointers_.find(Key{effect.device, *at});
+  for (auto at = held_.lower_bound({effect.device, effect.device_address.block, effect.host.begin});
+       at != held_.end(); ++at) {
+    const auto [device, block, address] = *at;
+    if (device != effect.device || block != effect.device_address.block ||
+        !effect.host.holds(address))
+      return;
+    const auto found = pointers_.find(Key{device, address});
     if (found == pointers_.end() || found->second.state == Fact::unattached) continue;
-    if (!visit(*at, found->second)) return;
+    if (!visit(address, found->second)) return;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -19,7 +20,14 @@ namespace tofrom::diff {
 /// Runtimes reach the same values by different writes, and the same copy can be harmless or not.
 class DevicePointers {
  public:
+  explicit DevicePointers(KnownBlocks& blocks) : blocks_(&blocks) {}
+
   bool empty() const { return pointers_.empty(); }
+  void prefetch(std::int32_t device, Address pointer) const {
+    constexpr std::size_t most_cached = 8192;
+    if (pointers_.size() > most_cached) [[unlikely]]
+      pointers_.prefetch(Key{device, pointer});
+  }
 
   /// `host_value` is the host's own pointer, if it is known.
   [[gnu::noinline]] Fact write(const Effect& effect, std::optional<Address> host_value);
@@ -29,8 +37,9 @@ class DevicePointers {
 
   /// Whether a copy to or from this place can meet a pointer.
   bool may_hold_any(const Effect& copy) {
-    const auto* held = empty() ? nullptr : held_.find(copy.device, copy.device_address.block);
-    return held != nullptr && !held->empty();
+    const KnownBlock* block =
+        empty() ? nullptr : blocks_->find(copy.device, copy.device_address.block);
+    return block != nullptr && block->holds_pointers;
   }
   /// Whether the effect's range is just one attached pointer.
   bool is_attached(const Effect& effect);
@@ -74,10 +83,12 @@ class DevicePointers {
   void for_each_attached(const Effect& effect, Visit visit);
   [[gnu::noinline]] void settle_uploads();
 
-  absl::flat_hash_map<Key, Pointer> pointers_;
-  ByBlock<absl::btree_set<Address>> held_;
-  /// How often each block was freed.
-  ByBlock<std::uint32_t> generations_;
+  KnownBlocks* blocks_;
+  absl::flat_hash_map<Key, Pointer, absl::Hash<Key>, std::equal_to<>,
+                      HugePageAllocator<std::pair<const Key, Pointer>>>
+      pointers_;
+  /// By device and by the block that holds them.
+  absl::btree_set<std::tuple<std::int32_t, BlockId, Address>> held_;
   std::vector<std::pair<Key, Fact*>> overwritten_;
   absl::btree_map<Address, Download> downloaded_;
   Range last_restored_;

@@ -13,40 +13,6 @@
 
 namespace tofrom::diff {
 
-/// A value for each block of each device.
-template <class Value>
-class ByBlock {
- public:
-  /// Null for a block that has none yet.
-  Value* find(std::int32_t device, BlockId block) {
-    if (device != device_) [[unlikely]]
-      use(device);
-    const auto index = static_cast<std::size_t>(block);
-    return index < in_use_.size() ? &in_use_[index] : nullptr;
-  }
-
-  Value& at(std::int32_t device, BlockId block) {
-    Value* value = find(device, block);
-    return value != nullptr ? *value : add(block);
-  }
-
- private:
-  using Values = std::vector<Value, HugePageAllocator<Value>>;
-
-  [[gnu::noinline]] void use(std::int32_t device) {
-    in_use_.swap(others_[device_]);
-    in_use_.swap(others_[device_ = device]);
-  }
-  [[gnu::noinline]] Value& add(BlockId block) {
-    in_use_.resize(static_cast<std::size_t>(block) + 1);
-    return in_use_.back();
-  }
-
-  std::int32_t device_ = 0;
-  Values in_use_;
-  std::map<std::int32_t, Values> others_;
-};
-
 /// Unlike its address, an entry's creator and ordinal are the same from run to run.
 struct KnownEntry {
   Range host;
@@ -75,11 +41,15 @@ enum class Exposure : std::uint8_t {
 struct alignas(64) KnownBlock {
   /// By host address.
   absl::InlinedVector<KnownEntry, 1> entries;
+  /// How often it was freed.
+  std::uint32_t generation = 0;
   std::uint32_t thread = 0;
   bool has_several_users = false;
   /// Threads or tasks were about when it was allocated.
   bool is_racy = false;
   Exposure exposure{};
+  /// `DevicePointers` has some that lie in it.
+  bool holds_pointers = false;
 
   /// The one that holds `address`, or a neighbour of it. There must be one.
   KnownEntry& entry_near(Address address) {
@@ -104,9 +74,45 @@ struct alignas(64) KnownBlock {
   }
   [[gnu::noinline]] void insert(const KnownEntry& entry) {
     KnownEntry& near = entry_near(entry.host.begin);
-    near.host.begin == entry.host.begin ? void(near = entry)
-                                        : void(entries.insert(after(entry.host.begin), entry));
+    if (near.host.begin == entry.host.begin) {
+      near = entry;
+    } else {
+      entries.insert(after(entry.host.begin), entry);
+    }
   }
+};
+
+/// Those of all devices.
+class KnownBlocks {
+ public:
+  /// Null for a block that nothing is known of.
+  KnownBlock* find(std::int32_t device, BlockId block) {
+    if (device != device_) [[unlikely]]
+      use(device);
+    const auto index = static_cast<std::size_t>(block);
+    return index < in_use_.size() ? &in_use_[index] : nullptr;
+  }
+
+  KnownBlock& at(std::int32_t device, BlockId block) {
+    KnownBlock* known = find(device, block);
+    return known != nullptr ? *known : add(block);
+  }
+
+ private:
+  using Blocks = std::vector<KnownBlock, HugePageAllocator<KnownBlock>>;
+
+  [[gnu::noinline]] void use(std::int32_t device) {
+    in_use_.swap(others_[device_]);
+    in_use_.swap(others_[device_ = device]);
+  }
+  [[gnu::noinline]] KnownBlock& add(BlockId block) {
+    in_use_.resize(static_cast<std::size_t>(block) + 1);
+    return in_use_.back();
+  }
+
+  std::int32_t device_ = 0;
+  Blocks in_use_;
+  std::map<std::int32_t, Blocks> others_;
 };
 
 }  // namespace tofrom::diff

@@ -241,12 +241,12 @@ class Profiler final : public Listener {
     if (!fatal_ || fatal_->event != number_)
       fatal_ = {*point_->place, point_->step, point_->visit + 1, number_, {}, {}, 0};
     if (!aborts) return false;
-    if (!is_first) visits_.finish();
-    visits_.list(*point_, record_->event);
-    stop();
     fatal_->reason = effects.back().reason;
     fatal_->variable = plain_name(trace_.symbols()[effects.back().name].text);
     fatal_->status = effects.back().value.offset;
+    if (!is_first) visits_.finish();
+    visits_.list(*point_, record_->event);
+    stop();
     return true;
   }
 

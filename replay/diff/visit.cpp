@@ -29,7 +29,7 @@ Range holder_of(const Item* first, const Item& item) {
 }  // namespace
 
 void Visits::start_process(std::uint64_t salt) {
-  pointers_ = {};
+  pointers_ = DevicePointers(blocks_);
   memory_ = {};
   blocks_ = {};
   is_concurrent_ = false;
@@ -114,6 +114,7 @@ void Visits::add_components(const Item& item) { add_items(item.components); }
 
 void Visits::add_pointer_item(Slot& slot, const Item* first, const Item& item) {
   slot.pointer_item = &item;
+  pointers_.prefetch(event_->device, item.base);
   // For a reference, Clang passes the data's first bytes as the pointer. And by the time that a
   // task runs, the pointer may have gone out of scope.
   if (item.begin != item.pointer && item.pointer != Address::null &&

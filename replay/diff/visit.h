@@ -188,9 +188,9 @@ class Visits {
   std::map<std::string, History> histories_;
 
   // The current process.
-  DevicePointers pointers_;
   SimulatedMemory memory_;
-  ByBlock<KnownBlock> blocks_;
+  KnownBlocks blocks_;
+  DevicePointers pointers_{blocks_};
   bool is_concurrent_ = false;
   std::uint64_t salt_ = 0;
   std::uint32_t launches_ = 0;

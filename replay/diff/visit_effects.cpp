@@ -162,8 +162,9 @@ bool Visits::add(std::span<const Effect>& effects) {
       case EffectKind::free:
         add_work(effect);
         memory_.apply(effect);
-        if (!pointers_.empty()) pointers_.free(effect);
         if (KnownBlock* block = blocks_.find(effect.device, effect.device_address.block)) {
+          if (std::exchange(block->holds_pointers, false)) pointers_.free(effect);
+          if (effect.device_address.block != BlockId::absolute) ++block->generation;
           block->entries.clear();
           block->exposure = {};
         }
@@ -213,7 +214,7 @@ void Visits::add_other(const Effect& effect) {
   }
   if (effect.kind == EffectKind::reset) {
     memory_.apply(effect);
-    pointers_ = {};
+    pointers_ = DevicePointers(blocks_);
     blocks_ = {};
     return;
   }
