@@ -202,8 +202,8 @@ class Results : public Detector {
 
   [[gnu::cold]] Draft report(const Loss& loss, Severity severity, const Stamp& read) {
     const SkippedCopyBack& skip = loss.result.skip;
-    const bool is_hidden =
-        skip.at && skip.at.event != loss.end.event && (skip.is_exit_data || !loss.end);
+    const bool is_hidden = skip.at && skip.at.event != loss.end.event &&
+                           (skip.at.kind == EventKind::exit || !loss.end);
     Draft draft = is_hidden  ? report_hidden(loss, severity)
                   : loss.end ? report_dropped(loss, severity)
                              : report_missing(loss, severity, read);
@@ -211,7 +211,11 @@ class Results : public Detector {
     if (in_.has_line(read)) draft.note_elsewhere(read, "the host reads its old values here");
     draft.note_elsewhere(loss.result.writer, "this kernel {} it",
                          loss.result.is_seen ? "wrote" : "may have written");
-    if (is_hidden) draft.note(loss.end, "it is unmapped here, with no copy back");
+    if (is_hidden) {
+      draft.note_elsewhere(loss.end, "it is unmapped here, with no copy back");
+    } else if (skip.at) {
+      draft.note_elsewhere(skip.at, "it was not copied back here: {}", explanation(skip.reason));
+    }
     return draft;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "replay/check/detectors/recent.h"
 #include "replay/check/inquiry.h"
@@ -30,8 +31,6 @@ class Unset : public Detector {
   }
 
   void on_evidence(const Observation& evidence, Mapped* entry) {
-    // One value in 2^14 looks as if it had been computed from poison.
-    constexpr std::uint64_t beyond_chance = 32;
     if (in_.has_other_rules) return;
     if (evidence.kind == EvidenceKind::host_read && evidence.count != 0) {
       if (const Copy* copy = poisoned_.find(evidence.host))
@@ -45,8 +44,10 @@ class Unset : public Detector {
       is_at_fault_ = true;
     } else if (evidence.kind == EvidenceKind::poison_spread ||
                (evidence.kind == EvidenceKind::poison_computed &&
-                evidence.count >= beyond_chance)) {
+                is_beyond_chance(evidence, *entry))) {
       follow_poison(evidence, *entry);
+    } else if (evidence.kind == EvidenceKind::device_wrote && entry->host.bytes <= largest_scalar) {
+      has_written_scalar_ = true;
     } else if (evidence.kind == EvidenceKind::unset_downloaded) {
       follow_download(evidence, *entry);
     } else if (evidence.kind == EvidenceKind::downloaded && !taints_.empty()) {
@@ -55,6 +56,7 @@ class Unset : public Detector {
   }
 
   void after_call() {
+    if (std::exchange(has_written_scalar_, false)) has_run_.insert(in_.now().site);
     if (downloads_.empty() && copies_.empty() && !is_at_fault_) [[likely]]
       return;
     for (Mapped* entry : read_) {
@@ -119,6 +121,15 @@ class Unset : public Detector {
   Copy copy_of(const Mapped& entry, Range range, std::uint64_t bytes) const {
     return {in_.now(), entry.name,       entry.created, range,
             bytes,     entry.host.bytes, false,         entry.is_explained};
+  }
+
+  // One value in 2^14 looks as if it had been computed from poison. A sum in an unset scalar is so
+  // every time, and so the first time.
+  bool is_beyond_chance(const Observation& computed, const Mapped& entry) const {
+    constexpr std::uint64_t least_bytes = 32;
+    const bool is_unset_scalar = computed.count == entry.host.bytes && !entry.uploaded &&
+                                 Address{computed.value} == entry.host.begin;
+    return computed.count >= least_bytes || (is_unset_scalar && !has_run_.contains(in_.now().site));
   }
 
   // A kernel may copy unset cells that nothing uses, so this counts once it reaches the host.
@@ -191,11 +202,14 @@ class Unset : public Detector {
   /// Entries that hold values made from poison.
   std::map<const Mapped*, std::pair<Range, Origin>> taints_;
   Recent<Copy> poisoned_;
+  /// The kernels that have written a scalar.
+  std::set<SiteId> has_run_;
   // The current call.
   std::vector<Mapped*> read_;
   std::vector<std::pair<Mapped*, Range>> downloads_;
   std::vector<std::pair<Mapped*, Copy>> copies_;
   bool is_at_fault_ = false;
+  bool has_written_scalar_ = false;
 };
 
 }  // namespace tofrom::check

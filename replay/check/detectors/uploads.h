@@ -47,9 +47,12 @@ class Uploads : public Detector {
     const auto found = states_.find(entry);
     if (found == states_.end() || in_.now().kind != EventKind::kernel) return;
     State& state = found->second;
-    if (!state.kernel || !overlaps(evidence.host, state.stale)) return;
-    if (evidence.kind == EvidenceKind::kernel_read_stale && evidence.count != 0 &&
-        !in_.has_other_rules) {
+    if (!state.kernel) return;
+    if (evidence.kind == EvidenceKind::device_wrote) state.is_output = true;
+    if (!overlaps(evidence.host, state.stale)) return;
+    if (evidence.kind == EvidenceKind::kernel_read_stale && !in_.has_other_rules) {
+      state.is_touched = true;
+      if (evidence.count == 0) return;
       state.kernel = in_.now();
       report(*entry, state, Severity::error, true);
     } else if (evidence.kind == EvidenceKind::device_wrote && evidence.when == Moment::kernel) {
@@ -87,7 +90,11 @@ class Uploads : public Detector {
     Stamp kernel;
     Stamp uploaded;
     bool is_named = false;
+    /// A watch saw a load of the old values, or a store that changed nothing.
+    bool is_touched = false;
+    /// A kernel has since written over the old values; or anywhere in the entry.
     bool is_written = false;
+    bool is_output = false;
     bool follows_download = false;
     bool is_reported = false;
   };
@@ -112,19 +119,26 @@ class Uploads : public Detector {
       report(entry, state, Severity::error, false);
   }
 
-  // No read was seen. A structure has members that a kernel has no use for, and a host that has
-  // fetched results may go on to change them.
+  // No read was proven. Hosts rightly clear an output, go on to change what they have fetched, and
+  // change members that a kernel has no use for. That leaves a pure input, and an update in place.
   void conclude(const Mapped& entry, State& state) {
-    constexpr std::uint64_t largest_structure = 512;
     if (!state.kernel) return;
-    const bool is_whole = 2 * state.stale.bytes >= entry.host.bytes && !entry.slots;
-    const bool is_array = entry.host.bytes > largest_structure && !entry.slots;
-    const bool could_see_reads = in_.contents == Contents::accesses;
+    const bool could_see_reads = in_.contents == Contents::accesses && !in_.has_other_rules;
     const bool is_used = state.is_named || (entry.role == Role::declared && !could_see_reads);
-    const bool is_likely =
-        is_used && (state.skip.is_explicit || is_whole || is_array) &&
-        (state.is_written ? !state.follows_download : state.skip.is_explicit || !could_see_reads);
+    const bool is_in_place =
+        state.is_written &&
+        (could_see_reads ? state.is_touched : static_cast<bool>(state.uploaded));
+    const bool is_likely = is_used && !state.follows_download &&
+                           (is_in_place || !state.is_output) &&
+                           (state.skip.is_explicit || is_uniform(entry, state.stale));
     report(entry, state, is_likely ? Severity::error : Severity::note, false);
+  }
+
+  /// Whether a kernel that has the entry can be taken to use this part: it is no structure.
+  bool is_uniform(const Mapped& entry, Range part) {
+    const std::string written = in_.spelling(entry);
+    const bool is_section = written.ends_with(']') && !written.ends_with(":1]");
+    return !entry.slots && (is_section || 2 * part.bytes > entry.host.bytes);
   }
 
   [[gnu::cold]] void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
@@ -134,7 +148,7 @@ class Uploads : public Detector {
     const NameId name = skip.at ? skip.name : entry.name;
     Draft draft = in_.report(skip.at ? skipped : missing, severity, at, entry, name);
     if (!draft) return;
-    const char* verb = saw_read ? "reads" : "is left with";
+    const char* verb = saw_read ? "reads" : "is given";
     if (skip.at) {
       draft.say("the host has changed {}, but it is not copied to the device here: {}",
                 draft.name(), explanation(skip.reason));

@@ -80,6 +80,20 @@ static bool allocated_input(bool fixed) {
   return sum_of(out, N) == 4 * N;
 }
 
+static bool count_not_zeroed(bool fixed) {
+  int count = 0;
+#pragma omp target data map(to : count) if (fixed)
+  {
+#pragma omp target map(from : count)  // count_not_zeroed: error unset-read
+    for (int i = 0; i < N; i++) {
+#pragma omp atomic
+      count += 1;
+    }
+#pragma omp target update from(count) if (fixed)
+  }
+  return count == N;
+}
+
 static bool boundary_overwritten(bool fixed) {
   double* a = filled(N, 1);
   const int edge = fixed ? 1 : 0;
@@ -321,6 +335,20 @@ static bool scratch_and_partial_output(bool fixed) {
   return fixed || sum == 1.5 * N;
 }
 
+static bool output_cleared(bool fixed) {
+  double* out = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(alloc : out[0 : N])  // output_cleared: correct
+  for (int step = 1; step <= 3; step++) {
+    memset(out, 0, N * sizeof *out);
+#pragma omp target map(out[0 : N])
+    for (int i = 0; i < N; i++) out[i] = step;
+#pragma omp target update from(out[0 : N])
+    sum += out[0];
+  }
+  return fixed || sum == 6;
+}
+
 int main(int argc, char** argv) {
   const struct test_case cases[] = {CASE(hidden_by_outer_region),
                                     CASE(skipped_in_region),
@@ -346,6 +374,8 @@ int main(int argc, char** argv) {
                                     CASE(mapped_for_nothing),
                                     CASE(scratch_each_step),
                                     CASE(ragged_rows),
+                                    CASE(count_not_zeroed),
+                                    CASE(output_cleared),
                                     CASE(library_writes),
                                     CASE(scratch_and_partial_output)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
