@@ -177,7 +177,10 @@ std::vector<std::string> recorder_settings(const RecordRequest& request, const f
   // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
   const bool has_space = recorder.string().find(' ') != std::string::npos;
   if (has_space) settings.push_back(appended("LD_LIBRARY_PATH", recorder.parent_path()));
-  settings.push_back(appended("LD_PRELOAD", has_space ? recorder.filename() : recorder));
+  const std::string preloaded = has_space ? recorder.filename() : recorder;
+  // An allocator that the user preloads would otherwise get each `free` first.
+  const char* users = request.contents ? std::getenv("LD_PRELOAD") : nullptr;
+  settings.push_back(users != nullptr ? fmt::format("LD_PRELOAD={}:{}", preloaded, users) : appended("LD_PRELOAD", preloaded));
   return settings;
 }
 

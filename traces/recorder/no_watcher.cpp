@@ -1,3 +1,3 @@
 #include "traces/recorder/watcher.h"
 
-tofrom::recorder::Watcher* const tofrom::recorder::watcher = nullptr;
+constinit tofrom::recorder::Watcher* const tofrom::recorder::watcher = nullptr;

@@ -47,6 +47,7 @@ class Watcher {
 };
 
 /// Null in the library that plain `record` preloads.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): both definitions are constinit.
 extern Watcher* const watcher;
 
 /// What this thread does meanwhile, in the runtime or in libc, is not the program's.

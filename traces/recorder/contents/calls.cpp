@@ -186,7 +186,8 @@ class ContentsWatcher final : public Watcher {
     if (is_watchers_work) return;
     const OwnWork own;
     meet_runtime_once();
-    if ((call.visit = create<Visit>()) == nullptr) return;
+    call.visit = create<Visit>();
+    if (call.visit == nullptr) return;
     call.visit->call = &call;
     call.visit->kind = row_of(call.header.entry).kind;
     pause_watches();
@@ -270,7 +271,8 @@ class ContentsWatcher final : public Watcher {
     const OwnWork own;
     Visit* visit = working_call() != nullptr ? working_call()->visit : nullptr;
     if (visit == nullptr) {
-      if ((visit = stray_visit = create<Visit>()) == nullptr) return;
+      visit = stray_visit = create<Visit>();
+      if (visit == nullptr) return;
       // A free that a queue has put off touches nothing on the host.
       if (operation.kind != OperationKind::free) pause_watches();
     }
@@ -330,4 +332,4 @@ TOFROM_HOOK void __assert_fail(const char* condition, const char* file, unsigned
 
 }  // namespace tofrom::recorder::contents
 
-tofrom::recorder::Watcher* const tofrom::recorder::watcher = &contents::contents_watcher;
+constinit tofrom::recorder::Watcher* const tofrom::recorder::watcher = &contents::contents_watcher;

@@ -139,7 +139,8 @@ std::optional<Overrun> find_touched_page(uint64_t guard, Extent block) {
 
 // `free` comes first, as another thread may allocate at any moment.
 void take_over_device_allocation() {
-  if (!has_address_space_to_spare() || (regions = create<Regions>()) == nullptr) return;
+  if (has_address_space_to_spare()) regions = create<Regions>();
+  if (regions == nullptr) return;
   for (const char* library : {"libomptarget", "libgomp-plugin-"}) {
     redirect_import(library, "free", reinterpret_cast<void*>(&free_for_device));
     redirect_import(library, "malloc_usable_size", reinterpret_cast<void*>(&size_for_device));

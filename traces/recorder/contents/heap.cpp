@@ -12,7 +12,6 @@
 #include "traces/recorder/contents/host_accesses.h"
 #include "traces/recorder/contents/report.h"
 #include "traces/recorder/contents/table.h"
-#include "traces/recorder/loader.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::contents {
@@ -33,18 +32,21 @@ struct Allocator {
 constinit Allocator next_allocator{};
 constinit std::atomic<bool> knows_allocator{false};
 
+// A sanitizer may be in the middle of starting, so this calls nothing that one intercepts.
 void find_allocator() {
   const KeepErrno keep;
   const auto find = []<class Function>(Function*& function, const char* symbol) {
     function = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, symbol));
-    return module_holding(reinterpret_cast<const void*>(function)).load_bias;
+    Dl_info home{};
+    dladdr(reinterpret_cast<const void*>(function), &home);
+    return home.dli_fbase;
   };
   Allocator found{};
   find(found.allocate, "malloc");
   find(found.allocate_zeroed, "calloc");
   find(found.reallocate, "realloc");
   find(found.unmap, "munmap");
-  const uint64_t library = find(found.free, "free");
+  const void* library = find(found.free, "free");
   if (find(found.size_of, "malloc_usable_size") != library) found.size_of = nullptr;
   const char* (*version)() = nullptr;
   found.is_libcs = find(version, "gnu_get_libc_version") == library;

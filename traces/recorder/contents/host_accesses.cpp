@@ -33,7 +33,13 @@ struct QueuedFlight : Flight {
   bool is_on_stack = false;
 };
 
-constinit Latest<Suspect, 16> stale_bytes{};
+struct StaleBytes : Suspect {
+  /// As they were when they became stale.
+  uint32_t first_word = 0;
+  uint32_t last_word = 0;
+};
+
+constinit Latest<StaleBytes, 16> stale_bytes{};
 constinit Latest<QueuedFlight, page_trap_count> flights{};
 /// Drawn from both of those while the watches are on.
 constinit Latest<Suspect, 16 + page_trap_count> armed{};
@@ -86,17 +92,19 @@ void drop_flights(Predicate goes) {
 
 template <class Predicate>
 void drop_stale_bytes_if(Predicate goes) {
-  stale_bytes.remove_if([&](const Suspect& suspect) {
-    if (!goes(suspect.bytes)) return false;
+  stale_bytes.remove_if([&](const StaleBytes& suspect) {
+    if (!goes(suspect)) return false;
     interest.remove(Extent::of(suspect.bytes.begin, 1));
     return true;
   });
 }
 
 void drop_stale_bytes(Extent host) {
-  drop_stale_bytes_if([&](Extent bytes) { return host.holds(bytes.begin); });
-  for (Suspect& suspect : stale_bytes.all()) {
-    if (host.holds(suspect.bytes.end - 1)) suspect.bytes.end = suspect.bytes.begin + 1;
+  drop_stale_bytes_if([&](const Suspect& stale) { return host.holds(stale.bytes.begin); });
+  for (StaleBytes& stale : stale_bytes.all()) {
+    if (!host.holds(stale.bytes.end - 1)) continue;
+    stale.bytes.end = stale.bytes.begin + 1;
+    stale.last_word = stale.first_word;
   }
 }
 
@@ -117,7 +125,7 @@ void judge(Findings& findings, const Suspect& suspect) {
   const bool is_store = access.kind == Access::Kind::store;
   if (seen.kind == EvidenceKind::host_read) {
     const size_t before = stale_bytes.count;
-    drop_stale_bytes_if([&](Extent bytes) { return bytes.end == suspect.bytes.end; });
+    drop_stale_bytes_if([&](const Suspect& stale) { return stale.bytes.end == suspect.bytes.end; });
     seen.count = access.kind != Access::Kind::load_or_idle_store ? 1 : 0;
     if (!is_store && stale_bytes.count != before) findings.add(seen, access.code);
     return;
@@ -153,6 +161,11 @@ void turn_off(Findings& findings) {
 void turn_on() {
   if (pauses != 0 || last_watching.thread == 0 || !is_recording()) return;
   watches_are_on = true;
+  // The host may have made them its own while they had no watchpoint.
+  drop_stale_bytes_if([](const StaleBytes& stale) {
+    return word_around(stale.bytes.begin) != stale.first_word ||
+           word_around(stale.bytes.end - 1) != stale.last_word;
+  });
   for (const Suspect& suspect : stale_bytes.all()) armed.add(suspect);
   for (size_t i = 0; i < flights.count; ++i) {
     const QueuedFlight& flight = flights.items[i];
@@ -192,8 +205,10 @@ void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t rank
   if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].bytes.begin, 1));
   const Extent byte = Extent::of(bytes.begin, 1);
   interest.add(byte);
-  stale_bytes.add({evidence(EvidenceKind::host_read, Moment::before, device, byte), bytes, rank,
-                   Suspect::Sought::load});
+  stale_bytes.add({{evidence(EvidenceKind::host_read, Moment::before, device, byte), bytes, rank,
+                    Suspect::Sought::load},
+                   word_around(bytes.begin),
+                   word_around(bytes.end - 1)});
 }
 
 void add_flight(const Flight& flight) {

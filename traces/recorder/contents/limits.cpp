@@ -1,7 +1,6 @@
 #include "traces/recorder/contents/limits.h"
 
 #include <fcntl.h>
-#include <strings.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -29,6 +28,12 @@ constinit uint64_t memory_known_to_fit = 0;
 constinit bool is_address_space_limited = false;
 constinit SiteCost site_costs[8191]{};
 
+/// Not `substr`, which can throw.
+std::string_view up_to(std::string_view text, size_t end) {
+  text.remove_suffix(text.size() - std::min(end, text.size()));
+  return text;
+}
+
 /// Empty if it cannot be read.
 const char* read_small_file(const char* path, std::span<char> text) {
   const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -53,9 +58,9 @@ uint64_t control_group_limit() {
   char groups[1024];
   const char* own = std::strstr(read_small_file("/proc/self/cgroup", groups), "0::");
   std::string_view group = own != nullptr ? own + 3 : "";
-  group = {group.data(), std::min(group.find('\n'), group.size())};
+  group = up_to(group, group.find('\n'));
   uint64_t limit = UINT64_MAX;
-  for (;; group = {group.data(), group.rfind('/')}) {
+  for (;; group = up_to(group, group.rfind('/'))) {
     char path[sizeof groups + 32];
     std::snprintf(path, sizeof path, "/sys/fs/cgroup%.*s/memory.max",
                   static_cast<int>(group.size()), group.data());
@@ -112,11 +117,12 @@ bool is_time_to_watch() { return window_ns.holds(system_clock_ns(CLOCK_MONOTONIC
 bool chooses_variables() { return chosen_names[0] != '\0'; }
 
 bool is_chosen(std::string_view expression) {
-  expression = {expression.data(), std::min(expression.find_first_of("[;\n"), expression.size())};
+  expression = up_to(expression, expression.find_first_of("[;\n"));
   return any_name_in(expression, [](std::string_view name) {
     return any_name_in(chosen_names, [&](std::string_view chosen) {
-      return chosen.size() == name.size() &&
-             strncasecmp(chosen.data(), name.data(), name.size()) == 0;
+      return std::ranges::equal(chosen, name, [](unsigned char one, unsigned char other) {
+        return std::tolower(one) == std::tolower(other);
+      });
     });
   });
 }

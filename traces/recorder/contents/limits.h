@@ -10,6 +10,8 @@ namespace tofrom::recorder::contents {
 /// Before any of the others.
 void read_limits();
 
+/// Whether mappings that are never touched cost the program nothing.
+bool has_address_space_to_spare();
 bool is_time_to_watch();
 bool chooses_variables();
 /// Whether an expression such as `grid.now[0:n]` names one of the variables that the user chose.
@@ -22,8 +24,6 @@ bool is_chosen_item(uint64_t caller, size_t index);
 /// False if the program might then run out.
 bool reserve_memory(uint64_t bytes);
 void release_memory(uint64_t bytes);
-/// Whether mappings that are never touched cost the program nothing.
-bool has_address_space_to_spare();
 
 /// What one call site has cost so far.
 struct SiteCost {

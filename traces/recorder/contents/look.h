@@ -15,6 +15,11 @@ struct States {
   Spot unset;
   /// After a download: the bytes of poison that took the place of something other than zeros.
   uint64_t data_replaced = 0;
+
+  /// Whether the host's copy is merely out of date, and holds no values of its own there.
+  bool is_stale_on_host() const {
+    return device_newer.count != 0 && !host_newer.hull.overlaps(device_newer.hull);
+  }
 };
 
 struct Look {

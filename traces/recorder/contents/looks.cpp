@@ -13,7 +13,7 @@ void look_at_outcome(Visit& visit, Entry& entry, Extent host) {
   const States states = look(visit, entry, host, Moment::after);
   report_state(EvidenceKind::host_newer, Moment::after, entry, states.host_newer);
   report_state(EvidenceKind::device_newer, Moment::after, entry, states.device_newer);
-  if (entry.is_lost || states.device_newer.count == 0) return;
+  if (entry.is_lost || !states.is_stale_on_host()) return;
   watch_for_host_read(
       visit, entry.device, host, states.device_newer,
       visit.kind == EventKind::exit ? Staleness::not_copied_back : Staleness::left_on_device);

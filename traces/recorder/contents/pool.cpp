@@ -8,6 +8,8 @@
 #include <bit>
 #include <mutex>
 
+#include "traces/recorder/contents/limits.h"
+
 namespace tofrom::recorder::contents {
 namespace {
 
@@ -71,7 +73,8 @@ void give_back(void* memory, size_t bytes) {
   const size_t size = size_t{1} << size_class;
   const std::scoped_lock hold(pool_lock);
   if (is_large(size_class)) {
-    if (spare_large_bytes + size > most_spare_bytes) return unmap_pages(memory, size);
+    if (spare_large_bytes + size > most_spare_bytes || !has_address_space_to_spare())
+      return unmap_pages(memory, size);
     spare_large_bytes += size;
   }
   spares[size_class] = new (memory) Spare{spares[size_class]};

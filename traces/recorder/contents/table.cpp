@@ -63,7 +63,8 @@ void add_pointer(Entry& entry, uint64_t place, uint64_t bias) {
   Table& table = *tables[entry.device];
   Pointer* pointer = table.pointers.first_in(extent);
   if (pointer == nullptr) {
-    if ((pointer = create<Pointer>()) == nullptr) return;
+    pointer = create<Pointer>();
+    if (pointer == nullptr) return;
     pointer->place = extent;
     table.pointers.add(*pointer);
   }

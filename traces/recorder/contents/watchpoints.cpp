@@ -16,12 +16,6 @@
 namespace tofrom::recorder::contents {
 namespace {
 
-uint32_t word_around(uint64_t address) {
-  uint32_t word = 0;
-  read_host(word, address / word_bytes * word_bytes);
-  return word;
-}
-
 Access access_to(Suspect& suspect) {
   const bool sees_stores = suspect.first_store.is_armed();
   const uint64_t store = suspect.first_store.disarm();
@@ -34,6 +28,12 @@ Access access_to(Suspect& suspect) {
 }
 
 }  // namespace
+
+uint32_t word_around(uint64_t address) {
+  uint32_t word = 0;
+  read_host(word, address / word_bytes * word_bytes);
+  return word;
+}
 
 bool has_watchpoints() {
   static constinit std::atomic<int> known{-1};

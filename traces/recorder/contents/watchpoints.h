@@ -14,6 +14,8 @@ namespace tofrom::recorder::contents {
 inline constexpr size_t watchpoint_count = 4;
 
 bool has_watchpoints();
+/// The four aligned bytes that hold `address`, by which a store to it shows.
+uint32_t word_around(uint64_t address);
 
 /// Remembers the first access to one byte.
 class Watchpoint {
