@@ -80,7 +80,8 @@ void GccWriter::keep_clauses() {
     for (Clause& clause : variable) {
       take_as_visible(clause);
       // GCC 12 does not say where the structure of a member pointer starts.
-      if (implied != nullptr && is_part(clause) && clause.structure == Address::null && clause.spelling.depth == 0)
+      if (implied != nullptr && is_part(clause) && clause.structure == Address::null &&
+          clause.spelling.depth == 0)
         clause.structure = implied->range.begin;
     }
     for (const Clause& clause : variable) {
@@ -150,7 +151,8 @@ void GccWriter::plan_structure(std::span<Clause> structure, Clauses variable, St
   std::optional<std::int64_t> members_turn;
   for (Clause& clause : structure) {
     // Flang lists an element on the way to a component after others that lie in it.
-    const bool leads = clause.is_capture() || (clause.via == Via::descriptor && !clause.spelling.has_member);
+    const bool leads =
+        clause.is_capture() || (clause.via == Via::descriptor && !clause.spelling.has_member);
     const std::int64_t place = leads ? variable.front().place : clause.place;
     clause.turn = keeps_order ? place : -place;
   }
@@ -179,7 +181,7 @@ void GccWriter::plan_structure(std::span<Clause> structure, Clauses variable, St
 std::int64_t GccWriter::turn_after_holder(const Clause& clause, Clauses variable,
                                           std::int64_t turn) {
   const Address inside = clause.is_member ? clause.range.begin : clause.pointer_storage.begin;
-  const Clause* holder = first_of(variable, [&](const Clause& other) {
+  const Clause* holder = first_near(variable, clause, [&](const Clause& other) {
     return &other != &clause && other.is_data() && !other.is_implied() && other.range.holds(inside);
   });
   if (holder == nullptr || is_update_) return turn;

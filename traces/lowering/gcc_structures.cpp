@@ -24,7 +24,7 @@ std::optional<GccWriter::Member> GccWriter::member_for(const Clause& clause, Cla
     return Member{&clause, clause.range, only_points ? MapType::none : type_of(clause)};
   }
   if (!clause.is_behind_member() || is_update_) return std::nullopt;
-  const Clause* holder = first_of(variable, [&](const Clause& other) {
+  const Clause* holder = first_near(variable, clause, [&](const Clause& other) {
     return other.holds_pointer_of(clause) && (is_newer_ || !other.is_implied()) &&
            !(is_newer_ && is_openacc_ && other.range == clause.pointer_storage);
   });
@@ -93,9 +93,12 @@ void GccWriter::write_members(Clauses structure, Clauses variable) {
   const bool has_whole = (whole != nullptr && (!whole->is_implied() || !is_newer_)) ||
                          (needs_whole(variable) && first.spelling.depth == 0);
   std::uint32_t parent = 0;
-  const bool may_be_first = base == Address::null && members.size() == 1 && members.front().range.bytes == 0;
+  const bool may_be_first =
+      base == Address::null && members.size() == 1 && members.front().range.bytes == 0;
   if (may_be_first && maps_ && !has_whole) {
-    directive_.report_general(first, "this GCC aborts on a pointer that starts an absent structure, and the trace does not say where structures start, so none is taken to");
+    directive_.report_general(first,
+                              "this GCC aborts on a pointer that starts an absent structure, and "
+                              "the trace does not say where structures start, so none is taken to");
   } else if (maps_ && !has_whole && (is_newer_ || !spelling.is_in_element)) {
     const Address begin = members.front().range.begin;
     Item& head = add(first, {begin, members.back().range.end() - begin},

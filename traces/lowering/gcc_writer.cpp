@@ -15,6 +15,13 @@ GccWriter::GccWriter(Directive& directive, ItemWriter& out)
       hold_(flag_if(is_openacc_ && (is_kernel_ || directive.is_region), MapType::hold)) {}
 
 void GccWriter::write() {
+  // The commonest directive has one array or section, and needs no ordering.
+  if (const Clauses all = directive_.clauses;
+      all.size() == 1 && !all[0].is_member && all[0].via <= Via::variable &&
+      all[0].facts == Fact::none && !has(all[0].type, MapType::returns_address)) {
+    if (!is_dropped(all[0], all)) write_alone(all[0], all);
+    return write_attachments();
+  }
   keep_clauses();
   for_each_run(std::span(directive_.clauses), same_variable,
                [&](std::span<Clause> variable) { plan(variable); });
@@ -29,11 +36,15 @@ void GccWriter::write() {
       write_alone(*step.clause, step.variable);
     }
   }
-  for (const auto& [clause, storage, value, target] : attachments_)
-    add_pointer(*clause, storage, value, target, MapType::attach);
+  write_attachments();
   for (const Clause& clause : directive_.clauses) {
     if (has(clause.type, MapType::returns_address)) write_device_use(clause);
   }
+}
+
+void GccWriter::write_attachments() {
+  for (const auto& [clause, storage, value, target] : attachments_)
+    add_pointer(*clause, storage, value, target, MapType::attach);
 }
 
 bool GccWriter::is_mapped(const Clause& clause) {

@@ -8,6 +8,18 @@
 
 namespace tofrom::lowering {
 
+/// Like `first_of`. Only a mapper makes a long list, and puts what holds a clause shortly before
+/// it.
+template <class Wanted>
+const Clause* first_near(Clauses variable, const Clause& clause, Wanted wanted) {
+  constexpr std::size_t longest_written = 4096;
+  constexpr std::size_t reach = 64;
+  if (variable.size() <= longest_written) return first_of(variable, wanted);
+  if (wanted(variable.front())) return &variable.front();
+  const Clauses before = variable.first(static_cast<std::size_t>(&clause - variable.data()));
+  return first_of(before.last(std::min(before.size(), reach)), wanted);
+}
+
 class GccWriter {
  public:
   GccWriter(Directive& directive, ItemWriter& out);
@@ -64,6 +76,7 @@ class GccWriter {
   void add_own_pointer(const Clause& clause, Address value, Address target);
   void attach(const Clause& clause, Address storage, Address value, Address target);
   void attach(const Clause& clause);
+  void write_attachments();
   void write_alone(const Clause& clause, Clauses variable);
   bool attaches_variable(const Clause& clause, Clauses variable) const;
   void write_value(const Clause& clause);

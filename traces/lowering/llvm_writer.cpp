@@ -42,14 +42,16 @@ void LlvmWriter::write() {
     const std::uint32_t first = out_.size();
     is_fortran_ = directive_.is_scenario ? has(sole.facts, Fact::fortran) : directive_.is_fortran;
     const bool is_passed = directive_.is(EventKind::kernel) && is_argument(variable);
-    if (variable.size() == 1 && sole.via == Via::none && !sole.is_member) {
+    // Most are an array, or a section of a pointer, and need no ordering.
+    const bool is_plain = variable.size() == 1 && !sole.is_member && sole.via <= Via::variable;
+    if (is_plain && sole.via == Via::none) {
       add(sole);
     } else if (is_fortran_) {
       as_flang(variable);
     } else if (directive_.to == Lowering::clang_14) {
-      as_older_clang(variable);
+      is_plain ? write_pointed_at(sole, 0) : as_older_clang(variable);
     } else {
-      as_clang_22(variable);
+      is_plain ? write_storage(variable) : as_clang_22(variable);
     }
     if (is_passed && first != out_.size()) out_[first].type |= MapType::kernel_argument;
   });

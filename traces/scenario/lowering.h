@@ -23,7 +23,7 @@ class Mappers {
   void run(const MapperUses& uses, std::vector<Item>& items);
 
  private:
-  void push_all(const Mapper& mapper, Item whole);
+  void push_all(const Mapper& mapper, const Item& whole);
   void push_element(const Mapper& mapper, const Item& whole);
   void push(const Item& item);
 

@@ -29,7 +29,7 @@ void Mappers::push(const Item& item) {
 }
 
 // An array is allocated whole before its elements, and deleted whole after them.
-void Mappers::push_all(const Mapper& mapper, Item whole) {
+void Mappers::push_all(const Mapper& mapper, const Item& whole) {
   const std::uint64_t element_bytes = mapper.variable->type->bytes;
   const std::uint64_t count = whole.bytes / element_bytes;
   const bool deletes = has(whole.type, MapType::delete_);
