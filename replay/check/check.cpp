@@ -48,7 +48,10 @@ class Checker final : public Listener {
       : in(trace.symbols()), trace_(trace), checked_(checked) {}
 
   void on_process(const Process& process) override {
-    in.start_process(process);
+    in.start_process(process, [this](Mapped& entry) {
+      in.settle_suspicion(entry);
+      detectors_->tell([&](auto& each) { each.on_removal(entry); });
+    });
     detectors_.emplace(in);
     original_ = nullptr;
     unreturned_ = {};
@@ -89,10 +92,7 @@ class Checker final : public Listener {
   void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) override {
     if (!in.evidence.empty()) tell_evidence(false);
     detectors_->tell([](auto& each) { each.after_call(); });
-    in.ledger().end_call([&](Mapped& entry) {
-      in.settle_suspicion(entry);
-      detectors_->tell([&](auto& each) { each.on_removal(entry); });
-    });
+    in.ledger().end_call();
   }
 
   // The same as the base's, but here the three calls are not virtual.

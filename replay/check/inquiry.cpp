@@ -51,8 +51,8 @@ Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc
   return *this;
 }
 
-void Inquiry::start_process(const Process& process) {
-  ledger_.emplace(symbols, call);
+void Inquiry::start_process(const Process& process, std::function<void(Mapped&)> on_removal) {
+  ledger_.emplace(symbols, call, std::move(on_removal));
   if (!sources_) sources_.emplace(process);
   suspicions_.clear();
   contents = process.contents;

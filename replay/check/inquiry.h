@@ -83,7 +83,7 @@ class Inquiry {
  public:
   explicit Inquiry(const Symbols& all_symbols) : symbols(all_symbols) {}
 
-  void start_process(const Process& process);
+  void start_process(const Process& process, std::function<void(Mapped&)> on_removal);
 
   Ledger& ledger() { return *ledger_; }
   const Stamp& now() const { return call.at(); }

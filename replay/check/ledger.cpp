@@ -30,7 +30,7 @@ Mapped* Ledger::add(const Effect& effect) {
   Match match = device.table.find(range);
   // Placeholders, and the variables of an unloaded image, go without an effect.
   for (; match.overlap != Overlap::none; match = device.table.find(range))
-    remove(*device.of(match.entry));
+    evict(*device.of(match.entry));
   const EntryId id = device.table.id_of(device.table.insert(range, match));
   const auto place = static_cast<std::size_t>(id);
   if (place >= device.entries.size()) device.entries.resize(place + 1);
@@ -140,7 +140,7 @@ void Ledger::apply_other(const Effect& effect, Mapped* entry) {
       }
       break;
     case EffectKind::reset:
-      for_each([&](Mapped& each) { remove(each); });
+      for_each([&](Mapped& each) { evict(each); });
       break;
     default:
       break;
@@ -272,17 +272,24 @@ void Ledger::mark_fellow_members() {
 }
 
 // Until a call settles, another thread may take a new reference.
-void Ledger::remove_leaving(Visit on_removal) {
+void Ledger::remove_leaving() {
   const bool settles = has(call_.event().phases, Phase::settle);
   for (Mapped* entry : leaving_) {
     entry->is_leaving &= settles && entry->life != 0 &&
                          (entry->counts.total() == 0 || call_.at().kind == EventKind::shut_down);
-    if (entry->is_leaving) on_removal(*entry);
+    if (entry->is_leaving) on_removal_(*entry);
   }
   for (Mapped* entry : leaving_) {
     if (entry->is_leaving) remove(*entry);
   }
   leaving_.clear();
+}
+
+// No call of the program's ended it, so nothing can be concluded from its end.
+void Ledger::evict(Mapped& entry) {
+  entry.is_explained = true;
+  on_removal_(entry);
+  remove(entry);
 }
 
 void Ledger::remove(Mapped& entry) {

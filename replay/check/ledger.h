@@ -6,6 +6,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -136,7 +137,9 @@ class Ledger {
  public:
   using Visit = absl::FunctionRef<void(Mapped&)>;
 
-  Ledger(const Symbols& symbols, Call& call) : symbols_(symbols), call_(call) {}
+  /// `on_removal` is shown each entry just before it goes.
+  Ledger(const Symbols& symbols, Call& call, std::function<void(Mapped&)> on_removal)
+      : symbols_(symbols), call_(call), on_removal_(std::move(on_removal)) {}
 
   /// The entry that the effect is about, which it may add; or null.
   Mapped* entry_of(const Effect& effect) {
@@ -162,11 +165,11 @@ class Ledger {
     if (effect.counts.total() == 0 || effect.reason == Reason::shut_down) mark_leaving(*entry);
   }
 
-  /// Removes the entries that the call ended, each after showing it to `on_removal`.
-  void end_call(Visit on_removal) {
+  /// Removes the entries that the call ended.
+  void end_call() {
     named_.clear();
     has_launched_ = false;
-    if (!leaving_.empty()) remove_leaving(on_removal);
+    if (!leaving_.empty()) remove_leaving();
   }
 
   /// The first entry that overlaps `range`, or holds the address of an empty one.
@@ -224,11 +227,13 @@ class Ledger {
     if (!std::exchange(entry.is_leaving, true)) leaving_.push_back(&entry);
   }
   void mark_fellow_members();
-  void remove_leaving(Visit on_removal);
+  void remove_leaving();
+  void evict(Mapped& entry);
   void remove(Mapped& entry);
 
   const Symbols& symbols_;
   Call& call_;
+  std::function<void(Mapped&)> on_removal_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::uint64_t lives_ = 0;
   std::uint32_t indexes_ = 0;

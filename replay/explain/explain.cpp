@@ -40,7 +40,7 @@ class Narrator final : public Listener {
   Narrator(const Symbols& symbols, Explanation& out) : symbols_(symbols), out_(out) {}
 
   void on_process(const Process& process) override {
-    ledger_.emplace(symbols_, call_);
+    ledger_.emplace(symbols_, call_, [](Mapped& /*entry*/) {});
     history_ = {};
     history_.process = process;
     folder_ = {};
@@ -72,7 +72,7 @@ class Narrator final : public Listener {
   void after_call(std::uint64_t number, const Engine& /*engine*/) override {
     if (!evidence_.empty() && !call_.starts_kernel()) add_writes(Moment::kernel);
     if (!deeds_.empty() || is_on_line_) fold(number);
-    ledger_->end_call([](Mapped& /*entry*/) {});
+    ledger_->end_call();
   }
 
   // The same as the base's, but here the three calls are not virtual.

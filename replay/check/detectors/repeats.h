@@ -1,6 +1,8 @@
 // Copies of bytes that have been there before, and allocations that were.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include "replay/check/detectors/storms.h"
 #include "replay/check/inquiry.h"
 
@@ -94,7 +96,15 @@ class Repeats : public Detector {
     Stamp copied;
     std::uint64_t hash = 0;
   };
-  using Key = std::tuple<Address, std::uint64_t, std::int32_t>;
+  using Key = std::pair<Range, std::int32_t>;
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      const std::uint64_t hash = (number(key.first.begin) + (key.first.bytes << 32) +
+                                  static_cast<std::uint64_t>(key.second)) *
+                                 0x9e37'79b9'7f4a'7c15;
+      return hash ^ (hash >> 32);
+    }
+  };
 
   /// A place for each of the latest hashes, which another may take.
   struct Crossing {
@@ -107,7 +117,8 @@ class Repeats : public Detector {
   // What has not been needed for two generations is forgotten.
   Past& past_of(std::int32_t device, Range range) {
     constexpr std::size_t generation = 50'000;
-    const Key key{range.begin, range.bytes, device};
+    const Key key{range, device};
+    if (latest_ != nullptr && latest_->first == key) return latest_->second;
     if (young_.size() == generation) [[unlikely]] {
       old_.swap(young_);
       young_.erase(young_.begin(), young_.end());
@@ -116,6 +127,7 @@ class Repeats : public Detector {
     if (is_new && !old_.empty()) {
       if (const auto found = old_.find(key); found != old_.end()) past->second = found->second;
     }
+    latest_ = &*past;
     return past->second;
   }
 
@@ -278,8 +290,9 @@ class Repeats : public Detector {
         waste.operation == EffectKind::to_device ? "to the device" : "back", amount_of(waste));
   }
 
-  absl::flat_hash_map<Key, Past> young_;
-  absl::flat_hash_map<Key, Past> old_;
+  absl::flat_hash_map<Key, Past, Hash> young_;
+  absl::flat_hash_map<Key, Past, Hash> old_;
+  std::pair<const Key, Past>* latest_ = nullptr;
   std::vector<Crossing> crossings_;
   std::vector<const Mapped*> written_;
 };

@@ -79,7 +79,7 @@ class Results : public Detector {
         in_.call.is_descriptor(effect.host)) {
       return;
     }
-    KernelResult& result = results_[entry];
+    KernelResult& result = result_of(*entry);
     if (!has_evidence(*entry)) result.writer = use;
     if (result.skip.is_exit_data && !is_exit_data && result.skip.at.event > use.event) return;
     std::vector<Holder> holders = std::move(result.skip.holders);
@@ -110,7 +110,7 @@ class Results : public Detector {
       unwatched_.insert(entry);
       has_own_memory_ = true;
     } else if (evidence.kind == EvidenceKind::device_wrote && evidence.when == Moment::kernel) {
-      KernelResult& result = results_[entry];
+      KernelResult& result = result_of(*entry);
       if (result.writer && result.writer.site != in_.now().site)
         with_effect_.insert(result.writer.site);
       if (result.skip.at.event < in_.now().event) {
@@ -122,14 +122,13 @@ class Results : public Detector {
       result.is_reported = false;
       if (entry->exposure == Exposure::asked_for) with_effect_.insert(in_.now().site);
     } else if (evidence.kind == EvidenceKind::device_newer && evidence.when == Moment::removal) {
-      if (const auto found = results_.find(entry); found != results_.end())
-        found->second.is_left = true;
+      if (KernelResult* result = results_[*entry].get()) result->is_left = true;
     }
   }
 
   void on_removal(Mapped& entry) {
     if (!unwatched_.empty()) unwatched_.erase(&entry);
-    if (!results_.empty()) end(entry, in_.now());
+    if (results_[entry]) end(entry, in_.now());
   }
   void on_remaining(Mapped& entry) { end(entry, {}); }
 
@@ -153,6 +152,12 @@ class Results : public Detector {
     return in_.contents != Contents::none && (unwatched_.empty() || !unwatched_.contains(&entry));
   }
 
+  KernelResult& result_of(const Mapped& entry) {
+    std::unique_ptr<KernelResult>& result = results_[entry];
+    if (!result) result = std::make_unique<KernelResult>();
+    return *result;
+  }
+
   Loss loss_of(const Mapped& entry, const KernelResult& result, const Stamp& end) {
     const Stamp use = in_.ledger().last_use(entry);
     const bool is_consumed = use.event > result.writer.event && use.site != result.writer.site;
@@ -171,9 +176,9 @@ class Results : public Detector {
   }
 
   void end(const Mapped& entry, const Stamp& at) {
-    const auto state = results_.extract(&entry);
-    if (!state || !state.mapped().writer) return;
-    const KernelResult& result = state.mapped();
+    const std::unique_ptr<KernelResult> state = std::move(results_[entry]);
+    if (!state || !state->writer) return;
+    const KernelResult& result = *state;
     const Loss loss = loss_of(entry, result, at);
     if (entry.is_explained || result.is_reported) return;
     if (result.is_left) recent_.add(entry.host, loss);
@@ -187,8 +192,8 @@ class Results : public Detector {
 
   void follow_read(const Observation& evidence, Mapped* entry) {
     const Stamp read = in_.place_of(evidence);
-    if (const auto found = results_.find(entry); found != results_.end()) {
-      KernelResult& result = found->second;
+    if (entry != nullptr && results_[*entry]) {
+      KernelResult& result = *results_[*entry];
       if (!result.is_seen || entry->is_explained || std::exchange(result.is_reported, true)) return;
       report(loss_of(*entry, result, {}), Severity::error, read);
     } else if (const Loss* loss = recent_.find(evidence.host)) {
@@ -270,7 +275,7 @@ class Results : public Detector {
                 in_.spelling(loss.name, loss.created));
   }
 
-  std::map<const Mapped*, KernelResult> results_;
+  PerEntry<std::unique_ptr<KernelResult>> results_;
   std::set<const Mapped*> unwatched_;
   Recent<Loss> recent_;
   /// By the kernel, the end and the variable: those that nobody was seen to read.
