@@ -22,13 +22,19 @@
 namespace tofrom::check {
 namespace {
 
+/// Each is known by its type, so that the hooks which it leaves empty cost nothing.
 template <class... Each>
-struct DetectorList : Each... {
-  explicit DetectorList(Inquiry& inquiry) : Each(inquiry)... {}
+struct DetectorList {
+  explicit DetectorList(Inquiry& inquiry) : detectors(for_one<Each>(inquiry)...) {}
+
+  template <class>
+  static Inquiry& for_one(Inquiry& inquiry) {
+    return inquiry;
+  }
 
   template <class Call>
   [[gnu::always_inline]] void tell(Call call) {
-    (call(static_cast<Each&>(*this)), ...);
+    (call(std::get<Each>(detectors)), ...);
   }
 
   static std::vector<const Kind*> kinds() {
@@ -36,6 +42,8 @@ struct DetectorList : Each... {
     (all.insert(all.end(), Each::kinds.begin(), Each::kinds.end()), ...);
     return all;
   }
+
+  std::tuple<Each...> detectors;
 };
 
 /// Causes come before their symptoms, so that the first to speak of an entry explains it.
@@ -52,7 +60,7 @@ class Checker final : public Listener {
       in.settle_suspicion(entry);
       detectors_->tell([&](auto& each) { each.on_removal(entry); });
     });
-    detectors_.emplace(in);
+    detectors_ = std::make_unique<Detectors>(in);
     original_ = nullptr;
     unreturned_ = {};
     has_calls_ = false;
@@ -159,7 +167,7 @@ class Checker final : public Listener {
   Checked& checked_;
   bool has_unwatched_ = false;
   // The current process.
-  std::optional<Detectors> detectors_;
+  std::unique_ptr<Detectors> detectors_;
   const Record* original_ = nullptr;
   Stamp unreturned_;
   bool has_calls_ = false;
@@ -238,9 +246,14 @@ std::uint64_t Checked::count(Severity severity) const {
 
 Checked check(TraceReader& trace, const RuleChoice& rules, const Options& options) {
   Checked checked;
-  std::optional<Checker> checker;
+  std::unique_ptr<Checker> checker;
   const ReplayResult replayed = watch(
-      trace, rules, options, [&]() -> Listener& { return checker.emplace(trace, checked = {}); },
+      trace, rules, options,
+      [&]() -> Listener& {
+        checked = {};
+        checker = std::make_unique<Checker>(trace, checked);
+        return *checker;
+      },
       [&](bool are_other) {
         checker->in.has_other_rules = are_other;
         if (are_other) {

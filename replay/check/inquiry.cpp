@@ -25,11 +25,12 @@ void Draft::add_note(const Stamp& at, std::string message) {
 
 // The latest reference is the likeliest to have been forgotten.
 Draft& Draft::note_holders(std::span<const Holder> holders) {
-  for (auto holder = holders.rbegin(); holder != holders.rend(); ++holder) {
-    const std::string alias = inquiry_->variable(holder->name);
-    note(holder->at, "{} taken here{}, and still held",
-         holder->references == 1 ? "a reference was"
-                                 : grouped(holder->references) + " references were",
+  for (std::size_t i = holders.size(); i-- != 0;) {
+    const Holder& holder = holders[i];
+    const std::string alias = inquiry_->variable(holder.name);
+    note(holder.at, "{} taken here{}, and still held",
+         holder.references == 1 ? "a reference was"
+                                : grouped(holder.references) + " references were",
          alias.empty() || alias == finding_->variable ? "" : " through '" + alias + '\'');
   }
   return *this;
@@ -52,8 +53,8 @@ Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc
 }
 
 void Inquiry::start_process(const Process& process, std::function<void(Mapped&)> on_removal) {
-  ledger_.emplace(symbols, call, std::move(on_removal));
-  if (!sources_) sources_.emplace(process);
+  ledger_ = std::make_unique<Ledger>(symbols, call, std::move(on_removal));
+  if (!sources_) sources_ = std::make_unique<Sources>(process);
   suspicions_.clear();
   contents = process.contents;
   ran_to_end = true;

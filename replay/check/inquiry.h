@@ -6,7 +6,7 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <optional>
+#include <memory>
 #include <string>
 #include <tuple>
 
@@ -159,8 +159,8 @@ class Inquiry {
   }
   void settle(Mapped& entry, bool is_proven);
 
-  std::optional<Ledger> ledger_;
-  std::optional<Sources> sources_;
+  std::unique_ptr<Ledger> ledger_;
+  std::unique_ptr<Sources> sources_;
   /// With the event at which it last showed.
   std::map<Key, std::pair<Finding*, std::uint64_t>> known_;
   std::uint64_t errors_ = 0;
@@ -168,28 +168,29 @@ class Inquiry {
   std::map<std::pair<SiteId, NameId>, bool> is_listed_;
 };
 
-/// A detector hides those of these that it needs, and lists what it reports as `kinds`. One is made
-/// for each process. Entries are as they were before the effect.
+/// A detector overrides those of these that it needs, and lists what it reports as `kinds`. One is
+/// made for each process. Entries are as they were before the effect.
 class Detector {
  public:
   explicit Detector(Inquiry& inquiry) : in_(inquiry) {}
+  virtual ~Detector() = default;
 
-  void on_create(Mapped& /*entry*/) {}
+  virtual void on_create(Mapped& /*entry*/) {}
   /// An item found its entry, as it came or as it went.
-  void on_reference(const Effect& /*effect*/, Mapped& /*entry*/) {}
-  void on_copy(const Effect& /*effect*/, Mapped* /*entry*/) {}
+  virtual void on_reference(const Effect& /*effect*/, Mapped& /*entry*/) {}
+  virtual void on_copy(const Effect& /*effect*/, Mapped* /*entry*/) {}
   /// Anything that was left undone, but for a copy that nobody asked for.
-  void on_skip(const Effect& /*effect*/, Mapped* /*entry*/) {}
-  void on_launch() {}
+  virtual void on_skip(const Effect& /*effect*/, Mapped* /*entry*/) {}
+  virtual void on_launch() {}
   /// The effects that are none of those.
-  void on_other(const Effect& /*effect*/, Mapped* /*entry*/) {}
+  virtual void on_other(const Effect& /*effect*/, Mapped* /*entry*/) {}
   /// Before the call's effects if it was true before them, and else after them all.
-  void on_evidence(const Observation& /*evidence*/, Mapped* /*entry*/) {}
-  void after_call() {}
-  void on_removal(Mapped& /*entry*/) {}
+  virtual void on_evidence(const Observation& /*evidence*/, Mapped* /*entry*/) {}
+  virtual void after_call() {}
+  virtual void on_removal(Mapped& /*entry*/) {}
   /// For each entry that outlasts the process, and then once.
-  void on_remaining(Mapped& /*entry*/) {}
-  void after_process() {}
+  virtual void on_remaining(Mapped& /*entry*/) {}
+  virtual void after_process() {}
 
  protected:
   Inquiry& in_;

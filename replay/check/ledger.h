@@ -144,6 +144,9 @@ class Ledger {
   /// The entry that the effect is about, which it may add; or null.
   Mapped* entry_of(const Effect& effect) {
     if (effect.kind == EffectKind::create || effect.kind == EffectKind::declare) return add(effect);
+    if (effect.kind == EffectKind::allocate ||
+        (effect.kind == EffectKind::skip_attach && effect.reason == Reason::pointer_absent))
+      return nullptr;
     if (call_.at().kind > EventKind::kernel) [[unlikely]]
       return entry_of_routine(effect);
     Mapped* entry = find(effect.device, effect.host);

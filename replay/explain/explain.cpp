@@ -40,7 +40,7 @@ class Narrator final : public Listener {
   Narrator(const Symbols& symbols, Explanation& out) : symbols_(symbols), out_(out) {}
 
   void on_process(const Process& process) override {
-    ledger_.emplace(symbols_, call_, [](Mapped& /*entry*/) {});
+    ledger_ = std::make_unique<check::Ledger>(symbols_, call_, [](Mapped& /*entry*/) {});
     history_ = {};
     history_.process = process;
     folder_ = {};
@@ -291,7 +291,7 @@ class Narrator final : public Listener {
 
   // The current process.
   check::Call call_;
-  std::optional<check::Ledger> ledger_;
+  std::unique_ptr<check::Ledger> ledger_;
   History history_;
   Folder folder_;
   /// The life in which an entry is the variable's.

@@ -21,9 +21,9 @@ std::string_view reason_of(const Action& action) {
 }
 
 std::string places_of(const std::vector<Symbol>& sites) {
-  std::vector<std::string> places;
-  for (const Symbol& site : sites) places.push_back(place_of(site));
-  return fmt::format("{}", fmt::join(places, ", "));
+  std::string places;
+  for (const Symbol& site : sites) places += (places.empty() ? "" : ", ") + place_of(site);
+  return places;
 }
 
 std::string change_of(const CountChange& change) {

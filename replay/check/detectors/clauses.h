@@ -7,7 +7,7 @@
 
 namespace tofrom::check {
 
-class Clauses : public Detector {
+class Clauses final : public Detector {
  public:
   static constexpr Kind conflict{"conflicting-clauses",
                                  "One array is under two clauses, and one of them has no effect"};
@@ -15,7 +15,7 @@ class Clauses : public Detector {
 
   using Detector::Detector;
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     if (entry == nullptr || effect.host.bytes == 0 || entry->role != Role::data) return;
     const bool is_upload = effect.kind == EffectKind::skip_to_device;
     if (is_upload ? entry->created.event == in_.now().event
@@ -24,7 +24,7 @@ class Clauses : public Detector {
     }
   }
 
-  void after_call() {
+  void after_call() override {
     if (skipped_.empty()) [[likely]]
       return;
     for (const auto& [effect, entry] : skipped_) judge(effect, *entry);

@@ -5,14 +5,14 @@
 
 namespace tofrom::check {
 
-class Crashes : public Detector {
+class Crashes final : public Detector {
  public:
   static constexpr Kind crash{"crash", "The program dies in a kernel or a transfer"};
   static constexpr std::array kinds{&crash};
 
   using Detector::Detector;
 
-  void after_process() {
+  void after_process() override {
     if (!in_.fatal_call || in_.has_error() || in_.has_other_rules) return;
     if (Draft draft = in_.report(crash, Severity::error, in_.fatal_call, NameId::none)) {
       const bool is_kernel = in_.fatal_call.kind == EventKind::kernel;

@@ -15,7 +15,7 @@ struct Ghost {
   std::vector<Holder> holders;
 };
 
-class Lifetimes : public Detector {
+class Lifetimes final : public Detector {
  public:
   static constexpr Kind freed{"freed-while-mapped", "Host memory is freed while it is mapped"};
   static constexpr Kind frame{"frame-ended-while-mapped",
@@ -25,23 +25,23 @@ class Lifetimes : public Detector {
 
   using Detector::Detector;
 
-  void on_create(Mapped& entry) {
+  void on_create(Mapped& entry) override {
     if (entry.is_from_mapper) mapper_depths_[&entry] = 1;
     if (!ghosts_.empty() && entry.role == Role::data) last_creation_ = in_.now();
   }
 
-  void on_reference(const Effect& effect, Mapped& entry) {
+  void on_reference(const Effect& effect, Mapped& entry) override {
     if (effect.reason == Reason::mapper_head) [[unlikely]]
       follow_mapper(entry);
   }
 
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     const Ghost* ghost = ghost_of(entry);
     if (ghost != nullptr && ghost->kind != &leak && effect.kind == EffectKind::from_device)
       report(*entry, *ghost, in_.now(), "it is copied back here, into memory that is not its own");
   }
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     const Ghost* ghost = ghost_of(entry);
     const bool is_upload = effect.kind == EffectKind::skip_to_device;
     if (ghost == nullptr || effect.host.bytes == 0 ||
@@ -61,7 +61,7 @@ class Lifetimes : public Detector {
                     is_upload ? "to the device" : "back", explanation(effect.reason)));
   }
 
-  void on_other(const Effect& effect, Mapped* entry) {
+  void on_other(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::abort && effect.kind != EffectKind::undefined) return;
     if (entry == nullptr || ghosts_.empty()) return;
     in_.ledger().for_each_in(effect.host, [&](Mapped& each) {
@@ -74,7 +74,7 @@ class Lifetimes : public Detector {
     });
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     const bool is_freed = evidence.kind == EvidenceKind::host_freed;
     if (!is_freed && evidence.kind != EvidenceKind::frame_ended) return;
     // Compilers leave descriptors mapped in correct programs, and send them again.
@@ -87,12 +87,12 @@ class Lifetimes : public Detector {
                                      {entry->holders.begin(), entry->holders.end()}});
   }
 
-  void after_call() {
+  void after_call() override {
     if (!turned_.empty()) [[unlikely]]
       find_leaks();
   }
 
-  void on_removal(Mapped& entry) {
+  void on_removal(Mapped& entry) override {
     if (entry.is_from_mapper) mapper_depths_.erase(&entry);
     if (const Ghost* ghost = ghost_of(&entry)) {
       // A kernel may go on using the device's copy, so long as nothing takes the host's address.
@@ -101,7 +101,7 @@ class Lifetimes : public Detector {
     }
   }
 
-  void on_remaining(Mapped& entry) {
+  void on_remaining(Mapped& entry) override {
     const Ghost* ghost = ghost_of(&entry);
     if (ghost == nullptr) return;
     if (ghost->kind != &leak && last_creation_.event >= ghost->since) {
@@ -124,8 +124,8 @@ class Lifetimes : public Detector {
     if (depth == mapper_depths_.end()) return;
     if (in_.now().kind == EventKind::enter || (in_.call.starts_kernel() && !has_launched())) {
       if (depth->second++ == 0) turned_.push_back(&entry);
-    } else if (depth->second != 0 && --depth->second == 0) {
-      turned_.push_back(&entry);
+    } else if (depth->second != 0) {
+      if (--depth->second == 0) turned_.push_back(&entry);
     }
   }
   bool has_launched() {

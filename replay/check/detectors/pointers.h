@@ -7,7 +7,7 @@
 
 namespace tofrom::check {
 
-class Pointers : public Detector {
+class Pointers final : public Detector {
  public:
   static constexpr Kind unattached{"unattached-pointer",
                                    "A pointer on the device still holds a host address"};
@@ -22,7 +22,7 @@ class Pointers : public Detector {
 
   using Detector::Detector;
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     has_unified_memory_ |= effect.reason == Reason::unified_memory;
     if (effect.kind == EffectKind::skip_attach && entry != nullptr &&
         (effect.reason == Reason::nothing_new || effect.reason == Reason::attach_count)) {
@@ -40,18 +40,18 @@ class Pointers : public Detector {
   }
 
   // The runtime that restores pointers says so later in the call.
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (effect.kind == EffectKind::from_device && entry != nullptr && entry->slots &&
         !has_evidence() && entry->role == Role::data) {
       copied_back_.emplace_back(entry->link(), effect.host);
     }
   }
 
-  void on_other(const Effect& effect, Mapped* entry) {
+  void on_other(const Effect& effect, Mapped* entry) override {
     if (effect.kind == EffectKind::restore && !copied_back_.empty()) restored_.push_back(entry);
   }
 
-  void on_launch() {
+  void on_launch() override {
     constexpr std::size_t few_slots = 16;
     for (Mapped* holder : in_.ledger().named()) {
       if (holder->slots && holder->slots->size() <= few_slots && holder->role == Role::data)
@@ -59,7 +59,7 @@ class Pointers : public Detector {
     }
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (!has_evidence()) return;
     const Address slot = evidence.host.begin;
     const Address value{evidence.value};
@@ -82,7 +82,7 @@ class Pointers : public Detector {
     }
   }
 
-  void after_call() {
+  void after_call() override {
     if (moved_.empty() && overwritten_.empty() && copied_back_.empty()) [[likely]]
       return;
     for (const Moved& moved : moved_) judge(moved);
@@ -105,7 +105,7 @@ class Pointers : public Detector {
     restored_.clear();
   }
 
-  void after_process() {
+  void after_process() override {
     if (in_.has_error() || !in_.fatal_call || in_.fatal_call.event != unmapped_at_.event) return;
     for (const Effect& given : unmapped_) {
       if (Draft draft = report_unmapped({given.host.begin, 1}))

@@ -3,19 +3,20 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "replay/check/inquiry.h"
 
 namespace tofrom::check {
 
-class Queues : public Detector {
+class Queues final : public Detector {
  public:
   static constexpr Kind race{"queue-race", "Data is used while an async queue has work on it"};
   static constexpr std::array kinds{&race};
 
   using Detector::Detector;
 
-  void on_other(const Effect& effect, Mapped* /*entry*/) {
+  void on_other(const Effect& effect, Mapped* /*entry*/) override {
     if (effect.kind != EffectKind::wait || effect.reason != Reason::queue_has_work) return;
     Clock& waiter = clocks_[{effect.device, in_.call.event().queue}];
     waiter[effect.queue] = in_.now().event;
@@ -29,28 +30,28 @@ class Queues : public Detector {
     std::erase_if(pending_, [](const auto& each) { return each.second.empty(); });
   }
 
-  void on_reference(const Effect& effect, Mapped& entry) {
+  void on_reference(const Effect& effect, Mapped& entry) override {
     if (is_active() && effect.kind == EffectKind::retain && in_.call.starts_kernel())
       named_.emplace_back(
           &entry, effect.host.bytes != 0 ? effect.host : entry.host,
           entry.named.event <= std::max(entry.uploaded.event, entry.downloaded.event));
   }
 
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (!is_active() || entry == nullptr || entry->role == Role::descriptor || !moves_data(effect))
       return;
     add(*entry, effect.kind == EffectKind::from_device ? Use::download : Use::upload, effect.host,
         effect.name);
   }
 
-  void on_launch() {
+  void on_launch() override {
     for (const auto& [entry, range, is_first] : named_) {
       if (entry->role != Role::descriptor) add(*entry, Use::kernel, range, entry->name, is_first);
     }
     named_.clear();
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     const bool reads = evidence.kind == EvidenceKind::read_in_flight;
     if (reads || evidence.kind == EvidenceKind::wrote_in_flight) {
       report_access(evidence, reads);
@@ -175,7 +176,9 @@ class Queues : public Detector {
     }
     if (transfer == nullptr) return;
     const Stamp at = in_.has_line(in_.place_of(evidence)) ? in_.place_of(evidence) : transfer->at;
-    if (Draft draft = in_.report(race, Severity::error, at, transfer->name)) {
+    // The host reads the same value either way if the transfer changes nothing.
+    const Severity severity = reads && evidence.count == 0 ? Severity::note : Severity::error;
+    if (Draft draft = in_.report(race, severity, at, transfer->name)) {
       draft.say("the host {} {} while {} may still be copying it", reads ? "reads" : "writes",
                 draft.name(), name_of(transfer->queue));
       finish(draft, *transfer, transfer->at);

@@ -8,7 +8,7 @@
 
 namespace tofrom::check {
 
-class Repeats : public Detector {
+class Repeats final : public Detector {
  public:
   static constexpr WasteKind round_trip{
       {"round-trip", "Data comes back and is sent again unchanged"}, 3};
@@ -25,7 +25,7 @@ class Repeats : public Detector {
 
   using Detector::Detector;
 
-  void on_create(Mapped& entry) {
+  void on_create(Mapped& entry) override {
     if (entry.role != Role::data) return;
     WasteBook::Account& account = in_.waste.account(in_.now().site, entry.name);
     account.count(EffectKind::allocate);
@@ -46,7 +46,7 @@ class Repeats : public Detector {
   }
 
   // With no evidence, only a copy back that no kernel came before is known to bring nothing new.
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (has_hashes() || effect.kind != EffectKind::from_device || entry == nullptr ||
         !moves_data(effect) || !entry->uploaded || entry->role != Role::data ||
         entry->exposure == Exposure::asked_for || in_.call.is_descriptor(effect.host)) {
@@ -65,7 +65,7 @@ class Repeats : public Detector {
     }
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (!has_hashes()) return;
     if (evidence.kind == EvidenceKind::uploaded || evidence.kind == EvidenceKind::downloaded) {
       follow_copy(evidence, entry);
@@ -75,7 +75,7 @@ class Repeats : public Detector {
   }
 
   // A kernel's writes come after its uploads, and before its copies back.
-  void after_call() {
+  void after_call() override {
     if (written_.empty()) [[likely]]
       return;
     for (const Mapped* entry : written_) {
@@ -106,10 +106,11 @@ class Repeats : public Detector {
     }
   };
 
-  /// A place for each of the latest hashes, which another may take.
+  /// A place for each of the latest hashes, which another may take. The place holds some of its
+  /// bits.
   struct Crossing {
-    std::uint64_t hash = 0;
-    Stamp at;
+    std::uint32_t hash = 0;
+    SiteId site{};
   };
 
   bool has_hashes() const { return in_.contents != Contents::none && !in_.has_other_rules; }
@@ -189,13 +190,14 @@ class Repeats : public Detector {
     }
   }
 
-  /// When these bytes last went between the host and this device, either way.
+  /// Where these bytes last went between the host and this device, either way.
   Stamp cross(const Observation& evidence) {
-    constexpr std::size_t places = 1 << 16;
+    constexpr std::size_t places = 1 << 15;
     if (crossings_.empty()) crossings_.resize(places);
     const std::uint64_t hash = evidence.value + static_cast<std::uint64_t>(evidence.device);
-    const Crossing last = std::exchange(crossings_[hash % places], {hash, in_.now()});
-    return last.hash == hash ? last.at : Stamp{};
+    const Crossing now{static_cast<std::uint32_t>(hash >> 32) | 1U, in_.now().site};
+    const Crossing last = std::exchange(crossings_[hash % places], now);
+    return last.hash == now.hash ? Stamp{in_.now().event, last.site} : Stamp{};
   }
 
   [[gnu::cold]] static std::string word_round_trip(Inquiry& in, const Waste& waste, Draft* head) {
@@ -282,7 +284,7 @@ class Repeats : public Detector {
 
   [[gnu::cold]] static std::string word_duplicate(Inquiry& in, const Waste& waste, Draft* head) {
     if (head != nullptr) {
-      head->note_elsewhere(waste.cause, "they first crossed here");
+      head->note_elsewhere(waste.cause, "they last crossed here");
       head->advise("a constant or a copy of other data can be made on the side that needs it");
     }
     return fmt::format(

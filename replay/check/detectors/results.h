@@ -46,7 +46,7 @@ struct Loss {
   bool was_uploaded = false;
 };
 
-class Results : public Detector {
+class Results final : public Detector {
  public:
   static constexpr Kind hidden{"hidden-copy-back", "Another reference prevents a copy back"};
   static constexpr Kind dropped{"dropped-result", "Results are unmapped without a copy back"};
@@ -55,9 +55,9 @@ class Results : public Detector {
 
   using Detector::Detector;
 
-  void on_create(Mapped& entry) { recent_.forget(entry.host); }
+  void on_create(Mapped& entry) override { recent_.forget(entry.host); }
 
-  void on_reference(const Effect& effect, Mapped& entry) {
+  void on_reference(const Effect& effect, Mapped& entry) override {
     if (in_.now().kind != EventKind::exit || effect.kind != EffectKind::release) return;
     // Clang gives the two ends of `target data` the same place.
     ends_construct_ = has(in_.now().traits, Trait::region) ||
@@ -66,7 +66,7 @@ class Results : public Detector {
                       });
   }
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::skip_from_device || entry == nullptr || effect.host.bytes == 0 ||
         entry->role == Role::descriptor || effect.reason == Reason::holds_attached_pointer) {
       return;
@@ -88,7 +88,7 @@ class Results : public Detector {
                    effect.counts, is_exit_data, std::move(holders)};
   }
 
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::from_device || in_.contents == Contents::none) return;
     // A routine may fetch what any kernel wrote.
     const Stamp use =
@@ -97,11 +97,11 @@ class Results : public Detector {
       with_effect_.insert(use.site);
   }
 
-  void on_other(const Effect& effect, Mapped* /*entry*/) {
+  void on_other(const Effect& effect, Mapped* /*entry*/) override {
     has_own_memory_ |= effect.kind == EffectKind::allocate && effect.reason == Reason::requested;
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (evidence.kind == EvidenceKind::host_read && evidence.count != 0 && !in_.has_other_rules) {
       follow_read(evidence, entry);
     } else if (entry == nullptr || entry->role == Role::descriptor) {
@@ -126,13 +126,13 @@ class Results : public Detector {
     }
   }
 
-  void on_removal(Mapped& entry) {
+  void on_removal(Mapped& entry) override {
     if (!unwatched_.empty()) unwatched_.erase(&entry);
     if (results_[entry]) end(entry, in_.now());
   }
-  void on_remaining(Mapped& entry) { end(entry, {}); }
+  void on_remaining(Mapped& entry) override { end(entry, {}); }
 
-  void after_process() {
+  void after_process() override {
     for (const auto& [key, loss] : losses_) {
       const KernelResult& result = loss.result;
       const bool is_pointless = result.is_seen && !has_own_memory_ && !loss.is_declared &&

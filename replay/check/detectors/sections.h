@@ -5,7 +5,7 @@
 
 namespace tofrom::check {
 
-class Sections : public Detector {
+class Sections final : public Detector {
  public:
   static constexpr Kind partial{"partly-present", "Only part of a section is present"};
   static constexpr Kind overlap{"overlapping-sections", "Two sections of one directive overlap"};
@@ -20,19 +20,19 @@ class Sections : public Detector {
 
   using Detector::Detector;
 
-  void on_reference(const Effect& effect, Mapped& entry) {
+  void on_reference(const Effect& effect, Mapped& entry) override {
     if (effect.kind == EffectKind::retain && in_.now().kind == EventKind::kernel &&
         (effect.host.bytes == 0 || effect.reason == Reason::partly_present_implicit)) {
       through_base_.push_back(&entry);
     }
   }
 
-  void on_launch() {
+  void on_launch() override {
     for (Mapped* entry : through_base_) look_for_pieces(*entry);
     through_base_.clear();
   }
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     if (effect.kind > EffectKind::skip_from_device || effect.host.bytes == 0) return;
     const char* way = effect.kind == EffectKind::skip_to_device ? "to the device" : "back";
     if (effect.reason == Reason::partly_present && entry != nullptr) {
@@ -47,7 +47,7 @@ class Sections : public Detector {
     }
   }
 
-  void on_other(const Effect& effect, Mapped* entry) {
+  void on_other(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::abort && effect.kind != EffectKind::undefined) return;
     const char* result =
         effect.kind == EffectKind::abort ? "the runtime stops" : "the behaviour is undefined";
@@ -74,7 +74,7 @@ class Sections : public Detector {
     through_base_.clear();
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (evidence.kind == EvidenceKind::oversized) report_oversized(evidence);
     if (evidence.kind != EvidenceKind::overrun || entry == nullptr || in_.has_other_rules) return;
     const bool is_after = evidence.count != 0;
@@ -90,12 +90,14 @@ class Sections : public Detector {
           .advise("map all the elements that the kernel uses");
       draft.note_elsewhere(entry->created, "{} was mapped here", in_.spelling(*entry));
       if (const std::string others = fellows_of(*entry); is_after && !others.empty())
-        draft.note(entry->created, "the access may be meant for {}, just before it on the device",
-                   others);
+        draft.say(
+            "the kernel goes past the mapped section of {} or {}, which share a block on the "
+            "device",
+            others, draft.name());
     }
   }
 
-  void after_call() {
+  void after_call() override {
     if (oversized_ != Range{}) [[unlikely]] {
       in_.ledger().for_each_in(std::exchange(oversized_, {}),
                                [](Mapped& entry) { entry.is_explained = true; });

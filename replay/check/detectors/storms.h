@@ -5,7 +5,7 @@
 
 namespace tofrom::check {
 
-class Storms : public Detector {
+class Storms final : public Detector {
  public:
   static constexpr WasteKind mapper{{"mapper-storm", "A mapper copies member by member"}, 0, true};
   static constexpr WasteKind descriptor{
@@ -22,7 +22,7 @@ class Storms : public Detector {
   using Detector::Detector;
 
   // A merged upload costs no operation of its own.
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (entry == nullptr || effect.kind == EffectKind::merge || effect.host.bytes > small_bytes ||
         effect.reason == Reason::lambda_capture || effect.reason == Reason::private_copy) {
       return;

@@ -9,7 +9,7 @@
 
 namespace tofrom::check {
 
-class Unset : public Detector {
+class Unset final : public Detector {
  public:
   static constexpr Kind read{"unset-read", "A kernel reads device memory that was never set"};
   static constexpr Kind copied{"unset-copy-back",
@@ -18,9 +18,9 @@ class Unset : public Detector {
 
   using Detector::Detector;
 
-  void on_create(Mapped& entry) { poisoned_.forget(entry.host); }
+  void on_create(Mapped& entry) override { poisoned_.forget(entry.host); }
 
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::from_device || entry == nullptr || !moves_data(effect)) return;
     if (!entry->uploaded && entry->role == Role::data && entry->exposure == Exposure::none &&
         !in_.ledger().last_use(*entry) && !in_.call.is_descriptor(effect.host)) {
@@ -30,7 +30,7 @@ class Unset : public Detector {
     }
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (in_.has_other_rules) return;
     if (evidence.kind == EvidenceKind::host_read && evidence.count != 0) {
       if (const Copy* copy = poisoned_.find(evidence.host))
@@ -55,7 +55,7 @@ class Unset : public Detector {
     }
   }
 
-  void after_call() {
+  void after_call() override {
     if (std::exchange(has_written_scalar_, false)) has_run_.insert(in_.now().site);
     if (downloads_.empty() && copies_.empty() && !is_at_fault_) [[likely]]
       return;
@@ -88,7 +88,7 @@ class Unset : public Detector {
     is_at_fault_ = false;
   }
 
-  void on_removal(Mapped& entry) {
+  void on_removal(Mapped& entry) override {
     if (!taints_.empty()) taints_.erase(&entry);
   }
 

@@ -5,7 +5,7 @@
 
 namespace tofrom::check {
 
-class Unused : public Detector {
+class Unused final : public Detector {
  public:
   static constexpr WasteKind copy{{"unused-copy", "Data is uploaded, and no kernel uses it"}, 1};
   static constexpr WasteKind allocation{
@@ -14,10 +14,10 @@ class Unused : public Detector {
 
   using Detector::Detector;
 
-  void on_create(Mapped& entry) { pending_[entry].resize(0); }
+  void on_create(Mapped& entry) override { pending_[entry].resize(0); }
 
   // A kernel names all that it uploads.
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (effect.kind == EffectKind::from_device || in_.now().kind == EventKind::kernel ||
         entry == nullptr || !moves_data(effect) || !may_go_unused(*entry) ||
         in_.call.is_descriptor(effect.host)) {
@@ -39,8 +39,8 @@ class Unused : public Detector {
     own->amount.add({1, range.bytes});
   }
 
-  void on_removal(Mapped& entry) { end(entry, in_.now()); }
-  void on_remaining(Mapped& entry) {
+  void on_removal(Mapped& entry) override { end(entry, in_.now()); }
+  void on_remaining(Mapped& entry) override {
     if (in_.ran_to_end) end(entry, {});
   }
 

@@ -7,7 +7,7 @@
 
 namespace tofrom::check {
 
-class Uploads : public Detector {
+class Uploads final : public Detector {
  public:
   static constexpr Kind skipped{
       "skipped-upload", "Data that the host has changed is present, and so is not uploaded"};
@@ -17,7 +17,7 @@ class Uploads : public Detector {
 
   using Detector::Detector;
 
-  void on_skip(const Effect& effect, Mapped* entry) {
+  void on_skip(const Effect& effect, Mapped* entry) override {
     if (in_.contents == Contents::none || effect.kind != EffectKind::skip_to_device ||
         entry == nullptr || effect.host.bytes == 0 || in_.evidence.empty()) {
       return;
@@ -28,7 +28,7 @@ class Uploads : public Detector {
   }
 
   // An upload puts right what no kernel was known to have read.
-  void on_copy(const Effect& effect, Mapped* entry) {
+  void on_copy(const Effect& effect, Mapped* entry) override {
     if (states_.empty() || !moves_data(effect)) return;
     const auto found = states_.find(entry);
     if (found == states_.end() || !overlaps(found->second.stale, effect.host)) return;
@@ -36,7 +36,7 @@ class Uploads : public Detector {
     states_.erase(found);
   }
 
-  void on_evidence(const Observation& evidence, Mapped* entry) {
+  void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (entry == nullptr || entry->role == Role::descriptor ||
         entry->exposure == Exposure::asked_for)
       return;
@@ -60,17 +60,17 @@ class Uploads : public Detector {
     }
   }
 
-  void after_call() {
+  void after_call() override {
     skips_.clear();
     if (in_.now().kind == EventKind::update && in_.call.event().items.empty())
       empty_update_ = in_.now();
   }
 
-  void on_removal(Mapped& entry) {
+  void on_removal(Mapped& entry) override {
     if (states_.empty()) return;
     if (auto state = states_.extract(&entry)) conclude(entry, state.mapped());
   }
-  void on_remaining(Mapped& entry) { on_removal(entry); }
+  void on_remaining(Mapped& entry) override { on_removal(entry); }
 
  private:
   struct Skip {
