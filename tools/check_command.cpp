@@ -1,4 +1,5 @@
 #include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
 
 #include <cstdlib>
 
@@ -26,6 +27,12 @@ struct CheckCommandOptions {
   bool json = false;
   bool notes = false;
 };
+
+bool is_elf(const std::string& path) {
+  std::string start(4, '\0');
+  File(path, O_RDONLY).read_at(0, start);
+  return start == "\177ELF";
+}
 
 check::Checked check_trace(const std::filesystem::path& path, const RuleChoice& rules) {
   TraceReader trace(path);
@@ -65,6 +72,8 @@ check::Checked check_program(const CheckCommandOptions& options, const RuleChoic
 int run_check(const CheckCommandOptions& options) {
   if (options.trace.empty() == options.program.empty())
     throw Error("check takes a trace, or a program after --");
+  if (std::filesystem::is_regular_file(options.trace) && is_elf(options.trace))
+    throw Error("{0} is a program; to run it, write: tofrom check -- {0}", options.trace);
   if (!options.output.empty() && options.program.empty())
     throw Error("--output keeps the recording of a program, which follows --");
   if (options.json && options.sarif == "-")
@@ -111,8 +120,9 @@ void add_check(CLI::App& app, Invocation& invocation) {
                   "A rule set or an INI file; by default the runtime that was recorded")
       ->type_name("RULES");
   command.add_option("--fail-on", options.fail_on, "The least that makes the exit status 1")
-      ->transform(CLI::IsMember({"error", "waste"}, CLI::ignore_case))
-      ->capture_default_str();
+      ->transform(CLI::IsMember({"error", "waste"}, CLI::ignore_case).description(""))
+      ->capture_default_str()
+      ->type_name("error|waste");
   command
       .add_option("--suppress", options.suppressions,
                   "Leave out the findings that this lists, as lines of ID [FILE[:LINE] [VARIABLE]]")

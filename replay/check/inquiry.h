@@ -123,6 +123,10 @@ class Inquiry {
 
   [[gnu::cold]] std::string variable(NameId name) const;
   [[gnu::cold]] std::string quoted(NameId name) const;
+  /// Whether they are known to name the same variable.
+  bool are_alike(NameId a, NameId b) const {
+    return !variable(a).empty() && variable(a) == variable(b);
+  }
   /// Whether the name is that of something reached through another variable: `s.p` or `rows[i]`.
   bool is_indirect(NameId name) const;
   /// As the directive at `at` writes it, with its section.

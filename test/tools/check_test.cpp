@@ -1,4 +1,6 @@
 // What `check` finds in real programs, and the forms in which it says so.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -92,7 +94,7 @@ std::vector<Faulty> labelled_cases() {
                      {program(binary), name, "fixed"},
                      {}});
       if (severity != "correct")
-        all.back().expected = {severity + ' ' + id + ' ' + std::to_string(i + 1)};
+        all.back().expected = {fmt::format("{} {} {}", severity, id, i + 1)};
     }
   }
   return all;
@@ -271,6 +273,7 @@ TEST_F(CheckCommand, ShowsNoUnrelatedFileAndNoControlCode) {
 TEST_F(CheckCommand, RefusesWhatItCannotRun) {
   expect_refusal({"check"}, "a trace, or a program");
   expect_refusal({"check", "--", "./absent"}, "absent");
+  expect_refusal({"check", TOFROM_COMMAND}, "is a program");
 }
 
 struct CheckProgram : ProgramTest {};
@@ -286,6 +289,15 @@ TEST_F(CheckProgram, ReduceKeepsAFindingThatNeedsTheContents) {
   EXPECT_LE(Json::parse(reduced.out).at("events"), 3);
   EXPECT_THAT(run_tofrom({"check", "small.txt"}).out, HasSubstr("[skipped-upload]"));
   expect_refusal({"reduce", "run", "--finding", "crash", "-o", "none.txt"}, "check finds no crash");
+}
+
+TEST_F(CheckProgram, WhatTheProgramDidCountsUnderOtherRules) {
+  for (const auto& [name, id] : {std::pair("swap_leaves_attachment", "[stale-attachment]"),
+                                 std::pair("delete_drops_result", "[dropped-result]")}) {
+    const Outcome outcome =
+        run_tofrom({"check", "--runtime", "gcc-12", "--", program(std::string("cases/") + name)});
+    EXPECT_THAT(outcome.out, HasSubstr(id));
+  }
 }
 
 struct ExplainCommand : CommandTest {

@@ -60,7 +60,7 @@ class Pointers final : public Detector {
   }
 
   void on_evidence(const Observation& evidence, Mapped* entry) override {
-    if (!has_evidence()) return;
+    if (in_.has_other_rules && !holds_under_other_rules(evidence, entry)) return;
     const Address slot = evidence.host.begin;
     const Address value{evidence.value};
     if (evidence.kind == EvidenceKind::kernel_touched_host) {
@@ -73,7 +73,7 @@ class Pointers final : public Detector {
       Mapped* target = in_.ledger().find(entry->device, {value, 0});
       // A scalar that was never set may hold anything.
       if (target != nullptr && target != entry &&
-          (!is_lone_pointer(*entry) || in_.variable(entry->name) == in_.variable(target->name)))
+          (!is_lone_pointer(*entry) || in_.are_alike(entry->name, target->name)))
         suspect_unattached(*entry, slot, *target);
     } else if (evidence.kind == EvidenceKind::pointer_moved && evidence.when == Moment::launch) {
       moved_.push_back({entry->link(), slot, value, in_.ledger().find(entry->device, {value, 0})});
@@ -122,6 +122,19 @@ class Pointers final : public Detector {
   };
 
   bool has_evidence() const { return in_.contents != Contents::none && !in_.has_other_rules; }
+
+  // What the host's pointers held, and which of them a kernel follows, are the program's own doing.
+  bool holds_under_other_rules(const Observation& seen, const Mapped* entry) {
+    const bool is_followed = seen.kind == EvidenceKind::kernel_touched_host && seen.value != 0;
+    const Address address = is_followed ? Address{seen.value} : seen.host.begin;
+    if (is_followed) entry = in_.ledger().find(seen.device, {address, 0});
+    if (entry == nullptr) return false;
+    const Slot* slot = slot_of(*entry, address);
+    const bool is_attached = slot != nullptr && slot->is_attached;
+    if (seen.kind == EvidenceKind::pointer_moved)
+      return is_attached && slot->value != Address{seen.value};
+    return !is_attached && (is_followed || seen.kind == EvidenceKind::pointer_unattached);
+  }
 
   static bool is_lone_pointer(const Mapped& entry) {
     return entry.host.bytes == pointer_bytes && !entry.is_member;
@@ -206,7 +219,7 @@ class Pointers final : public Detector {
     word_unattached(draft, holder->name, holder->created, name, slot - holder->base, target);
     if (known != nullptr) explain_loss(draft, *known, holder->uploaded);
     if (target != nullptr) {
-      if (name == NameId::none || in_.variable(name) != in_.variable(target->name))
+      if (!in_.are_alike(name, target->name))
         draft.note(target->created, "it points to {}, which is mapped here",
                    in_.quoted(target->name));
     } else {
@@ -226,8 +239,7 @@ class Pointers final : public Detector {
   [[gnu::cold]] void word_unattached(Draft& draft, NameId holder, const Stamp& created,
                                      NameId pointer, std::uint64_t offset = 0,
                                      const Mapped* target = nullptr) {
-    if (target != nullptr && pointer == NameId::none &&
-        in_.variable(holder) == in_.variable(target->name)) {
+    if (target != nullptr && pointer == NameId::none && in_.are_alike(holder, target->name)) {
       draft.say("the kernel is given a copy of the pointer {}, with its host address", draft.name())
           .advise("list its section on the kernel", "target map(alloc: {})", "parallel present({})",
                   in_.spelling(*target));

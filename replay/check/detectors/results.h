@@ -230,7 +230,7 @@ class Results final : public Detector {
     if (!draft) return draft;
     draft.say("{} is not copied back here: {}{}", draft.name(), explanation(skip.reason),
               skip.reason == Reason::still_referenced
-                  ? fmt::format(" (the count is now {})", counts_of(skip.counts))
+                  ? fmt::format(" (the count is now {})", skip.counts.total())
                   : "");
     return draft.note_holders(skip.holders)
         .advise(skip.is_exit_data && !loss.is_declared

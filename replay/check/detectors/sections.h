@@ -80,7 +80,7 @@ class Sections final : public Detector {
     const bool is_after = evidence.count != 0;
     Mapped* next = is_after ? in_.ledger().after(*entry) : in_.ledger().before(*entry);
     if (next != nullptr && are_pieces(*entry, *next)) {
-      report_pieces(in_.now(), entry->name, entry->created, *next);
+      report_pieces(in_.now(), entry->name, entry->created, *next, Severity::error);
       entry->is_explained = true;
     } else if (Draft draft = in_.blame(outside, in_.now(), *entry)) {
       draft
@@ -211,18 +211,25 @@ class Sections final : public Detector {
     for (Mapped* other : {in_.ledger().after(entry), in_.ledger().before(entry)}) {
       if (other == nullptr || other->named.event == in_.now().event || !are_pieces(entry, *other))
         continue;
-      in_.suspect(*other, [this, kernel = in_.now(), name = entry.name, created = entry.created](
-                              Mapped& unused) { report_pieces(kernel, name, created, unused); });
+      // A guard page would have shown a step into the next piece.
+      const bool is_likely = other->host.end() == entry.host.begin ||
+                             (entry.host.end() == other->host.begin &&
+                              (in_.contents != Contents::accesses || in_.has_other_rules));
+      in_.suspect(*other, [this, kernel = in_.now(), name = entry.name, created = entry.created,
+                           is_likely](Mapped& unused) {
+        report_pieces(kernel, name, created, unused, is_likely ? Severity::error : Severity::note);
+      });
     }
   }
 
   [[gnu::cold]] void report_pieces(const Stamp& kernel, NameId name, const Stamp& created,
-                                   Mapped& other) {
-    Draft draft = in_.blame(pieces, kernel, other, name);
+                                   Mapped& other, Severity severity) {
+    Draft draft = in_.blame(pieces, kernel, other, name, severity);
     if (!draft) return;
     draft
         .say(
-            "the kernel uses {} as one array, but it was mapped in pieces, which lie apart on the "
+            "the kernel has one address for {}, but that was mapped in pieces, which lie apart on "
+            "the "
             "device",
             draft.name())
         .note(other.created, "another piece was mapped here, which the kernel cannot reach")
