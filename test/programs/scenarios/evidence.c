@@ -36,6 +36,18 @@ static void stale_on_device(void) {
   saw("watchpoint", "kernel-read-stale", rates, 1, "kernel count=1");
 }
 
+// The last thread of a team changes what the host has changed too.
+static void stale_for_another_thread(void) {
+  int* cells = filled(1);
+#pragma omp target data map(to : cells[0 : N])
+  for (int round = 0; round < 2; round++) {
+    if (round == 1) cells[N - 1] = -1;
+#pragma omp target parallel for num_threads(2) schedule(static)
+    for (int i = 0; i < N; i++) cells[i] = cells[i] * 3 + 1;
+  }
+  saw("watchpoint", "kernel-read-stale", cells + N - 1, 1, "kernel count=1");
+}
+
 #pragma omp declare target
 int declared = 0x01010101;
 #pragma omp end declare target
@@ -87,6 +99,10 @@ static void unset(void) {
 #pragma omp target map(alloc : source[0 : N]) map(tofrom : scaled)
   scaled = 2.5 * source[7] + 1;
   saw("look", "poison-spread", (char*)&scaled + 4, 4, "kernel count=4");
+  float copy[N];
+#pragma omp target map(alloc : source[0 : N]) map(from : copy)
+  for (int i = 0; i < N; i++) copy[i] = 2 * source[i];
+  saw("guard", "poison-spread", copy, BYTES, "kernel count=1200");
 #pragma omp target map(from : half[0 : N])
   for (int i = 0; i < N / 2; i++) half[i] = i;
   saw("look", "unset-downloaded", half + N / 2, BYTES / 2, "after count=600 value=0x258");
@@ -210,6 +226,7 @@ int main(int argc, char** argv) {
 #endif
   stale_declared();
   stale_on_device();
+  stale_for_another_thread();
   dropped();
   needless_copies();
   unset();

@@ -79,6 +79,7 @@ void meet_runtime_once() {
     start_watcher();
     meet_devices();
     take_over_device_allocation();
+    take_over_thread_creation();
     pthread_atfork(&before_fork, &after_fork, [] {
       known_thread = 0;
       forget_pauses_of_other_threads(own_pauses);
@@ -237,7 +238,8 @@ class ContentsWatcher final : public Watcher {
     with_visit(&call, [](Visit& visit) {
       if (visit.table == nullptr) return;
       const WatchersLock hold;
-      after_kernel(visit);
+      report_kernel_accesses(visit);
+      check_guards(visit);
     });
   }
 
@@ -254,6 +256,7 @@ class ContentsWatcher final : public Watcher {
                                Trait::nowait | Trait::deferred) &&
                            visit.queue() == Queue::none;
       resume_watches({visit.round, visit.arms ? (is_task ? getpid() : own_thread()) : 0});
+      watch_kernel(visit, false);
       if (visit.is_counted_kernel) --cpu_kernels_in_progress;
       call.visit = nullptr;
       if (!is_region(visit) || visit.kind != EventKind::enter) return destroy(&visit);

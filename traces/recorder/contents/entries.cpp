@@ -14,9 +14,23 @@ namespace {
 // It is never destroyed, as calls go on while the process exits.
 constinit List<Extent>* declared_list = nullptr;
 
+// A block holds several variables, and poison that passes from one to another should show.
+void give_own_poison(Entry& entry) {
+  const uint32_t blocks = std::exchange(entry.poison, next_poison());
+  for (uint64_t at = entry.there.begin + -entry.there.begin % word_bytes;
+       at + word_bytes <= entry.there.end; at += word_bytes) {
+    if (word_at(bytes_at(at)) == blocks) std::memcpy(bytes_at(at), &entry.poison, word_bytes);
+  }
+}
+
 // libgomp merges the uploads to a new block, so they are told by the items.
 void add_gomp_entry(Visit& visit, const Named& item, const GompEntry& found) {
-  if (found.there == 0 || add_entry(visit.device, found.host, found.there) == nullptr) return;
+  Entry* entry = found.there != 0 ? add_entry(visit.device, found.host, found.there) : nullptr;
+  if (entry == nullptr) return;
+  const bool is_in_new_block = entry->block->there == visit.last_block;
+  if (is_in_new_block && entry->poison != 0 && !item.uploads && item.host.covers(found.host) &&
+      is_cpu(visit.device))
+    give_own_poison(*entry);
   visit.fresh.add(found.host);
   if (!item.uploads || !item.is_chosen || !visit.watches || visit.kind == EventKind::update) return;
   report(evidence(EvidenceKind::uploaded, Moment::after, visit.device, found.host,

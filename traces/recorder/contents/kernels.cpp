@@ -4,7 +4,6 @@
 #include "traces/recorder/contents/report.h"
 #include "traces/recorder/contents/sides.h"
 #include "traces/recorder/contents/visit.h"
-#include "traces/recorder/loader.h"
 #include "traces/recorder/runtime.h"
 
 namespace tofrom::recorder::contents {
@@ -117,42 +116,9 @@ void look_before_launch(Visit& visit, Entry& entry, Extent host) {
             there(states.host_newer));
   }
   if (states.unset.count == 0 || visit.taints.size() == most_taints) return;
-  if (entry.block != nullptr && entry.block->poison != 0)
-    visit.taints.add({entry.block->poison, entry.host.begin});
+  if (entry.poison != 0) visit.taints.add({entry.poison, entry.host.begin});
   suspect(visit, is_output(visit, entry) ? Suspicion::unset_output : Suspicion::unset,
           EvidenceKind::kernel_read_unset, states.unset.hull.begin, there(states.unset));
-}
-
-// The runtimes read their own memory while they start a kernel, and a stray word may point into it.
-bool is_runtimes_code(uint64_t code, bool counts_libraries) {
-  const char* path = module_holding(bytes_at(code)).path;
-  const char* slash = path != nullptr ? std::strrchr(path, '/') : nullptr;
-  const std::string_view file = slash != nullptr ? slash + 1 : "";
-  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::any_of(names,
-                               [&](std::string_view name) { return file.starts_with(name); });
-  };
-  return is_one_of({"libomp", "libgomp", "libtofrom", "libLLVM", "ld-"}) ||
-         (counts_libraries && is_one_of({"libc.", "libc-", "libstdc++", "libffi", "libgfortran"}));
-}
-
-/// False if it tells nothing.
-bool report_access(const Visit& visit, raw::Evidence seen, Access access) {
-  using Kind = Access::Kind;
-  const bool is_on_host = seen.kind == EvidenceKind::kernel_touched_host;
-  if (access.kind == Kind::none || (access.kind == Kind::store && !is_on_host) ||
-      is_runtimes_code(access.code, is_on_host)) {
-    return false;
-  }
-  // Only OpenACC's kernels have one thread, so that no other can have stored first.
-  const bool is_alone = has(row_of(visit.call->header.entry).traits, Trait::openacc);
-  const bool is_sure =
-      is_on_host || access.kind == Kind::load ||
-      (access.kind == Kind::load_then_store ? is_alone
-                                            : seen.kind == EvidenceKind::kernel_read_unset);
-  seen.count = is_sure ? 1 : 0;
-  report(seen);
-  return true;
 }
 
 void check_block(Visit& visit, Block& block) {
@@ -196,20 +162,7 @@ void before_kernel(Visit& visit) {
     visit.suspects.add(visit.suspects[0].last_byte());
 }
 
-void watch_kernel(Visit& visit, bool is_running) {
-  if (is_running)
-    return arm({visit.suspects.begin(), visit.suspects.size()}, visit.round, own_thread());
-  for (Suspect& each : visit.suspects) disarm(each);
-}
-
-void after_kernel(Visit& visit) {
-  watch_kernel(visit, false);
-  uint64_t reported_end = 0;
-  for (Suspect& each : visit.suspects) {
-    if (each.bytes.end != reported_end && report_access(visit, each.seen, each.access))
-      reported_end = each.bytes.end;
-  }
-
+void check_guards(Visit& visit) {
   for (const Extent host : visit.reach) {
     const Entry* entry = visit.table->entries.first_in(host);
     if (entry != nullptr && entry->block != nullptr) check_block(visit, *entry->block);

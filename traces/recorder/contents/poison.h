@@ -13,8 +13,10 @@ inline constexpr uint32_t poison_step = 0x1000;
 inline constexpr uint32_t poison_count = 64;
 inline constexpr size_t word_bytes = sizeof(uint32_t);
 
-constexpr uint32_t poison_numbered(uint32_t number) {
-  return first_poison + number % poison_count * poison_step;
+/// Needs the watcher's lock.
+inline uint32_t next_poison() {
+  static constinit uint32_t given = 0;
+  return first_poison + given++ % poison_count * poison_step;
 }
 
 constexpr bool is_poison(uint32_t word) {

@@ -34,6 +34,7 @@ Entry* add_entry(int device, Extent host, uint64_t there, bool is_declared) {
   entry->host = host;
   entry->there = room;
   entry->block = block;
+  entry->poison = block != nullptr ? block->poison : 0;
   table.entries_there.add(*entry);
   interest.add(host);
   const std::scoped_lock hold(entries_lock);

@@ -44,6 +44,8 @@ struct Entry {
   Link by_device;
   /// Null for a declared variable.
   Block* block = nullptr;
+  /// What it was filled with, or 0.
+  uint32_t poison = 0;
   /// Both sides as of their last transfer, and their pieces' hashes. Null until it is watched.
   std::byte* copies = nullptr;
 

@@ -13,8 +13,6 @@
 namespace tofrom::recorder::contents {
 namespace {
 
-constinit uint32_t blocks_poisoned = 0;
-
 bool maps_data(const Visit& visit) {
   return visit.kind == EventKind::enter || visit.kind == EventKind::kernel;
 }
@@ -31,7 +29,7 @@ bool takes_poison(const Visit& visit) {
 void poison_block(int device, Block& block) {
   const Extent there = block.there;
   if (!reserve_memory(there.bytes())) return;
-  block.poison = poison_numbered(blocks_poisoned++);
+  block.poison = next_poison();
   if (is_cpu(device)) {
     fill_with(block.poison, bytes_at(there.begin), there.bytes());
     block.has_guards = prepare_guards(there, block.poison);
@@ -79,10 +77,10 @@ void add_block(Visit& visit, Table& table, const raw::Operation& operation) {
   table.blocks.add(*block);
   if (!maps_data(visit) || &table != visit.table) return;
   // libomptarget's other blocks include those of an image that it is loading, under its own locks.
-  if (runtime.is_llvm && add_llvm_entry(visit, operation.host, there) == nullptr) return;
-  if (!takes_poison(visit)) return;
+  Entry* entry = runtime.is_llvm ? add_llvm_entry(visit, operation.host, there) : nullptr;
+  if ((runtime.is_llvm && entry == nullptr) || !takes_poison(visit)) return;
   poison_block(operation.device, *block);
-  if (!runtime.is_llvm) staging_poison = block->poison;
+  (entry != nullptr ? entry->poison : staging_poison) = block->poison;
 }
 
 // A GPU's driver frees from a thread of its own, where it may not be called.

@@ -119,8 +119,12 @@ void report_overwritten_pointers(const Visit& visit);
 
 // kernels.cpp
 void before_kernel(Visit& visit);
+void check_guards(Visit& visit);
+
+// kernel_accesses.cpp
+void take_over_thread_creation();
 void watch_kernel(Visit& visit, bool is_running);
-void after_kernel(Visit& visit);
+void report_kernel_accesses(Visit& visit);
 
 // transfers.cpp
 void before_operation(Visit& visit, const raw::Operation& operation);
