@@ -4,24 +4,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "devices/totals.h"
 #include "replay/check/watch.h"
+#include "replay/explain/subject.h"
 
 namespace tofrom::explain {
-
-/// A variable, or else a line.
-struct Subject {
-  /// From `VARIABLE`, `FILE:LINE` or `:LINE`.
-  static Subject parse(std::string_view text);
-
-  std::string variable;
-  /// The end of a path; empty for any.
-  std::string file;
-  std::uint32_t line = 0;
-};
 
 /// An entry's counts on both sides of an effect.
 struct CountChange {
