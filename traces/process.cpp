@@ -64,7 +64,9 @@ void parse(std::string_view text, Address& value) {
 }
 void parse(std::string_view text, bool& value) { value = parse_word<int>(answer_words, text) != 0; }
 void parse(std::string_view text, Truth& value) { value = parse_word<Truth>(truth_words, text); }
-void parse(std::string_view text, Contents& value) { value = parse_word<Contents>(contents_words, text); }
+void parse(std::string_view text, Contents& value) {
+  value = parse_word<Contents>(contents_words, text);
+}
 void parse(std::string_view text, Ending::How& value) {
   value = parse_word<Ending::How>(ending_words, text);
 }

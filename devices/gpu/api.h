@@ -33,7 +33,8 @@ namespace tofrom::devices::api {
 using Properties = hipDeviceProp_t;
 inline constexpr hipError_t out_of_memory = hipErrorOutOfMemory;
 inline hipError_t allocate_pinned(void** memory, std::size_t bytes) {
-  return hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped);
+  return hipHostMalloc(memory, bytes,
+                       hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
 }
 inline hipError_t free_pinned(void* memory) { return hipHostFree(memory); }
 

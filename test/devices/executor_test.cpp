@@ -90,7 +90,7 @@ void issue_random_commands(Worker& worker, unsigned seed) {
     std::array<Piece, 2> pieces;
     if (sizes[block] == 0) {
       command.kind = Kind::allocate;
-      command.bytes = sizes[block] = below(8) == 0 ? 70'000 : 64 << below(6);
+      command.bytes = sizes[block] = below(8) == 0 ? 70'000U : 64U << below(6);
     } else {
       constexpr std::array kinds{Kind::upload,   Kind::upload,   Kind::upload, Kind::download,
                                  Kind::download, Kind::download, Kind::launch, Kind::copy,

@@ -70,6 +70,10 @@ void write_file(const fs::path& path, const std::string& contents) {
 
 std::string program(const std::string& name) { return fs::path(TOFROM_PROGRAMS_DIR) / name; }
 
+fs::path unpacked_runtime(const std::string& name) {
+  return fs::path(TOFROM_SOURCE_DIR) / "build/runtimes" / name;
+}
+
 Words programs_in(const Words& folders) {
   Words names;
   for (const std::string& folder : folders) {
@@ -192,7 +196,7 @@ Json CommandTest::verify(const std::string& trace) {
   const Json& verified = replayed.at("verified");
   EXPECT_TRUE(verified.is_object() && verified.at("compared") > 0 && verified.at("mismatches") == 0)
       << verified << replayed.at("notes");
-  if (traces_on_device_ == 0) expect_right_bytes(trace);
+  if (fits_on_device_ && traces_on_device_ == 0) expect_right_bytes(trace);
   return replayed;
 }
 

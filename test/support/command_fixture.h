@@ -33,6 +33,8 @@ void write_file(const fs::path& path, const std::string& contents);
 
 /// The path of a built program, such as "llvm/refcounts".
 std::string program(const std::string& name);
+/// Where tools/unpack-runtimes puts a release, such as "llvm-19".
+fs::path unpacked_runtime(const std::string& name);
 /// The names of the programs whose sources are in these folders of test/programs.
 Words programs_in(const Words& folders);
 std::string test_name_of(const testing::TestParamInfo<std::string>& info);
@@ -69,6 +71,7 @@ class CommandTest : public testing::Test {
 
   fs::path folder_;
   std::optional<std::uint64_t> file_size_limit_;
+  bool fits_on_device_ = true;
 
  private:
   Words history_;

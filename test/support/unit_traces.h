@@ -78,9 +78,11 @@ struct TraceFiles {
     while (const std::optional<Process> process = reader.next_process()) {
       ProcessTrace& part = trace.processes.emplace_back(ProcessTrace{*process});
       while (const Record* record = reader.next_record()) {
-        Event& event = part.records.emplace_back(*record).event;
-        event.site = SiteId{symbols.intern(reader.symbols()[event.site])};
-        renumber(event.items, reader.symbols());
+        Record& own = part.records.emplace_back(*record);
+        own.event.site = SiteId{symbols.intern(reader.symbols()[own.event.site])};
+        renumber(own.event.items, reader.symbols());
+        for (Observation& seen : own.evidence)
+          seen.site = SiteId{symbols.intern(reader.symbols()[seen.site])};
       }
       part.ending = reader.ending();
     }

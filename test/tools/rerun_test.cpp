@@ -11,7 +11,6 @@ namespace tofrom::command_test {
 namespace {
 
 const fs::path own_folder = fs::path(TOFROM_RECORDER).parent_path();
-const fs::path unpacked_runtimes = fs::path(TOFROM_SOURCE_DIR) / "build/runtimes";
 
 MemoryTrace first_process(TraceReader& reader) {
   MemoryTrace trace{reader.next_process().value_or(Process{}), {}, {}};
@@ -182,6 +181,7 @@ TEST_F(Rerun, HangCostsOnlyItsOwnTrace) {
 }
 
 TEST_F(Rerun, TerabytesNeedNoMemory) {
+  fits_on_device_ = false;
   for (const std::string runtime : {"llvm", "gcc"}) {
     const Json totals = rerun_text("process runtime=" + runtime + R"(
     kernel
@@ -274,12 +274,12 @@ TEST_F(Rerun, OtherFamilyGetsItsOwnCompilersCalls) {
 }
 
 TEST_F(Rerun, UnpackedReleasesTakeTheCallsAndTheOldestThePrograms) {
-  if (!fs::exists(unpacked_runtimes) && std::getenv("CI") == nullptr) {
+  if (!fs::exists(unpacked_runtime("gcc-14")) && std::getenv("CI") == nullptr) {
     GTEST_SKIP() << "tools/unpack-runtimes has not been run";
   }
   for (const std::string runtime : {"llvm-14", "llvm-15", "llvm-16", "llvm-19", "gcc-14"}) {
     SCOPED_TRACE(runtime);
-    const fs::path folder = unpacked_runtimes / runtime;
+    const fs::path folder = unpacked_runtime(runtime);
     record_gcc({program(runtime == "gcc-14" ? "gcc/omp_declared" : "llvm/declare_target")});
     rerun("run", {"--library", folder, "--translate"});
     const Json replayed = verify("again");

@@ -14,10 +14,6 @@
 namespace tofrom::command_test {
 namespace {
 
-fs::path unpacked_runtime(const std::string& name) {
-  return fs::path(TOFROM_SOURCE_DIR) / "build/runtimes" / name;
-}
-
 /// Those that test/run unpacks, and gcc-16 if it is there.
 Words unpacked_releases(std::string_view family) {
   Words names{"llvm-14", "llvm-15", "llvm-16", "llvm-19", "gcc-14"};

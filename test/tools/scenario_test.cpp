@@ -290,10 +290,14 @@ TEST_F(Scenario, ReadsDirectivesAsPeopleWriteThem) {
            "loop\ndo j = 1, 2\na(i) = j\nenddo\nend do\n"
            "if (.true.) then\n!$acc update host(a(1:10))\nelse if (1 /= 2) then\n!$acc update "
            "host(a)\nend if\n!$acc end data\n",
-           "std::size_t n = 100; auto a = static_cast<double*>(aligned_alloc(64, 8 * n));\nacc enter data copyin(a[:n]) wait(devnum: 0: queues: 1)\n"
-           "acc parallel self(n > 0) num_gangs(2, 2) copy(n)\nacc update self(a[:10]) device_type(*) async",
-           "integer, parameter :: dp = selected_real_kind(15)\nreal(dp) :: a(0:99)\n!$omp target enter data map(to: a(lbound(a, 1):ubound(a, 1)))\n"
-           "!$omp target update from(a(:9)) depend(inout: omp_all_memory)\n!$omp target update from(a) device(omp_initial_device)",
+           "std::size_t n = 100; auto a = static_cast<double*>(aligned_alloc(64, 8 * n));\nacc "
+           "enter data copyin(a[:n]) wait(devnum: 0: queues: 1)\n"
+           "acc parallel self(n > 0) num_gangs(2, 2) copy(n)\nacc update self(a[:10]) "
+           "device_type(*) async",
+           "integer, parameter :: dp = selected_real_kind(15)\nreal(dp) :: a(0:99)\n!$omp target "
+           "enter data map(to: a(lbound(a, 1):ubound(a, 1)))\n"
+           "!$omp target update from(a(:9)) depend(inout: omp_all_memory)\n!$omp target update "
+           "from(a) device(omp_initial_device)",
            "double data[100]\nenter data copyin(data) async\nwait\ndata[0] = "
            "1\nacc_update_self(&data[5], 10 * sizeof(double))",
        }) {
@@ -357,18 +361,24 @@ TEST_F(Scenario, KernelsChangeOnlyTheIntegersThatTheyAssign) {
 }
 
 TEST_F(Scenario, ValuesThatMayHaveChangedAreUnknown) {
-  const std::string start = "double a[9]; int m = 4, *q = &m; struct { double* p; struct { int k; } in; } t = {a, {2}}, *u = &t;\n";
-  for (const char* change : {"target map(m) { m /= 2; }", "target map(m) { m <<= 1; }", "target map(q[0:1]) { *q = 1; }",
-                             "target map(t) { t.in.k++; }", "target map(u[0:1]) { u->in.k = 1; }",
-                             "target enter data map(to: m); m = 2; target update from(m)"}) {
+  const std::string start =
+      "double a[9]; int m = 4, *q = &m; struct { double* p; struct { int k; } in; } t = {a, {2}}, "
+      "*u = &t;\n";
+  for (const char* change :
+       {"target map(m) { m /= 2; }", "target map(m) { m <<= 1; }", "target map(q[0:1]) { *q = 1; }",
+        "target map(t) { t.in.k++; }", "target map(u[0:1]) { u->in.k = 1; }",
+        "target enter data map(to: m); m = 2; target update from(m)"}) {
     expect_error(start + change + "\ntarget map(t.p[0:m + t.in.k])", "3:18: expected an integer");
   }
-  EXPECT_EQ(moved_by(start + "target map(u[0:1]) { u->in.k = 1; }\ntarget enter data map(to: t.p[0:m])"), std::pair(16 + 32, 16));
+  EXPECT_EQ(
+      moved_by(start + "target map(u[0:1]) { u->in.k = 1; }\ntarget enter data map(to: t.p[0:m])"),
+      std::pair(16 + 32, 16));
   expect_error("char c = 300;\ntarget map(c)", "1:10: expected a value that fits 'c'");
 }
 
 TEST_F(Scenario, KernelsUseWhatTheirMacrosUse) {
-  const std::string start = "double a[10], b[100], x[1000];\n#define B(x) b[x]\n#define SET(x) x[0] = B(0)\n";
+  const std::string start =
+      "double a[10], b[100], x[1000];\n#define B(x) b[x]\n#define SET(x) x[0] = B(0)\n";
   EXPECT_EQ(moved_by(start + "target\nSET(a);"), std::pair(880, 880));
   expect_error(start + "target defaultmap(none) map(a)\nSET(a);", "4:1: expected a clause for 'b'");
   expect_error(start + "parallel default(none) copy(b)\nSET(a);", "4:1: expected a clause for 'a'");
@@ -380,27 +390,36 @@ TEST_F(Scenario, TheSpecificationHasNoCompilersDefects) {
   // The offset in the variable, and the size.
   const auto copies_back = [&](const std::string& text) {
     write_file(folder_ / "q", text);
-    const std::string events = run_tofrom({"replay", "q", "--runtime", "openmp-6.0", "--events"}).out;
+    const std::string events =
+        run_tofrom({"replay", "q", "--runtime", "openmp-6.0", "--events"}).out;
     const std::regex copy("  copy from device .*, (\\d+) B at 0x10000(...)");
     std::vector<Copy> found;
     for (std::sregex_iterator each(events.begin(), events.end(), copy), end; each != end; ++each)
       found.emplace_back(std::stoull((*each)[2], nullptr, 16), std::stoull((*each)[1]));
     return found;
   };
-  const std::string g = "struct { double n, g[4][6]; } s; int two = 2;\ntarget enter data map(to: s)\ntarget update from";
-  EXPECT_THAT(copies_back(g + "(s.g[1:2:2][1:2:3])"), ElementsAre(Copy(64, 8), Copy(88, 8), Copy(160, 8), Copy(184, 8)));
+  const std::string g =
+      "struct { double n, g[4][6]; } s; int two = 2;\ntarget enter data map(to: s)\ntarget update "
+      "from";
+  EXPECT_THAT(copies_back(g + "(s.g[1:2:2][1:2:3])"),
+              ElementsAre(Copy(64, 8), Copy(88, 8), Copy(160, 8), Copy(184, 8)));
   EXPECT_THAT(copies_back(g + "(s.g[2][1:2:two])"), ElementsAre(Copy(112, 8), Copy(128, 8)));
   EXPECT_THAT(copies_back(g + "(s.g[1:2][two:two])"), ElementsAre(Copy(72, 16), Copy(120, 16)));
-  EXPECT_THAT(copies_back("real(8) :: g(6, 4)\ntarget enter data map(to: g)\ntarget update from(g(2:3, 2:4:2))"),
-              ElementsAre(Copy(56, 16), Copy(152, 16)));
+  EXPECT_THAT(
+      copies_back(
+          "real(8) :: g(6, 4)\ntarget enter data map(to: g)\ntarget update from(g(2:3, 2:4:2))"),
+      ElementsAre(Copy(56, 16), Copy(152, 16)));
 
   const std::string s = "struct { int n; struct { int x, y; } in; } s, list[2];\n";
   const Json nested = replay_text(s + "target map(s.in.x, s.in.y)", {"--runtime", "openmp-6.0"});
   EXPECT_EQ(nested["totals"]["allocs"], 1);
   EXPECT_EQ(nested["totals"]["frees"], 1);
   const auto is_undefined = [&](const std::string& first, const std::string& second) {
-    write_file(folder_ / "q", fmt::format("{}target enter data map(to: {})\ntarget enter data map(to: {})", s, first, second));
-    return run_tofrom({"replay", "q", "--runtime", "openmp-6.0", "--events"}).out.find("undefined") != std::string::npos;
+    write_file(folder_ / "q",
+               fmt::format("{}target enter data map(to: {})\ntarget enter data map(to: {})", s,
+                           first, second));
+    return run_tofrom({"replay", "q", "--runtime", "openmp-6.0", "--events"})
+               .out.find("undefined") != std::string::npos;
   };
   EXPECT_TRUE(is_undefined("s.n", "s.in.y"));
   EXPECT_FALSE(is_undefined("s.n, s.in", "s.in.y"));
@@ -512,7 +531,7 @@ TEST_P(Departures, AreWhatTheRealRuntimesDo) {
     const auto runtime =
         std::find_first_of(family.begin(), family.end(), named.begin(), named.end());
     if (runtime == family.end()) continue;
-    const fs::path unpacked = fs::path(TOFROM_SOURCE_DIR) / "build/runtimes" / *runtime;
+    const fs::path unpacked = unpacked_runtime(*runtime);
     const bool is_installed = runtime == family.begin();
     if (!is_installed && !fs::exists(unpacked) && std::getenv("CI") == nullptr)
       GTEST_SKIP() << *runtime << " is not unpacked";

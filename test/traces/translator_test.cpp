@@ -1,4 +1,5 @@
-// The lists follow recordings of Clang 14, Clang 22, Flang 22, GCC 12 and GCC 14, with shorter addresses.
+// The lists follow recordings of Clang 14, Clang 22, Flang 22, GCC 12 and GCC 14, with shorter
+// addresses.
 #include "traces/lowering/translator.h"
 
 #include "test/support/unit_random_trace.h"
@@ -241,15 +242,19 @@ update at=a.c:8
 
 TEST_F(Translation, Gcc14ListsAMemberPointerAndLeavesOtherVariablesAlone) {
   const auto around = [](const char* on_entry, const char* in_kernel, const char* on_exit) {
-    const std::string target = " item s.p 0x5000 80 {}\n item s.p 0x5000 8 attach base=0x1028 pointer=0x5000\n";
+    const std::string target =
+        " item s.p 0x5000 80 {}\n item s.p 0x5000 8 attach base=0x1028 pointer=0x5000\n";
     const auto with = [&](const char* type) { return fmt::format(fmt::runtime(target), type); };
-    return fmt::format("enter at=a.c:1\n{}{}kernel at=a.c:2\n item d 0x2000 8 to private argument\n{}{}exit at=a.c:3\n{}{}",
-                       on_entry, with("to"), in_kernel, with("tofrom"), on_exit, with("from"));
+    return fmt::format(
+        "enter at=a.c:1\n{}{}kernel at=a.c:2\n item d 0x2000 8 to private argument\n{}{}exit "
+        "at=a.c:3\n{}{}",
+        on_entry, with("to"), in_kernel, with("tofrom"), on_exit, with("from"));
   };
   const std::string by_12 = around("", " item s 0x1000 48 tofrom implicit\n", "");
   const char* in_kernel = " item s 0x1028 8 base=0x1000\n item s.p 0x1028 8 member-of=1\n";
   expect(gcc_14,
-         around(" item a.c:1#1 0x1028 0 base=0x1000\n item a.c:1#2 0x1028 0 member-of=0\n", in_kernel, " item a.c:3#1 0x1028 0\n"),
+         around(" item a.c:1#1 0x1028 0 base=0x1000\n item a.c:1#2 0x1028 0 member-of=0\n",
+                in_kernel, " item a.c:3#1 0x1028 0\n"),
          gcc_12, by_12);
   // Only the kernel's call tells where the structure starts.
   expect(gcc_12, by_12, gcc_16, around(" item s.p 0x1028 0\n", in_kernel, " item s.p 0x1028 0\n"));
@@ -262,7 +267,8 @@ enter at=a.f90:1
   item s%p 0x1028 64 to member-of=0
   item s%p 0x5000 80 to
   item s%p 0x5000 8 pointer always base=0x1028 pointer=0x5000
-)", gcc_14, R"(
+)",
+                   gcc_14, R"(
 enter at=a.f90:1
   item s 0x1028 64 base=0x1000
   item s%p 0x1028 64 to descriptor member-of=0
@@ -284,7 +290,8 @@ exit at=a.cpp:2
   item s.a 0x1000 4 from
   item s.e 0x1008 8
   item s.e 0x9000 1 from
-)", clang_22, R"(
+)",
+                   clang_22, R"(
 enter at=a.cpp:1
   item s 0x1000 16
   item s.a 0x1000 4 to member-of=0
@@ -297,7 +304,9 @@ exit at=a.cpp:2
 }
 
 TEST_F(Translation, SpecificationSpansAllOfANestedMember) {
-  const std::string members = " item s.n.k 0x1008 4 to base=0x1000 member-of=0\n item s.n.e 0x1030 4 to base=0x1000 member-of=0\n";
+  const std::string members =
+      " item s.n.k 0x1008 4 to base=0x1000 member-of=0\n item s.n.e 0x1030 4 to base=0x1000 "
+      "member-of=0\n";
   const std::string by_clang = "enter at=a.c:1\n item s 0x1008 4 base=0x1000\n" + members;
   expect(clang_22, by_clang, openmp, "enter at=a.c:1\n item s 0x1008 44 base=0x1000\n" + members);
   expect(clang_22, by_clang, clang_14, by_clang);
@@ -319,7 +328,7 @@ TEST_F(Translation, AnyWellFormedRecordStaysSo) {
         }
       }
     }
-    }
+  }
 }
 
 // A text trace can put any notes before any item.
@@ -332,7 +341,8 @@ TEST_F(Translation, AnyNotesMakeAWellFormedRecord) {
       translator.begin_process(part.process, to, to);
       for (Record& record : part.records) {
         for (Item& item : record.event.items)
-          item.native_bits = (number(item.begin) + item.bytes) * 0x9e37'79b9'7f4a'7c15 >> 47 & ~(item.bytes % 2 * 7);
+          item.native_bits = (number(item.begin) + item.bytes) * 0x9e37'79b9'7f4a'7c15 >> 47 &
+                             ~(item.bytes % 2 * 7);
         ASSERT_STREQ(malformation(translator.translate(record)), nullptr);
       }
     }

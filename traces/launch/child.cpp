@@ -18,7 +18,8 @@ constexpr int watched_signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
 }  // namespace
 
 // Not posix_spawnp, which will not run a script that has no #! line, as a shell does.
-Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& settings, bool sends_output_to_stderr) {
+Child::Child(const std::vector<std::string>& command, const std::vector<std::string>& settings,
+             bool sends_output_to_stderr) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));

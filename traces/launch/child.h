@@ -31,7 +31,7 @@ class Child {
  public:
   /// `settings` are NAME=value strings that replace or add to our environment.
   Child(const std::vector<std::string>& command, const std::vector<std::string>& settings,
- bool sends_output_to_stderr = false);
+        bool sends_output_to_stderr = false);
   Child(const Child&) = delete;
   ~Child();
 

@@ -180,7 +180,8 @@ std::vector<std::string> recorder_settings(const RecordRequest& request, const f
   const std::string preloaded = has_space ? recorder.filename() : recorder;
   // An allocator that the user preloads would otherwise get each `free` first.
   const char* users = request.contents ? std::getenv("LD_PRELOAD") : nullptr;
-  settings.push_back(users != nullptr ? fmt::format("LD_PRELOAD={}:{}", preloaded, users) : appended("LD_PRELOAD", preloaded));
+  settings.push_back(users != nullptr ? fmt::format("LD_PRELOAD={}:{}", preloaded, users)
+                                      : appended("LD_PRELOAD", preloaded));
   return settings;
 }
 

@@ -10,6 +10,8 @@ Call::Call(EntryPoint entry, const void* caller)
     : active_(caller != nullptr && is_recording() && working_call() == nullptr) {
   if (!active_) return;
   current_call = this;
+  // What the recorder does from here on must not pass for the program's own work.
+  header.time_ns = clock_ns();
   header.entry = entry;
   header.caller = address_of(caller);
   if (watcher != nullptr) watcher->call_opens(*this);

@@ -41,7 +41,6 @@ class Call {
   void begin(std::int32_t device, LogItems log_items) {
     turn_device_ = device;
     go_on();
-    header.time_ns = clock_ns();
     {
       Appender log;
       log.add(raw::Kind::begin, header);

@@ -2,6 +2,7 @@
 // pointers are restored, the events that order transfers, and the codes of refusals.
 #include <fcntl.h>
 #include <sys/uio.h>
+#include <utility>
 
 #include <cstring>
 #include <set>

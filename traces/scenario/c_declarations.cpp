@@ -50,7 +50,8 @@ void Parser::definition() {
     words.insert(word.text);
     if (const auto inner = macro_words_.find(word.text); inner != macro_words_.end())
       words.insert(inner->second.begin(), inner->second.end());
-    if (words.size() > nesting_limit) fail(word.at, "a macro, with those in it, can have at most 100 names");
+    if (words.size() > nesting_limit)
+      fail(word.at, "a macro, with those in it, can have at most 100 names");
   }
   while (ahead != 0) words.erase(tokens_.peek(--ahead).text);
   macro_words_[name.text] = std::move(words);
@@ -202,7 +203,8 @@ void Parser::deduced_declaration() {
   const Token& name = tokens_.word("a name");
   tokens_.expect("=");
   Expression value = expression();
-  const Type* type = value.type->kind == Type::Kind::array ? pointer_to(value.type->element) : value.type;
+  const Type* type =
+      value.type->kind == Type::Kind::array ? pointer_to(value.type->element) : value.type;
   if (type == integer_) type = scalar(Type::Kind::integer, 4);
   Variable& variable = declare(name, type);
   const std::optional<std::int64_t> initial = fold(value, loops_ == 0);

@@ -16,7 +16,7 @@ class Calls {
   bool has_open_region() const { return !regions_.empty(); }
 
  private:
-struct Region {
+  struct Region {
     /// Null if its `if` clause was false.
     const Directive* directive = nullptr;
     Event start{};
@@ -26,7 +26,7 @@ struct Region {
     std::vector<const Variable*> moved{};
   };
 
-    MapperUses fill_openmp(const Directive& directive, Record& record);
+  MapperUses fill_openmp(const Directive& directive, Record& record);
   void fill_openacc(const Directive& directive, Event& event);
   void start_region(const Directive& directive, const Event& start, MapperUses mappers);
 

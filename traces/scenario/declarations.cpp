@@ -1,13 +1,10 @@
 // The types and variables that either language declares.
 #include <absl/strings/ascii.h>
 
-
-
 #include "traces/scenario/parser.h"
 #include "traces/words.h"
 
 namespace tofrom::scenario {
-
 
 std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(to_absl(text)); }
 

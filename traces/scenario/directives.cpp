@@ -67,9 +67,13 @@ void Parser::forget_stale_values(const Directive& directive) {
     Variable& variable = *item.object.variable;
     const bool is_plain = std::ranges::all_of(item.object.selectors, &Selector::field);
     if (!is_plain || item.role != ListItem::Role::map) continue;
-    if (has(item.type, MapType::to) || has(item.flags, AccFlag::to)) variable.is_ahead_of_device = false;
-    if (!variable.is_ahead_of_device || !(has(item.type, MapType::from) || has(item.flags, AccFlag::from))) continue;
-    if (item.object.type->innermost().kind == Type::Kind::integer) add(Instruction::Kind::forget, {item.object});
+    if (has(item.type, MapType::to) || has(item.flags, AccFlag::to))
+      variable.is_ahead_of_device = false;
+    if (!variable.is_ahead_of_device ||
+        !(has(item.type, MapType::from) || has(item.flags, AccFlag::from)))
+      continue;
+    if (item.object.type->innermost().kind == Type::Kind::integer)
+      add(Instruction::Kind::forget, {item.object});
     for (const Field& field : item.object.type->fields) {
       if (field.type->innermost().kind != Type::Kind::integer) continue;
       Expression member = item.object;
@@ -158,7 +162,8 @@ void Parser::list(std::vector<ListItem>& items, const ListItem& like,
 }
 
 void Parser::reduction_operator() {
-  if (tokens_.peek().is_one_of("task default inscan") && tokens_.at(",", 1)) tokens_.seek(tokens_.mark() + 2);
+  if (tokens_.peek().is_one_of("task default inscan") && tokens_.at(",", 1))
+    tokens_.seek(tokens_.mark() + 2);
   if (!tokens_.peek().is_one_of("+ - * & | ^ && || min max iand ior ieor"))
     tokens_.expected("an operator such as + or max");
   tokens_.next();

@@ -53,7 +53,10 @@ void Parser::add_openmp_defaults(Kernel& parsed, Variable& variable) {
   const bool is_pointer = type.kind == Type::Kind::pointer;
   std::size_t category = type.kind == Type::Kind::descriptor ? 3 : 2;
   if (type.is_scalar() || is_pointer) category = is_pointer ? 1 : 0;
-  if (parsed.defaults.are_refused[category] && variable.residence == Variable::Residence::host && !names_variable(parsed.directive, variable, [](const ListItem&) { return true; }) && !parsed.is_counter(variable)) refuse(variable, at);
+  if (parsed.defaults.are_refused[category] && variable.residence == Variable::Residence::host &&
+      !names_variable(parsed.directive, variable, [](const ListItem&) { return true; }) &&
+      !parsed.is_counter(variable))
+    refuse(variable, at);
   ListItem like{.type = tofrom};
   if (category < 2 && variable.residence == Variable::Residence::host) {
     like = {.role = is_pointer ? ListItem::Role::pointee : ListItem::Role::firstprivate};

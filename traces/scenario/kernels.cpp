@@ -50,7 +50,8 @@ void Parser::kernel(Kernel& parsed, std::string_view name) {
   run(directive);
   for (const Instruction& write : parsed.written) {
     Variable& variable = *write.operands[0].variable;
-    if (write.kind == Instruction::Kind::forget && (!variable.is_mapped || variable.is_fixed)) continue;
+    if (write.kind == Instruction::Kind::forget && (!variable.is_mapped || variable.is_fixed))
+      continue;
     variable.initial.reset();
     add(write.kind, write.operands);
   }
@@ -203,7 +204,8 @@ void Parser::note_uses(Kernel& parsed, std::size_t mark) {
     if (const auto macro = macro_words_.find(token.text); macro != macro_words_.end()) {
       for (const std::string& word : macro->second) {
         Variable* hidden = find_variable({Token::Kind::word, word, token.at});
-        if (hidden != nullptr && !hidden->is_constant && std::ranges::count(parsed.locals, word) == 0)
+        if (hidden != nullptr && !hidden->is_constant &&
+            std::ranges::count(parsed.locals, word) == 0)
           add_once(parsed.directive.captured, hidden);
       }
     }
@@ -229,7 +231,8 @@ void Parser::note_write(Kernel& parsed, Variable& variable) {
   bool is_followed = is_starred;
   bool is_exact = !is_starred;
   while (true) {
-    const bool is_indirect = type->kind == Type::Kind::pointer || type->kind == Type::Kind::descriptor;
+    const bool is_indirect =
+        type->kind == Type::Kind::pointer || type->kind == Type::Kind::descriptor;
     if (is_indirect && (type->kind == Type::Kind::descriptor || tokens_.peek().is_one_of("[ ->"))) {
       is_followed |= std::exchange(is_exact, false);
       if (type->kind == Type::Kind::pointer && tokens_.at("[")) tokens_.skip_brackets();
@@ -237,7 +240,8 @@ void Parser::note_write(Kernel& parsed, Variable& variable) {
     }
     for (; tokens_.peek().is_one_of("( ["); is_exact = false) {
       tokens_.skip_brackets();
-      type = variable.is_fortran || type->kind != Type::Kind::array ? &type->innermost() : type->element;
+      type = variable.is_fortran || type->kind != Type::Kind::array ? &type->innermost()
+                                                                    : type->element;
     }
     const auto field = std::ranges::find_if(type->fields, [&](const Field& each) {
       return tokens_.peek().is_one_of(". % ->") && tokens_.at(each.name, 1);
@@ -247,11 +251,16 @@ void Parser::note_write(Kernel& parsed, Variable& variable) {
     type = field->type;
     tokens_.seek(tokens_.mark() + 2);
   }
-  is_written |= tokens_.peek().is_one_of("= += -= *= ++ --") || (!variable.is_fortran && tokens_.at("/=")) ||
+  is_written |= tokens_.peek().is_one_of("= += -= *= ++ --") ||
+                (!variable.is_fortran && tokens_.at("/=")) ||
                 (tokens_.peek().is_one_of("% & | ^ << >>") && tokens_.at("=", 1));
   tokens_.seek(start);
-  if (!is_written || (type->innermost().kind != Type::Kind::integer && type->innermost().fields.empty())) return;
-  parsed.written.push_back({is_followed ? Instruction::Kind::forget_target : Instruction::Kind::forget, {std::move(target)}});
+  if (!is_written ||
+      (type->innermost().kind != Type::Kind::integer && type->innermost().fields.empty()))
+    return;
+  parsed.written.push_back(
+      {is_followed ? Instruction::Kind::forget_target : Instruction::Kind::forget,
+       {std::move(target)}});
 }
 
 }  // namespace tofrom::scenario

@@ -5,7 +5,6 @@
 
 #include "traces/error.h"
 
-
 namespace tofrom::scenario {
 
 Value Machine::load(Address address) const {
@@ -37,7 +36,8 @@ void Machine::forget_integers_at(const Expression& pointer) {
     const Type* type = &pointer.type->element->innermost();
     std::uint64_t offset = (each->first - target) % std::max<std::uint64_t>(type->bytes, 1);
     while (!type->fields.empty()) {
-      const Field& field = *std::prev(std::ranges::upper_bound(type->fields, offset, {}, &Field::offset));
+      const Field& field =
+          *std::prev(std::ranges::upper_bound(type->fields, offset, {}, &Field::offset));
       type = &field.type->innermost();
       offset = (offset - field.offset) % type->bytes;
     }
@@ -53,8 +53,10 @@ void Machine::assign(const Expression& target, const Expression& value) {
   if (place.dimensions.empty() && place.type->has_value()) {
     // Signed and unsigned types are not told apart.
     const std::int64_t values = std::int64_t{1} << std::min<std::uint64_t>(8 * place.bytes, 62);
-    if (place.bytes < sizeof(std::int64_t) && scalar && (*scalar >= values || *scalar < -values / 2))
-      fail(value.at, fmt::format("expected a value that fits '{}'; found {}", target.text, *scalar));
+    if (place.bytes < sizeof(std::int64_t) && scalar &&
+        (*scalar >= values || *scalar < -values / 2))
+      fail(value.at,
+           fmt::format("expected a value that fits '{}'; found {}", target.text, *scalar));
     return store(place.begin, scalar, target.at);
   }
   std::vector<std::pair<Address, std::int64_t>> parts;

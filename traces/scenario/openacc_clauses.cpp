@@ -216,13 +216,15 @@ void Parser::openacc_clauses(Kernel& parsed, std::string_view construct, Loop& l
     } else if (take("default (", "compute data")) {
       parsed.defaults.are_present = tokens_.take("present");
       parsed.defaults.are_refused[0] = !parsed.defaults.are_present;
-      if (!parsed.defaults.are_present && !tokens_.take("none")) tokens_.expected("present or none");
+      if (!parsed.defaults.are_present && !tokens_.take("none"))
+        tokens_.expected("present or none");
       tokens_.expect(")");
     } else if (take("self (", "compute")) {
       directive.condition = binary(Operator::equal, expression(), constant(0, at));
       tokens_.expect(")");
     } else if (tokens_.take("device_type (") || tokens_.take("dtype (")) {
-      if (!tokens_.peek().is_one_of("* nvidia default")) tokens_.expected("nvidia, as the devices are, or *");
+      if (!tokens_.peek().is_one_of("* nvidia default"))
+        tokens_.expected("nvidia, as the devices are, or *");
       tokens_.next();
       tokens_.expect(")");
     } else if (take("num_gangs (", "compute")) {

@@ -105,7 +105,8 @@ void Parser::openmp_directive(Position at, bool is_pragma) {
                     at);
   directive.is_region = is_region;
   Kernel parsed{directive};
-  while (verb.empty() && tokens_.peek().is_one_of("teams distribute parallel for do simd loop workdistribute")) {
+  while (verb.empty() &&
+         tokens_.peek().is_one_of("teams distribute parallel for do simd loop workdistribute")) {
     if (tokens_.at("teams")) directive.gangs = constant(0, at);
     parsed.is_loop |= !tokens_.next().is_one_of("teams parallel");
   }
@@ -187,7 +188,7 @@ void Parser::openmp_clauses(Directive& directive, Defaults& defaults) {
     } else if (is_kernel && tokens_.at("(", 1) &&
                tokens_.peek().is_one_of("collapse schedule dist_schedule num_threads shared "
                                         "default simdlen safelen order bind proc_bind aligned "
-"nontemporal allocate uses_allocators")) {
+                                        "nontemporal allocate uses_allocators")) {
       tokens_.next();
       tokens_.skip_brackets();
     } else if (directive.is_region) {
@@ -261,7 +262,7 @@ void Parser::defaultmap_clause(Defaults& defaults) {
   } else {
     tokens_.expected("to, from, tofrom, alloc, firstprivate, present, default or none");
   }
-    const bool refuses = tokens_.next().is("none");
+  const bool refuses = tokens_.next().is("none");
   constexpr auto categories =
       std::to_array<std::string_view>({"scalar", "pointer", "aggregate", "allocatable", "all"});
   std::size_t category = categories.size() - 1;

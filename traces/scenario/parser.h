@@ -72,7 +72,9 @@ class Parser {
     /// The counters of Fortran's loops, which Flang passes though they are private.
     std::vector<const Variable*> counters{};
 
-    bool is_counter(const Variable& variable) const { return std::ranges::count(counters, &variable) != 0; }
+    bool is_counter(const Variable& variable) const {
+      return std::ranges::count(counters, &variable) != 0;
+    }
   };
 
   // statements.cpp
@@ -114,7 +116,7 @@ class Parser {
   Variable* find_variable(const Token& name);
 
   // c_declarations.cpp
-bool at_c_type(std::size_t ahead = 0);
+  bool at_c_type(std::size_t ahead = 0);
   const Type* c_type();
   const Type* c_structure();
   const Type* c_declarator(const Type* type, const Token*& name);
@@ -144,9 +146,9 @@ bool at_c_type(std::size_t ahead = 0);
   Expression constant(std::int64_t value, Position at);
   Expression binary(Operator operation, Expression left, Expression right);
   Expression in_parentheses();
-  
+
   // designators.cpp
-Expression designator();
+  Expression designator();
   Expression whole(Variable& variable, Position at);
   void select_member(Expression& object, const Field& field);
   void select(Expression& object, Selector selector);

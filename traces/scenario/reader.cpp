@@ -31,8 +31,8 @@ class Runner final : public Source {
     if (std::exchange(has_started_, true)) return std::nullopt;
     if (!program_.registers) {
       calls_.add_image(entry_point_named(program_.uses_openacc ? "GOMP_offload_register_ver"
-                                                        : "__tgt_register_lib"),
-                {});
+                                                               : "__tgt_register_lib"),
+                       {});
     }
     Process process;
     // Only libgomp has both models, and no released runtime has all of OpenACC's flags.

@@ -61,7 +61,8 @@ Queue queue_of(Machine& machine, Call call) {
 
 Value allocate_host(Machine& machine, Call call) {
   std::uint64_t bytes = 1;
-  for (const Expression& factor : std::span(call.operands).subspan(call.text == "aligned_alloc" ? 1 : 0))
+  for (const Expression& factor :
+       std::span(call.operands).subspan(call.text == "aligned_alloc" ? 1 : 0))
     bytes = bytes_of_all(machine.require_size(factor), bytes, call.at);
   return as_value(machine.heap.allocate(bytes, call.at));
 }
@@ -261,7 +262,7 @@ constexpr auto routines = std::to_array<Routine>({
        return as_value(item_at(machine, call.operands[0]).begin);
      }},
     {"assert abs fabs sqrt exp log sin cos pow real dble sum any all omp_get_wtime acc_async_test "
-"acc_async_test_all",
+     "acc_async_test_all",
      {0, 2},
      false,
      unknown_result},

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-
 #include "traces/error.h"
 #include "traces/words.h"
 

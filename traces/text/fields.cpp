@@ -232,7 +232,7 @@ Operation parse_operation(Lines& lines, std::int32_t device) {
 
 Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device) {
   Observation evidence{parse_word<EvidenceKind>(evidence_words, lines.word("a kind of evidence")),
-                    Moment::before, device};
+                       Moment::before, device};
   evidence.host.begin = Address{parse_number<std::uint64_t>(lines.word("an address"))};
   evidence.host.bytes = parse_number<std::uint64_t>(lines.word("a size in bytes"));
   Symbol site;
@@ -251,9 +251,10 @@ Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device) 
 }
 
 Process parse_process(Lines& lines) {
-  return parse_attributes<Process>(lines,
-                                   "runtime, library, program, host, pid, rank, started, truth, "
-                                   "truth-asked, contents, host-fallback, scenario, forked-from, env.NAME");
+  return parse_attributes<Process>(
+      lines,
+      "runtime, library, program, host, pid, rank, started, truth, "
+      "truth-asked, contents, host-fallback, scenario, forked-from, env.NAME");
 }
 
 Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }

@@ -76,7 +76,7 @@ int main(void) {
 #pragma omp target data map(to : s.next->q[0 : n], s.next->k, s.next[0 : 1], s.a, *ps) if (n > 1)
   {
   }
-#pragma omp target data map(ps -> n.k, ps->n.z) device(2)
+#pragma omp target data map(ps->n.k, ps->n.z) device(2)
   {
   }
 #pragma omp target data map(a, p[0 : n], linked[2 : 3], declared) use_device_ptr(p, q) \

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sys/mman.h>
+#include <utility>
 
 #include <cstdlib>
 #include <mutex>

@@ -1,6 +1,7 @@
 #include "traces/recorder/contents/host_accesses.h"
 
 #include <mutex>
+#include <utility>
 
 #include "traces/recorder/contents/digest.h"
 #include "traces/recorder/contents/frames.h"
