@@ -10,19 +10,10 @@
 
 #include "engine/effect.h"
 #include "engine/event.h"
+#include "engine/mapping.h"
 #include "engine/rules.h"
 
 namespace tofrom {
-
-/// A row of the table dump.
-struct Mapping {
-  std::int32_t device = 0;
-  Range host;
-  DeviceAddress device_address;
-  Counts counts;
-  NameId name{};
-  std::size_t attached_pointers = 0;
-};
 
 enum class Order : std::uint8_t { any, by_address };
 

@@ -32,12 +32,12 @@ void copy_trace(TraceReader& reader, Sink& writer) {
   writer.finish(reader.was_cut());
 }
 
+}  // namespace
+
 std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols) {
   if (format == TraceFormat::text) return std::make_unique<text::Writer>(std::move(file), symbols);
   return std::make_unique<container::Writer>(std::move(file), symbols);
 }
-
-}  // namespace
 
 void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> write) {
   if (output == "-") return write(File::standard_output());

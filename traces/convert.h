@@ -3,6 +3,7 @@
 #include <absl/functional/function_ref.h>
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -12,7 +13,8 @@
 
 namespace tofrom {
 
-enum class TraceFormat : unsigned char { text, binary };
+/// `symbols` may grow between records.
+std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols);
 
 /// Has `write` fill a file that replaces `output` only once it is complete. `-` is standard output.
 void write_whole_file(const std::filesystem::path& output, absl::FunctionRef<void(File)> write);

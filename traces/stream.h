@@ -9,6 +9,8 @@
 
 namespace tofrom {
 
+enum class TraceFormat : unsigned char { text, binary };
+
 /// Yields processes one after another, each with its records in order.
 class Source {
  public:
