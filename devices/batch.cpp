@@ -8,7 +8,7 @@ namespace tofrom::devices {
 
 bool Batch::has_room(std::uint64_t bytes) const {
   return used_bytes_ + wide_bytes + bytes <= data_bytes &&
-         added_tasks_ + bytes / task_bytes < most_tasks;
+         added_tasks_ + bytes / largest_task_bytes < most_tasks;
 }
 
 void Batch::aim_at(Streams::Stream& stream, bool is_followed) {
@@ -32,7 +32,7 @@ Byte* Batch::stage(const Byte* other, std::uint64_t bytes) {
 
 void Batch::upload(Byte* to, const Byte* from, std::uint64_t bytes) {
   Byte* staged = stage(to, bytes);
-  std::memcpy(staged, from, bytes);
+  if (has_memory_) std::memcpy(staged, from, bytes);
   add({.to = to, .from = staged, .bytes = static_cast<std::uint32_t>(bytes)},
       {.written = Span::at(to, bytes)});
 }
@@ -76,9 +76,10 @@ void Batch::add(const Task& task, Touches touches, std::size_t least_level) {
   level.read.set(touches.read);
   level.written.set(touches.written);
   if (task.via != nullptr) level.read.set(Span::at(task.via, sizeof task.via));
-  for (std::uint32_t offset = 0; offset < task.bytes; offset += task_bytes, ++added_tasks_) {
+  for (std::uint32_t offset = 0; offset < task.bytes;
+       offset += largest_task_bytes, ++added_tasks_) {
     Task& part = level.tasks.emplace_back(task);
-    part.bytes = std::min(task_bytes, task.bytes - offset);
+    part.bytes = std::min(largest_task_bytes, task.bytes - offset);
     part.to += offset;
     if (task.kind == Task::Kind::fill) continue;
     part.from += offset;
@@ -125,8 +126,9 @@ void Batch::launch(std::size_t first_level, std::size_t end_level) {
 }
 
 void Batch::deliver() {
-  for (const Delivery& delivery : deliveries_)
-    std::memcpy(delivery.to, delivery.from, delivery.bytes);
+  for (const Delivery& delivery : deliveries_) {
+    if (has_memory_) std::memcpy(delivery.to, delivery.from, delivery.bytes);
+  }
   deliveries_.clear();
   owed_.clear();
   used_bytes_ = added_tasks_ = launched_tasks_ = 0;

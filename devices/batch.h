@@ -69,8 +69,6 @@ class Batch {
 
   static constexpr std::size_t data_bytes = std::size_t{1} << 20;
   static constexpr std::size_t most_tasks = 8192;
-  /// A group of lanes reads 512 bytes over the link at a time, and each read takes a microsecond.
-  static constexpr std::uint32_t task_bytes = 1024;
 
   Byte* buffer();
   void launch(std::size_t first_level, std::size_t end_level);
@@ -78,6 +76,7 @@ class Batch {
   Device& device_;
   Streams& streams_;
   Calls& calls_;
+  bool has_memory_ = device_.has_memory();
   Streams::Stream* stream_ = nullptr;
   bool is_followed_ = false;
   Byte* buffer_ = nullptr;

@@ -2,10 +2,10 @@
 
 #include <absl/functional/function_ref.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <memory>
 #include <vector>
 
@@ -43,14 +43,12 @@ class Calibration {
     memory_ = allocate(1);
     by_size("alloc_and_free_beside_a_live_small_block", 16, largest_, allocate_and_free);
     memory_ = allocate(2 * largest_);
-    Byte* const host = host_.all().data();
-    by_size("host_copy", 16, largest_,
-            [&](std::uint64_t bytes) { std::memcpy(host + largest_, host, bytes); });
+    if (device_.is_host()) fresh_memory();
     by_size("pin_and_unpin", 65536, largest_, [&](std::uint64_t bytes) { pin(bytes); });
     copies("pageable");
     pinned_ = pin(2 * largest_);
     copies("pinned");
-    both_ways();
+    count_engines();
     by_size("within_device", 16, largest_, [&](std::uint64_t bytes) {
       streams_.copy(stream_, Direction::within_device, memory_.get() + largest_, memory_.get(),
                     bytes);
@@ -63,7 +61,7 @@ class Calibration {
 
  private:
   /// About how many there are.
-  static constexpr double cells = 150;
+  static constexpr double cells = 170;
   /// For what is timed in bulk.
   static constexpr std::uint64_t many = 256;
 
@@ -96,13 +94,31 @@ class Calibration {
     }
   }
 
-  void both_ways() {
-    Streams::Stream& other = streams_.open(card_);
-    by_size("both_ways_pinned", 16, largest_, [&](std::uint64_t bytes) {
-      copy(stream_, Direction::to_device, 0, bytes);
-      copy(other, Direction::from_device, largest_, bytes);
-      streams_.await_all();
+  void fresh_memory() {
+    const std::uint64_t size = std::min(largest_, std::uint64_t{4} << 20);
+    by_size("fresh_memory", size, size, [&](std::uint64_t bytes) {
+      constexpr std::uint64_t page_bytes = 4096;
+      void* memory =
+          mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (memory == MAP_FAILED) throw DeviceError("the host is out of memory");
+      for (std::uint64_t i = 0; i < bytes; i += page_bytes)
+        static_cast<volatile Byte*>(memory)[i] = 1;
+      munmap(memory, bytes);
     });
+  }
+
+  // With two engines, a copy each way takes little longer than one alone.
+  void count_engines() {
+    Streams::Stream& other = streams_.open(card_);
+    const auto time = [&](bool both_ways) {
+      return median_us([&] {
+        copy(stream_, Direction::to_device, 0, largest_);
+        if (both_ways) copy(other, Direction::from_device, largest_, largest_);
+        streams_.await_all();
+      });
+    };
+    const int engines = device_.is_host() ? 0 : time(true) < 1.5 * time(false) ? 2 : 1;
+    text_.insert(0, fmt::format("copy_engines = {}\n", engines));
   }
 
   void packed() {
@@ -152,27 +168,36 @@ class Calibration {
   void by_size(std::string_view section, std::uint64_t least, std::uint64_t most,
                absl::FunctionRef<void(std::uint64_t)> action, std::uint64_t count = 1) {
     text_ += fmt::format("\n[{}]\n", section);
-    for (std::uint64_t bytes = least; bytes <= most; bytes *= 4)
+    // Caches end somewhere between these sizes.
+    for (std::uint64_t bytes = least; bytes <= most;
+         bytes *= bytes >= 65536 && bytes < (64U << 20) ? 2 : 4)
       row(std::to_string(bytes), [&] { action(bytes); }, count);
   }
 
-  // The first time is left out, as it may touch pages or load code.
   void row(std::string_view key, Action action, std::uint64_t count) {
+    text_ += fmt::format("{} = {:.4f}\n", key, median_us(action) / static_cast<double>(count));
+    if (on_progress_) on_progress_(++rows_ / cells);
+  }
+
+  // The first time is left out, as it may touch pages or load code. What is as quick as the clock
+  // is timed several at once.
+  double median_us(Action action) const {
     using Clock = std::chrono::steady_clock;
+    const auto time = [&](int count) {
+      const Clock::time_point start = Clock::now();
+      for (int i = 0; i < count; ++i) action();
+      return std::chrono::duration<double, std::micro>(Clock::now() - start).count() / count;
+    };
     constexpr std::size_t fewest = 3;
     constexpr std::size_t most = 301;
     action();
-    std::vector<std::chrono::duration<double, std::micro>> times;
+    const int at_once = time(1) < 1 ? 32 : 1;
+    std::vector<double> times;
     const auto deadline = Clock::now() + share_;
-    while (times.size() < fewest || (times.size() < most && Clock::now() < deadline)) {
-      const Clock::time_point start = Clock::now();
-      action();
-      times.emplace_back(Clock::now() - start);
-    }
+    while (times.size() < fewest || (times.size() < most && Clock::now() < deadline))
+      times.push_back(time(at_once));
     std::sort(times.begin(), times.end());
-    text_ += fmt::format("{} = {:.3f}\n", key,
-                         times[times.size() / 2].count() / static_cast<double>(count));
-    if (on_progress_) on_progress_(++rows_ / cells);
+    return times[times.size() / 2];
   }
 
   Device& device_;
@@ -196,7 +221,7 @@ class Calibration {
 
 std::string calibrate(Device& device, std::string_view backend, int card, std::uint64_t largest,
                       const std::function<void(double)>& on_progress) {
-  constexpr double seconds = 20;
+  constexpr double seconds = 15;
   const Card described = start_card(device, card);
   const std::uint64_t room = std::min(described.memory_bytes, available_host_bytes()) / 8;
   return fmt::format(

@@ -22,6 +22,7 @@ class Checker final : public Worker {
   Checker(Executor& executor, Contents& contents, const Moment& now);
 
   void perform(const Command& command) override;
+  void tune(bool is_tuned) override { executor_.tune(is_tuned); }
   void end_call() override;
   void finish();
 

@@ -76,6 +76,8 @@ class Worker {
   virtual ~Worker() = default;
 
   virtual void perform(const Command& command) = 0;
+  /// Whether the commands to come are among those that a Tuning is for, as at first all are.
+  virtual void tune(bool /*is_tuned*/) {}
   /// The program's call returns.
   virtual void end_call() {}
 };

@@ -39,6 +39,8 @@ class Device {
 
   /// Whether its memory is the host's own.
   virtual bool is_host() const { return false; }
+  /// Without it the addresses of the program's and the cards' data lead nowhere.
+  virtual bool has_memory() const { return true; }
   virtual int cards() = 0;
   /// Does all that the first use of a card would, so that it stays out of timings.
   virtual Card start(int card) = 0;

@@ -19,15 +19,16 @@ constexpr std::uint64_t pipelined_bytes = std::uint64_t{4} << 20;
 }  // namespace
 
 Executor::CardState::CardState(Executor& executor, int card)
-    : pool(executor.device_, executor.calls_, card, executor.setup_.habits.pooled_bytes,
-           executor.uses(Tuning::pool)),
+    : pools{MemoryPool(executor.device_, executor.calls_, card, executor.setup_.habits.pooled_bytes,
+                       false),
+            MemoryPool(executor.device_, executor.calls_, card, 0, true)},
       main(executor.streams_.open(card)) {}
 
 Executor::Executor(Device& device, Calls& calls, const Needs& needs, const Setup& setup)
     : device_(device),
       calls_(calls),
       setup_(setup),
-      host_(needs),
+      host_(needs, device.has_memory()),
       streams_(device, calls),
       batch_(device, streams_, calls),
       is_pinned_(needs.extents.size()),
@@ -66,7 +67,7 @@ void Executor::perform(const Command& command) {
 }
 
 void Executor::end_call() {
-  if (!uses(Tuning::batch) && batch_.flush()) {
+  if (!has(setup_.tuning, Tuning::batch) && batch_.flush()) {
     for (auto& [number, card] : cards_) end_step(card, card.main);
   }
   for (Stream* stream : owed_) streams_.await(*stream);
@@ -93,12 +94,16 @@ void Executor::drain() {
 
 void Executor::allocate(const Command& command) {
   CardState& card = card_of(command.device);
-  Byte* memory = card.pool.take(command.bytes);
+  MemoryPool& pool = card.pools[uses(Tuning::pool) ? 1 : 0];
+  const std::uint64_t earlier = calls_.allocations;
+  Byte* memory = pool.take(command.bytes);
   if (memory == nullptr) {
     drain();
-    card.pool.trim();
-    memory = card.pool.take(command.bytes);
+    for (MemoryPool& each : card.pools) each.trim();
+    memory = pool.take(command.bytes);
   }
+  if (calls_.allocations == earlier && command.bytes > setup_.habits.pooled_bytes)
+    tell(command, Tuning::pool);
   if (memory == nullptr) {
     throw DeviceError(
         fmt::format("card {} is out of memory for {} more bytes", card.main.card, command.bytes));
@@ -106,20 +111,22 @@ void Executor::allocate(const Command& command) {
   const std::uint64_t mask = (std::uint64_t{1} << command.alignment_bits) - 1;
   const std::uint64_t lead = (0 - reinterpret_cast<std::uintptr_t>(memory)) & mask;
   if (command.place.block >= blocks_.size()) blocks_.resize(command.place.block + std::size_t{1});
-  blocks_[command.place.block] = {&card, memory, command.bytes,
+  blocks_[command.place.block] = {&card, &pool, memory, command.bytes,
                                   memory + std::min(lead, command.bytes)};
 }
 
 void Executor::free(const Command& command) {
   const Block& block = blocks_[command.place.block];
-  block.card->pool.give_back(block.allocation, block.bytes);
+  block.pool->give_back(block.allocation, block.bytes);
   release_if_idle();
-  if (block.card->pool.is_overdue()) drain();
+  if (block.pool->is_overdue()) drain();
 }
 
 void Executor::release_if_idle() {
   if (!streams_.is_idle() || batch_.has_tasks()) return;
-  for (CardState* card : cards_by_device_) card->pool.release();
+  for (CardState* card : cards_by_device_) {
+    for (MemoryPool& pool : card->pools) pool.release();
+  }
 }
 
 bool Executor::pin(Address host) {
@@ -147,6 +154,7 @@ void Executor::upload(const Command& command) {
   const std::span<const Piece> pieces = command.pieces;
   if (packs(command.bytes)) {
     for (const Piece& piece : pieces) pack(command, piece);
+    tell(command, Tuning::batch);
   } else if (pieces.size() == 1 && !pieces[0].is_pointer && pieces[0].bytes == command.bytes) {
     transfer(command, Direction::to_device, pieces[0].host);
   } else {
@@ -172,6 +180,7 @@ void Executor::pack(const Command& command, const Piece& piece) {
 }
 
 const Byte* Executor::assemble(const Command& command) {
+  if (!device_.has_memory()) return host_.at(runtime_buffer);
   if (command.bytes > assembly_.size() - assembled_bytes_) {
     streams_.await(Span::at(assembly_.data(), assembly_.size()), true);
     assembly_.resize(std::max<std::size_t>(assembly_.size(), command.bytes));
@@ -197,7 +206,7 @@ void Executor::download(const Command& command) {
   if (!packs(command.bytes)) return transfer(command, Direction::from_device, command.host);
   make_room(card_of(command.device), command.bytes);
   batch_.download(host_.at(command.host), at(command.place), command.bytes);
-  if (on_deferred) on_deferred(command);
+  tell(command, Tuning::batch);
 }
 
 void Executor::transfer(const Command& command, Direction direction, Address host) {
@@ -218,7 +227,8 @@ void Executor::transfer(const Command& command, Direction direction, Address hos
                   goes_up ? here + offset : there, std::min(step, command.bytes - offset));
   }
   end_step(card, stream);
-  if (overlaps && on_deferred) on_deferred(command);
+  if (is_pinned) tell(command, Tuning::pin);
+  if (overlaps) tell(command, Tuning::overlap);
 }
 
 void Executor::copy_within(const Command& command) {
@@ -257,7 +267,7 @@ void Executor::fill(const Command& command) {
 void Executor::launch(const Command& command, absl::FunctionRef<void()> body) {
   CardState& card = card_of(command.device);
   Stream& stream = begin_step(command);
-  if (uses(Tuning::overlap)) {
+  if (has(setup_.tuning, Tuning::overlap)) {
     for (const auto& [key, other] : card.others) streams_.join(stream, *other);
   }
   kernel_stream_ = &stream;

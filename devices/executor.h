@@ -4,6 +4,7 @@
 #include <absl/container/node_hash_map.h>
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <functional>
 #include <span>
 #include <vector>
@@ -33,6 +34,7 @@ class Executor final : public Worker {
   ~Executor() override;
 
   void perform(const Command& command) override;
+  void tune(bool is_tuned) override { tuning_ = flag_if(is_tuned, setup_.tuning); }
   void end_call() override;
   /// Completes all work, and undoes the pinning.
   void finish();
@@ -41,8 +43,8 @@ class Executor final : public Worker {
   void drain();
   /// Called in each `drain`, while what tasks saw is still there to read.
   std::function<void()> on_drained;
-  /// Called for a copy that is left unfinished where the runtime would have finished it.
-  std::function<void(const Command&)> on_deferred;
+  /// Called for each command that a Tuning changes, with that one.
+  std::function<void(const Command&, Tuning)> on_tuned;
 
   // For a run that checks contents.
   const HostMemory& host() const { return host_; }
@@ -64,19 +66,24 @@ class Executor final : public Worker {
   struct CardState {
     CardState(Executor& executor, int card);
 
-    MemoryPool pool;
+    /// The runtime's own, and that of `Tuning::pool`.
+    std::array<MemoryPool, 2> pools;
     /// For work outside any queue. Each step on another stream comes after all that it has.
     Stream& main;
     absl::flat_hash_map<std::uint32_t, Stream*> others;
   };
   struct Block {
     CardState* card = nullptr;
+    MemoryPool* pool = nullptr;
     Byte* allocation = nullptr;
     std::uint64_t bytes = 0;
     Byte* start = nullptr;
   };
 
-  bool uses(Tuning tuning) const { return has(setup_.tuning, tuning); }
+  bool uses(Tuning tuning) const { return has(tuning_, tuning); }
+  void tell(const Command& command, Tuning tuning) const {
+    if (on_tuned) on_tuned(command, tuning);
+  }
   bool packs(std::uint64_t bytes) const {
     return uses(Tuning::batch) && bytes <= largest_packed_bytes;
   }
@@ -112,6 +119,8 @@ class Executor final : public Worker {
   Device& device_;
   Calls& calls_;
   Setup setup_;
+  /// For the current command.
+  Tuning tuning_ = setup_.tuning;
   HostMemory host_;
   Streams streams_;
   Batch batch_;

@@ -22,7 +22,8 @@ std::string line_after(const std::filesystem::path& path, std::string_view prefi
 
 }  // namespace
 
-HostMemory::HostMemory(const Needs& needs) : extents_(needs.extents) {
+HostMemory::HostMemory(const Needs& needs, bool is_real) : extents_(needs.extents) {
+  if (!is_real) return;
   std::uint64_t bytes = 0;
   for (const Extent& extent : extents_) {
     offsets_.push_back(bytes);

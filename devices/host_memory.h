@@ -12,7 +12,8 @@ namespace tofrom::devices {
 /// a page, and every page is resident from the start.
 class HostMemory {
  public:
-  explicit HostMemory(const Needs& needs);
+  /// Unless it `is_real` it takes nothing, and each address stands for itself.
+  explicit HostMemory(const Needs& needs, bool is_real = true);
   HostMemory(const HostMemory&) = delete;
   ~HostMemory();
 
@@ -20,15 +21,17 @@ class HostMemory {
   std::size_t extent_at(Address address) const;
   std::span<const Extent> extents() const { return extents_; }
   std::span<Byte> memory_of(std::size_t extent) const {
-    return {all_.data() + offsets_[extent], extents_[extent].addresses.bytes()};
+    const Span addresses = extents_[extent].addresses;
+    return {at(Address{addresses.begin}), addresses.bytes()};
   }
 
   /// Whether the survey saw a copy of the pages under `range`.
   bool holds(Range range) const;
   /// For an address that it holds.
   Byte* at(Address address) const {
+    if (all_.empty()) return reinterpret_cast<Byte*>(number(address));
     const std::size_t extent = extent_at(address);
-    return memory_of(extent).data() + (number(address) - extents_[extent].addresses.begin);
+    return all_.data() + offsets_[extent] + (number(address) - extents_[extent].addresses.begin);
   }
   std::span<Byte> all() const { return all_; }
 

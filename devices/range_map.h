@@ -7,6 +7,8 @@
 #include <optional>
 #include <variant>
 
+#include "engine/address.h"
+
 namespace tofrom::devices {
 
 /// The half-open range [begin, end) of real addresses or of offsets.
@@ -18,6 +20,7 @@ struct Span {
     return {reinterpret_cast<std::uintptr_t>(first),
             reinterpret_cast<std::uintptr_t>(first) + bytes};
   }
+  static Span of(Range range) { return {number(range.begin), number(range.clipped_end())}; }
   std::uint64_t bytes() const { return end - begin; }
   bool operator==(const Span&) const = default;
 };
@@ -35,11 +38,22 @@ class RangeMap {
   }
 
   void set(Span span, const Value& value = {}) {
-    if (span.begin == span.end) return;
+    if (span.begin >= span.end) return;
+    if (Value* same = span.end <= hull_.end ? find(span) : nullptr) {
+      *same = value;
+      return;
+    }
     const auto next = span.begin >= hull_.end ? pieces_.end() : cut(span);
     hull_ = {empty() ? span.begin : std::min(hull_.begin, span.begin),
              std::max(hull_.end, span.end)};
     pieces_.emplace_hint(next, span.end, Piece{span.begin, value});
+  }
+
+  /// The value of the piece that is exactly `span`, or null.
+  Value* find(Span span) {
+    const auto found = pieces_.find(span.end);
+    return found != pieces_.end() && found->second.begin == span.begin ? &found->second.value
+                                                                       : nullptr;
   }
 
   void erase(Span span) {

@@ -38,6 +38,8 @@ struct Task {
   std::uint8_t level = 0;
 };
 
+/// For a packed copy. A group of lanes reads 512 bytes over the link at a time, in a microsecond.
+inline constexpr std::uint32_t largest_task_bytes = 1024;
 inline constexpr unsigned lanes_per_task = 32;
 /// Only so many tasks can wait for each other, as they make up one block of threads.
 inline constexpr unsigned tasks_per_block = 8;

@@ -19,6 +19,9 @@ struct Transfers {
 
 /// What a runtime asks of its devices.
 struct Totals {
+  /// For ranking: a small operation costs about as much time as this many bytes.
+  static constexpr std::uint64_t bytes_per_operation = 64 << 10;
+
   Transfers allocated;
   std::uint64_t frees = 0;
   Transfers to_device;

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <string_view>
-#include <vector>
 
 #include "engine/flags.h"
 
@@ -23,17 +20,6 @@ enum class Tuning : std::uint8_t {
 };
 template <>
 inline constexpr bool is_flags<Tuning> = true;
-
-/// By bit.
-inline constexpr std::array<std::string_view, 4> tuning_names{"pool", "pin", "batch", "overlap"};
-
-inline std::vector<std::string_view> names_of(Tuning tuning) {
-  std::vector<std::string_view> names;
-  for (std::size_t bit = 0; bit < tuning_names.size(); ++bit) {
-    if ((bits(tuning) & 1U << bit) != 0) names.push_back(tuning_names[bit]);
-  }
-  return names;
-}
 
 namespace devices {
 

@@ -2,6 +2,10 @@ tofrom_layer(replay)
 # explain is built on check's ledger, and includes the same headers.
 file(GLOB explain_sources CONFIGURE_DEPENDS explain/*.cpp)
 set_source_files_properties(${explain_sources} PROPERTIES UNITY_GROUP top_check)
+file(GLOB change_sources CONFIGURE_DEPENDS changes/*.cpp)
+set_source_files_properties(${change_sources} PROPERTIES UNITY_GROUP top_device)
+file(GLOB machines CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/devices/machines/*.ini")
+tofrom_embed(tofrom_replay machines ${machines})
 target_link_libraries(tofrom_replay
   PUBLIC tofrom::devices tofrom::engine tofrom::traces absl::node_hash_map
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)

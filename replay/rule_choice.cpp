@@ -1,25 +1,17 @@
 #include "replay/rule_choice.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-#include <fcntl.h>
 
+#include <algorithm>
 #include <array>
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/parsers.hpp>
-#include <boost/program_options/variables_map.hpp>
 #include <filesystem>
-#include <sstream>
 
-#include "traces/file.h"
+#include "replay/ini.h"
 #include "traces/words.h"
 
 namespace tofrom {
 namespace {
-
-namespace options = boost::program_options;
 
 /// The words that libomptarget takes for a switch.
 std::optional<bool> to_switch(std::string_view text) {
@@ -91,7 +83,7 @@ std::string value_of(const RuleDescription& rule, const Rules& rules) {
 RuleChoice::RuleChoice(const std::string& request) {
   if (std::filesystem::is_regular_file(request)) {
     try {
-      read_ini(request);
+      read_overrides(request);
     } catch (const std::exception& error) {
       throw Error("{}: {}", request, error.what());
     }
@@ -101,31 +93,22 @@ RuleChoice::RuleChoice(const std::string& request) {
   if (!base_.empty()) nearest_to(base_);
 }
 
-void RuleChoice::read_ini(const std::string& path) {
-  constexpr std::size_t limit_bytes = std::size_t{1} << 20;
-  std::string text(limit_bytes, '\0');
-  text.resize(File(path, O_RDONLY).read_at(0, text));
-  if (text.size() == limit_bytes) throw Error("a rules file must be smaller than 1 MiB");
-  text = absl::StrReplaceAll(text, {{"\r", "\n"}, {";", "#"}});  // Boost knows one kind of comment.
-  std::istringstream in(absl::AsciiStrToLower(absl::StripPrefix(text, "\xef\xbb\xbf")));
-
-  options::options_description keys;
-  keys.add_options()("base", options::value(&base_));
-  for (const RuleDescription& rule : rule_descriptions()) {
-    keys.add_options()(std::string(rule.key).c_str(), options::value<std::string>());
-  }
-  options::variables_map given;
-  options::store(options::parse_config_file(in, keys), given);
-  options::notify(given);
-  for (const RuleDescription& rule : rule_descriptions()) {
-    const options::variable_value& value = given[std::string(rule.key)];
-    if (value.empty()) continue;
-    try {
-      rule.set(overrides_, parse_rule(rule, value.as<std::string>()));
-    } catch (const Error& error) {
-      throw Error("{}: {}", rule.key, error.what());
+void RuleChoice::read_overrides(const std::string& path) {
+  for (const auto& [key, text] : read_ini(path)) {
+    const std::string value = absl::AsciiStrToLower(text);
+    if (key == "base") {
+      base_ = value;
+      continue;
     }
-    overridden_.push_back(&rule);
+    const auto rules = rule_descriptions();
+    const auto rule = std::ranges::find(rules, key, &RuleDescription::key);
+    if (rule == rules.end()) throw Error("unknown key '{}'", key);
+    try {
+      rule->set(overrides_, parse_rule(*rule, value));
+    } catch (const Error& error) {
+      throw Error("{}: {}", key, error.what());
+    }
+    overridden_.push_back(&*rule);
   }
 }
 

@@ -33,7 +33,7 @@ class RuleChoice {
   ChosenRules choose(const Process& process) const;
 
  private:
-  void read_ini(const std::string& path);
+  void read_overrides(const std::string& path);
 
   std::string base_;
   Rules overrides_;

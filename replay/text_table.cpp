@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "replay/wording.h"
+
 namespace tofrom {
 
 std::string format_table(const std::vector<std::vector<std::string>>& rows,
@@ -22,6 +24,15 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows,
     text += '\n';
   }
   return text;
+}
+
+std::string format_top_rows(std::vector<std::vector<std::string>> rows, std::string_view alignment,
+                            std::size_t top) {
+  if (top == 0 || rows.size() - 1 <= top) return format_table(rows, alignment);
+  const std::size_t more = rows.size() - 1 - top;
+  rows.resize(1 + top);
+  return format_table(rows, alignment) +
+         fmt::format("  and {} more; --top 0 shows all\n", grouped(more));
 }
 
 }  // namespace tofrom

@@ -98,6 +98,14 @@ std::string byte_size(std::uint64_t bytes) {
   return fmt::format("{:.1f} {}", value, units[unit]);
 }
 
+std::string duration(double seconds) {
+  const auto [scale, unit] = seconds >= 1      ? std::pair(1.0, "s")
+                             : seconds >= 1e-3 ? std::pair(1e3, "ms")
+                                               : std::pair(1e6, "us");
+  const double value = seconds * scale;
+  return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : value < 100 ? 1 : 0, unit);
+}
+
 std::string byte_size_beside(std::uint64_t bytes, std::uint64_t other) {
   return bytes != other && byte_size(bytes) == byte_size(other) ? grouped(bytes) + " B"
                                                                 : byte_size(bytes);

@@ -22,7 +22,10 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
 /// `640 B`, `1.5 MiB`
 std::string byte_size(std::uint64_t bytes);
 
-/// The same, but exact if it would otherwise read like `other`.
+/// `1.25 s`, `830 us`
+std::string duration(double seconds);
+
+/// `byte_size`, but exact if it would otherwise read like `other`.
 std::string byte_size_beside(std::uint64_t bytes, std::uint64_t other);
 
 /// `heat.c:12`, or `app+0x11f4` without a line table. Paths below the current folder are relative.

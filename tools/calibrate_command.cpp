@@ -1,5 +1,5 @@
 #include "devices/backends.h"
-#include "devices/calibration.h"
+#include "replay/whatif/accuracy.h"
 #include "tools/commands.h"
 #include "tools/progress_bar.h"
 #include "traces/convert.h"
@@ -8,18 +8,17 @@ namespace tofrom::tools {
 namespace {
 
 struct CalibrateOptions {
-  std::string device;
-  int card = 0;
-  std::uint64_t largest = std::uint64_t{256} << 20;
+  whatif::CalibrationRequest request;
   std::string output;
 };
 
-void run_calibrate(const CalibrateOptions& options) {
-  const auto device = devices::open_backend(options.device, own_file("."));
+void run_calibrate(CalibrateOptions& options) {
+  for (const std::string& trace : options.request.traces) protect_inputs(options.output, {trace});
+  const auto device = devices::open_backend(options.request.backend, own_file("."));
   write_whole_file(options.output, [&](const File& file) {
     ProgressBar bar("calibrating");
-    file.write(devices::calibrate(*device, options.device, options.card, options.largest,
-                                  [&](double fraction) { bar.show(fraction); }));
+    options.request.on_progress = [&](double fraction) { bar.show(fraction); };
+    file.write(whatif::calibrate_machine(*device, options.request));
   });
 }
 
@@ -31,16 +30,22 @@ void add_calibrate(CLI::App& app, Invocation& invocation) {
       "calibrate", "Measure what a device's operations cost, into a machine file");
   const std::vector<std::string> names(devices::backend_names.begin(),
                                        devices::backend_names.end());
-  command.add_option("--device", options.device, "The back end")
+  command.add_option("--device", options.request.backend, "The back end")
       ->required()
       ->transform(CLI::IsMember(names, CLI::ignore_case));
-  command.add_option("--card", options.card, "The card to measure")
+  command.add_option("--card", options.request.card, "The card to measure")
       ->capture_default_str()
       ->type_name("N");
-  command.add_option("--largest", options.largest, "The largest size to time; 256 MiB by default")
+  command
+      .add_option("--largest", options.request.largest,
+                  "The largest size to time; 256 MiB by default")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->check(CLI::Range(std::uint64_t{1} << 16, std::uint64_t{1} << 40).description(""))
       ->type_name("SIZE");
+  command
+      .add_option("--traces", options.request.traces,
+                  "Measure the error of predictions on these, not on made-up ones")
+      ->type_name("TRACE");
   command.add_option("-o,--output", options.output, "The machine file; - for standard output")
       ->required()
       ->type_name("FILE");

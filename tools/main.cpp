@@ -36,8 +36,9 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "tofrom " TOFROM_VERSION);
   app.require_subcommand(1);
   Invocation invocation;
-  for (const auto add : {add_record, add_replay, add_check, add_explain, add_diff, add_rerun,
-                         add_fuzz, add_reduce, add_runtimes, add_calibrate, add_convert}) {
+  for (const auto add :
+       {add_record, add_replay, add_check, add_explain, add_whatif, add_diff, add_rerun, add_fuzz,
+        add_reduce, add_runtimes, add_calibrate, add_convert}) {
     add(app, invocation);
   }
   if (argc == 1) fmt::print(stderr, "{}", app.help());

@@ -22,6 +22,7 @@ struct ReplayCommandOptions {
   std::string device = "sim";
   std::vector<int> cards;
   std::vector<std::string> changes;
+  std::vector<std::string> only;
   bool no_check = false;
 };
 
@@ -56,11 +57,9 @@ DeviceOptions parse_device_options(const ReplayCommandOptions& options) {
   }
   DeviceOptions parsed{.checks_contents = !options.no_check, .translates = options.translate};
   if (!options.cards.empty()) parsed.cards = options.cards;
-  for (const std::string& change : options.changes) {
-    const auto bit = find_word(tuning_names, change);
-    if (!bit) throw Error("--apply takes {}; not '{}'", fmt::join(tuning_names, ", "), change);
-    parsed.tuning |= static_cast<Tuning>(1U << *bit);
-  }
+  parsed.changes = parse_changes(options.changes);
+  for (const std::string& subject : options.only)
+    parsed.only.push_back(explain::Subject::parse(subject));
   return parsed;
 }
 
@@ -135,13 +134,8 @@ void add_replay(CLI::App& app, Invocation& invocation) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("N,...");
-  command
-      .add_option(
-          "--apply", options.changes,
-          fmt::format("Do better than the runtime, with any of {}", fmt::join(tuning_names, ",")))
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("LIST");
+  add_change_options(command, options.changes, options.only);
+  command.get_option("--only")->needs("--apply");
   command.add_flag("--no-check", options.no_check, "Only time the device; do not check contents");
   auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.add_option("--top", options.top, "Rows in the table of lines; 0 for all")

@@ -13,43 +13,37 @@ std::string device_heading(const DeviceResult& result) {
   cards.reserve(result.cards.size());
   for (const auto& [number, card] : result.cards)
     cards.push_back(fmt::format("card {} ({})", number, printable(card.name)));
-  const std::string path = result.tuning == Tuning::none
+  const std::string path = result.changes == Change::none
                                ? "as the runtime would"
-                               : fmt::format("with {}", fmt::join(names_of(result.tuning), ", "));
-  const bool is_short = result.seconds < 1;
+                               : fmt::format("with {}", fmt::join(names_of(result.changes), ", "));
   const devices::Calls& calls = result.calls;
   return fmt::format(
-      "on {}, {}: {:.3f} {}\n  {}, {}, {}, {}, {}, {}\n", fmt::join(cards, ", "), path,
-      result.seconds * (is_short ? 1000 : 1), is_short ? "ms" : "s",
-      counted(calls.allocations, "allocation", "allocations"), counted(calls.pins, "pin", "pins"),
-      counted(calls.copies, "copy", "copies"), counted(calls.launches, "launch", "launches"),
-      counted(calls.events, "event", "events"), counted(calls.waits, "wait", "waits"));
-}
-
-std::string assumption_table(std::span<const Assumption> all, const Symbols& symbols,
-                             std::size_t top) {
-  const std::size_t shown = top == 0 ? all.size() : std::min(top, all.size());
-  std::vector<std::vector<std::string>> rows{{"does not", "variable", "after", "until", "copies"}};
-  for (const Assumption& each : all.first(shown)) {
-    const Symbol& from = symbols[each.from];
-    const Symbol& until = symbols[each.until];
-    const bool is_near = until.file == from.file && until.line != 0;
-    rows.push_back({each.is_upload ? "write" : "read or write",
-                    variable_of(symbols[each.name].text), place_of(from),
-                    is_near ? fmt::format("line {}", until.line) : place_of(until),
-                    grouped(each.copies)});
-  }
-  std::string text = "\nThis assumes that the host\n" + format_table(rows, "llllr");
-  if (shown < all.size())
-    text += fmt::format("  and {} more; --top 0 shows all\n", grouped(all.size() - shown));
-  return text;
+      "on {}, {}: {}\n  {}, {}, {}, {}, {}, {}\n", fmt::join(cards, ", "), path,
+      duration(result.seconds), counted(calls.allocations, "allocation", "allocations"),
+      counted(calls.pins, "pin", "pins"), counted(calls.copies, "copy", "copies"),
+      counted(calls.launches, "launch", "launches"), counted(calls.events, "event", "events"),
+      counted(calls.waits, "wait", "waits"));
 }
 
 }  // namespace
 
+std::string assumption_table(std::span<const Assumption> all, std::size_t top) {
+  constexpr std::array accesses{"", "read", "write", "read or write"};
+  std::vector<std::vector<std::string>> rows{
+      {"the host must not", "variable", "after", "until", "copies"}};
+  for (const Assumption& each : all) {
+    const bool is_near = each.until.file == each.from.file && each.until.line != 0;
+    rows.push_back({accesses[bits(each.forbids)], variable_of(each.variable), place_of(each.from),
+                    is_near ? fmt::format("line {}", each.until.line) : place_of(each.until),
+                    grouped(each.copies)});
+  }
+  return format_top_rows(std::move(rows), "llllr", top);
+}
+
 std::string device_text(const DeviceResult& result, const Symbols& symbols, SummaryStyle style) {
   std::string text = device_heading(result);
-  if (!result.assumptions.empty()) text += assumption_table(result.assumptions, symbols, style.top);
+  if (!result.assumptions.empty())
+    text += "\nThis assumes that\n" + assumption_table(result.assumptions, style.top);
   text += '\n';
   const auto line = [&](fmt::terminal_color colour, std::string_view label,
                         const std::string& rest) {

@@ -1,4 +1,4 @@
-#include "replay/summary/json_parts.h"
+#include "replay/summary/change_json.h"
 #include "replay/summary/summary.h"
 #include "replay/wording.h"
 
@@ -72,16 +72,10 @@ Json json_of(const DeviceResult& device, const Symbols& symbols) {
   const auto json_of_card = [](const std::pair<int, devices::Card>& card) {
     return Json{{"card", card.first}, {"name", card.second.name}};
   };
-  const auto json_of_assumption = [&](const Assumption& each) {
-    return at(symbols[each.from], {{"variable", or_null(symbols[each.name].text)},
-                                   {"host_may_read", each.is_upload},
-                                   {"copies", each.copies},
-                                   {"until", at(symbols[each.until], Json::object())}});
-  };
   return {{"device_seconds", device.seconds},
           {"contents", device.contents ? json_of(*device.contents, symbols) : Json()},
           {"cards", array_of(device.cards, json_of_card)},
-          {"applied", names_of(device.tuning)},
+          {"applied", names_of(device.changes)},
           {"device_calls",
            {{"allocations", calls.allocations},
             {"pins", calls.pins},

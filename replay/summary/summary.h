@@ -18,6 +18,9 @@ struct SummaryStyle {
 /// For a terminal. The verdict comes last, where it stays in view.
 std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style);
 
+/// Its first `top` rows, or with 0 all.
+std::string assumption_table(std::span<const Assumption> all, std::size_t top);
+
 /// What follows that, after a replay on a device.
 std::string device_text(const DeviceResult& result, const Symbols& symbols, SummaryStyle style);
 

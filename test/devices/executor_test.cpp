@@ -106,6 +106,7 @@ void issue_random_commands(Worker& worker, unsigned seed) {
                 Piece{8, 8, true, {}, {sizes[other] != 0 ? other : 0, below(100) - 20}}};
       if (command.kind == Kind::upload) command.pieces = std::span(pieces).first(1 + below(2));
     }
+    worker.tune(seed % 3 != 0 || below(2) == 0);
     worker.perform(command);
     if (below(2) == 0) worker.end_call();
   }

@@ -9,7 +9,7 @@ namespace {
 using Fault = FaultyDevice::Fault;
 using testing::HasSubstr;
 
-constexpr Tuning every_tuning = Tuning::pool | Tuning::pin | Tuning::batch | Tuning::overlap;
+constexpr Change every_tuning = Change::pool | Change::pin | Change::batch | Change::overlap;
 
 /// The replay of a scenario on a device.
 struct OnDevice {
@@ -51,14 +51,14 @@ TEST(DeviceReplay, TheFaithfulPathMakesTheRuntimesCopies) {
 
 TEST(DeviceReplay, EveryDroppedLateOrMisplacedCopyFails) {
   for (const Fault fault : {Fault::dropped, Fault::late, Fault::misplaced}) {
-    for (const Tuning tuning : {Tuning::none, every_tuning}) {
+    for (const Change tuning : {Change::none, every_tuning}) {
       // The tuned path is meant to be late with the copy back that nothing reads.
-      if (fault == Fault::late && tuning != Tuning::none) continue;
+      if (fault == Fault::late && tuning != Change::none) continue;
       // The checked run comes first. Its 8 copies are among the first 14 chances.
       for (int victim = 0; victim < 14; ++victim) {
         if (fault == Fault::late && victim >= 8) break;
         const OnDevice run(attached_rows, "llvm-22", FaultyDevice(fault, victim),
-                           {.tuning = tuning});
+                           {.changes = tuning});
         EXPECT_TRUE(run.result.has_wrong_bytes())
             << "fault " << static_cast<int>(fault) << ", copy " << victim << ", tuning "
             << +bits(tuning);
@@ -66,7 +66,7 @@ TEST(DeviceReplay, EveryDroppedLateOrMisplacedCopyFails) {
     }
   }
   const OnDevice late(attached_rows, "llvm-22", FaultyDevice(Fault::late),
-                      {.tuning = every_tuning});
+                      {.changes = every_tuning});
   EXPECT_TRUE(late.result.has_wrong_bytes());
 }
 
@@ -110,7 +110,7 @@ TEST(DeviceReplay, EachRuntimeKeepsItsHabits) {
 }
 
 TEST(DeviceReplay, SmallRoundTripsNeedNoCopyAndNoWait) {
-  const OnDevice run(round_trips(100, 64), "gcc-12", FaultyDevice(), {.tuning = every_tuning});
+  const OnDevice run(round_trips(100, 64), "gcc-12", FaultyDevice(), {.changes = every_tuning});
   EXPECT_EQ(run.contents().wrong_bytes, 0);
   const devices::Calls& calls = run.result.calls;
   EXPECT_EQ(calls.allocations, 1);
@@ -119,16 +119,16 @@ TEST(DeviceReplay, SmallRoundTripsNeedNoCopyAndNoWait) {
   EXPECT_EQ(calls.waits, 1);
   ASSERT_EQ(run.result.assumptions.size(), 1);
   const Assumption& assumed = run.result.assumptions[0];
-  EXPECT_EQ(std::tuple(run.line(assumed.from), run.line(assumed.until), assumed.copies),
+  EXPECT_EQ(std::tuple(assumed.from.line, assumed.until.line, assumed.copies),
             std::tuple(3, 3, 99));
 }
 
 TEST(DeviceReplay, LargeRoundTripsArePinnedOnceAndPipelined) {
-  const OnDevice run(round_trips(2, 5 << 20), "gcc-12", FaultyDevice(), {.tuning = every_tuning});
+  const OnDevice run(round_trips(2, 5 << 20), "gcc-12", FaultyDevice(), {.changes = every_tuning});
   EXPECT_EQ(run.contents().wrong_bytes, 0);
   EXPECT_EQ(run.result.calls.pins, 2) << "the array, and the buffer for the table of arguments";
   EXPECT_EQ(run.result.calls.copies, 8);
-  const DeviceOptions pins{.tuning = Tuning::pin};
+  const DeviceOptions pins{.changes = Change::pin};
   EXPECT_EQ(OnDevice(round_trips(1, 100'000), "gcc-12", FaultyDevice(), pins).result.calls.pins, 0);
 }
 
@@ -136,11 +136,11 @@ TEST(DeviceReplay, AFailureNamesItsEventAndLeavesNothingHeld) {
   const ScratchFile file(round_trips(3, 400'000));
   TraceReader trace(file.path());
   for (const Fault fault : {Fault::failed_call, Fault::out_of_memory}) {
-    for (const Tuning tuning : {Tuning::none, every_tuning}) {
+    for (const Change tuning : {Change::none, every_tuning}) {
       for (int victim = 1; victim < (fault == Fault::failed_call ? 12 : 3); ++victim) {
         FaultyDevice device(fault, victim);
         const auto run = [&] {
-          replay_on_device(trace, RuleChoice("gcc-12"), device, {.tuning = tuning});
+          replay_on_device(trace, RuleChoice("gcc-12"), device, {.changes = tuning});
         };
         EXPECT_THAT(run, testing::ThrowsMessage<Unavailable>(testing::AllOf(
                              HasSubstr(":3: event "),

@@ -1,0 +1,16 @@
+# Gives `target` the header embedded/NAME.h, whose array `embedded::NAME` has the text of each of
+# the files that follow, with its name less any folder and suffix.
+function(tofrom_embed target name)
+  set(text "#pragma once\n#include <string_view>\n#include <utility>\nnamespace tofrom::embedded {\n")
+  string(APPEND text "inline constexpr std::pair<std::string_view, std::string_view> ${name}[]{\n")
+  foreach(file ${ARGN})
+    get_filename_component(stem "${file}" NAME_WLE)
+    file(READ "${file}" contents)
+    string(APPEND text "{\"${stem}\", R\"embedded(${contents})embedded\"},\n")
+  endforeach()
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/generated")
+  file(WRITE "${folder}/${name}.new" "${text}};\n}\n")
+  configure_file("${folder}/${name}.new" "${folder}/embedded/${name}.h" COPYONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} SYSTEM PRIVATE "${folder}")
+endfunction()

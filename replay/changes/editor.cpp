@@ -1,0 +1,143 @@
+#include "replay/changes/editor.h"
+
+#include <algorithm>
+
+#include "replay/check/ledger.h"
+
+namespace tofrom {
+
+Editor::Editor(Change changes, const Plan& plan, std::size_t process, bool shares_memory,
+               Limit& limit, Notebook& notebook)
+    : changes_(changes), plan_(plan), shares_memory_(shares_memory), call_(limit, notebook) {
+  if (applies(Change::hoist) && !plan.stays[process].empty())
+    hoist_.emplace(plan.stays[process], credited(Change::hoist));
+}
+
+// Members are joined last, as the evidence is of single copies.
+std::span<const Effect> Editor::edit(const WholeCall& call) {
+  call_.start(call);
+  if (applies(Change::flatten)) drop_descriptors();
+  if (applies(Change::trim)) trim();
+  if (hoist_) hoist_->edit(call_);
+  if (applies(Change::flatten)) join_members();
+  if (has(changes_, Change::unified)) unify();
+  return call_.finish();
+}
+
+// Those that come and go with one kernel. gfortran has a lone pointer for any array argument.
+void Editor::drop_descriptors() {
+  const Event& event = call_.items.event();
+  if (event.kind != EventKind::kernel || event.phases != Phase::all) return;
+  descriptors_.clear();
+  for (const Effect& effect : call_.effects) {
+    if (effect.kind == EffectKind::create && effect.host.bytes > pointer_bytes &&
+        call_.items.is_descriptor(effect.host) && call_.covers(effect)) {
+      descriptors_.push_back(effect.host);
+    }
+  }
+  if (descriptors_.empty()) return;
+  std::ranges::sort(descriptors_, {}, &Range::begin);
+  const auto is_in_one = [&](Range range) {
+    const auto above = std::ranges::upper_bound(descriptors_, range.begin, {}, &Range::begin);
+    return above != descriptors_.begin() && above[-1].holds(range.begin);
+  };
+  for (Effect& effect : call_.effects) {
+    if (!is_in_one(effect.host)) continue;
+    if (is_device_work(effect.kind) || is_copy(effect)) {
+      call_.drop(credited(Change::flatten), effect);
+    } else {
+      call_.drop(effect);
+    }
+  }
+  for (const Item& item : event.items) call_.spared_items += is_in_one(item.storage()) ? 1U : 0U;
+}
+
+void Editor::join_members() {
+  const auto is_mapper = [](const Item& item) { return has(item.type, MapType::mapper); };
+  if (std::ranges::none_of(call_.items.event().items, is_mapper)) return;
+  Effect* run = nullptr;
+  const Item* runs_mapper = nullptr;
+  std::uint64_t joined_bytes = 0;
+  // A mapper's components go as its bytes do.
+  const auto spare_components = [&] {
+    if (runs_mapper == nullptr) return;
+    const double share = static_cast<double>(std::exchange(joined_bytes, 0)) /
+                         static_cast<double>(runs_mapper->bytes);
+    call_.spared_items += static_cast<std::uint64_t>(
+        std::min(share, 1.0) * static_cast<double>(runs_mapper->components.size()));
+  };
+  for (Effect& copy : call_.effects) {
+    if (!is_copy(copy) || !check::moves_data(copy)) continue;
+    const Item* mapper = call_.items.mapper_of(copy.host);
+    if (mapper == nullptr || !check::encloses(mapper->range(), copy.host) ||
+        !call_.limit.covers(call_.at().site, mapper->name)) {
+      run = nullptr;
+      continue;
+    }
+    const bool is_before = run != nullptr && copy.host.end() == run->host.begin;
+    if (run == nullptr || mapper != runs_mapper || run->kind != copy.kind ||
+        (!is_before && run->host.end() != copy.host.begin) ||
+        run->device_address + (copy.host.begin - run->host.begin) != copy.device_address) {
+      if (mapper != runs_mapper) spare_components();
+      run = &copy;
+      runs_mapper = mapper;
+      continue;
+    }
+    if (is_before) {
+      run->host.begin = copy.host.begin;
+      run->device_address = copy.device_address;
+    }
+    run->name = copy.name = mapper->name;
+    run->host.bytes += copy.host.bytes;
+    joined_bytes += std::exchange(copy.host.bytes, 0);
+    call_.drop(credited(Change::flatten), copy);
+  }
+  spare_components();
+}
+
+// A user cannot leave out what a compiler sends for a descriptor, or a scalar of a kernel's.
+void Editor::trim() {
+  for (Effect& copy : call_.effects) {
+    if (!is_copy(copy) || !check::moves_data(copy) || !call_.covers(copy)) continue;
+    const Observation* seen = call_.evidence_of(copy);
+    const bool is_idle = seen != nullptr && seen->count == 0 &&
+                         copy.host.bytes > check::largest_scalar &&
+                         !call_.items.is_descriptor(copy.host);
+    if (is_idle || plan_.useless.contains({call_.at().site, copy.name, direction_of(copy)}))
+      call_.drop(credited(Change::trim), copy);
+  }
+}
+
+// Blocks stay, to give the migrations a place, and cost nothing. A kernel gets its arguments and
+// private copies with its launch.
+void Editor::unify() {
+  constexpr std::size_t most_remembered = 64;
+  std::vector<Effect>& effects = call_.effects;
+  for (Effect& copy : effects) {
+    if (!is_copy(copy) || call_.at().kind > EventKind::kernel) continue;
+    if (copy.reason == Reason::merged || copy.reason == Reason::argument_table) {
+      call_.drop(copy);
+    } else if (shares_memory_ || !check::moves_data(copy)) {
+      call_.drop(Change::unified, copy);
+    } else if (copy.kind != EffectKind::from_device) {
+      call_.set_apart(copy);
+      std::erase_if(on_host_,
+                    [&](const Effect& back) { return check::encloses(copy.host, back.host); });
+    } else if (call_.at().kind == EventKind::update && on_host_.size() < most_remembered) {
+      on_host_.push_back(copy);
+      on_host_.back().kind = EffectKind::to_device;
+    }
+  }
+  for (const Effect& effect : effects) {
+    if (effect.kind != EffectKind::free) continue;
+    std::erase_if(on_host_, [&](const Effect& back) {
+      return back.device_address.block == effect.device_address.block;
+    });
+  }
+  const auto launch = std::ranges::find(effects, EffectKind::launch, &Effect::kind);
+  if (launch == effects.end()) return;
+  effects.insert(launch, on_host_.begin(), on_host_.end());
+  on_host_.clear();
+}
+
+}  // namespace tofrom

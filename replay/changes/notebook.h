@@ -1,0 +1,66 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <tuple>
+#include <vector>
+
+#include "devices/totals.h"
+#include "replay/changes/changes.h"
+
+namespace tofrom {
+
+enum class Access : std::uint8_t { read = 1, write = 2 };
+template <>
+inline constexpr bool is_flags<Access> = true;
+
+/// A change is right only if the host does not touch a variable so between two directives, which no
+/// trace shows.
+struct Assumption {
+  Symbol from;
+  Symbol until;
+  std::string variable;
+  Access forbids{};
+  /// Those that rest on it.
+  std::uint64_t copies = 0;
+};
+
+/// A line to change.
+struct Edit {
+  Change change{};
+  Symbol site;
+  std::string variable;
+  /// The allocations and copies there that the change spares, or makes cheaper.
+  Totals affected;
+};
+
+/// Collects what the changes to one trace do, and what they assume.
+class Notebook {
+ public:
+  void edit(Change change, SiteId site, Effect spared) {
+    if (spared.kind == EffectKind::merge) spared.kind = EffectKind::to_device;
+    edits_[{change, site, spared.name}].add(spared);
+  }
+  void assume(SiteId from, SiteId until, NameId name, Access forbids, std::uint64_t copies = 1);
+
+  // For copies that end later than their directives.
+  /// The program calls again, at `site`.
+  void begin_call(SiteId site);
+  /// The current call leaves a copy unfinished.
+  void defer(NameId name, Access forbids) { deferred_.emplace_back(name, forbids); }
+  /// All is complete before the current call returns.
+  void complete();
+
+  /// Both give the weightiest first.
+  std::vector<Edit> edits(const Symbols& symbols) const;
+  std::vector<Assumption> assumptions(const Symbols& symbols) const;
+
+ private:
+  absl::flat_hash_map<std::tuple<Change, SiteId, NameId>, Totals> edits_;
+  absl::flat_hash_map<std::tuple<SiteId, SiteId, NameId, Access>, std::uint64_t> assumed_;
+  SiteId site_{};
+  std::vector<std::pair<NameId, Access>> deferred_;
+  absl::flat_hash_map<std::tuple<SiteId, NameId, Access>, std::uint64_t> unfinished_;
+};
+
+}  // namespace tofrom

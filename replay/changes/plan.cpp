@@ -1,0 +1,161 @@
+#include "replay/changes/plan.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "devices/range_map.h"
+#include "replay/changes/edited_call.h"
+#include "replay/check/check.h"
+#include "replay/check/ledger.h"
+#include "replay/diff/variable_name.h"
+
+namespace tofrom {
+namespace {
+
+using CopyCounts = absl::flat_hash_map<std::tuple<SiteId, NameId, EffectKind>, std::uint64_t>;
+
+class Planning final : public Pass {
+ public:
+  Planning(std::span<const explain::Subject> only, const Symbols& symbols)
+      : symbols_(symbols), limit_(only, symbols) {}
+
+  Plan plan;
+  CopyCounts copies;
+  absl::flat_hash_set<std::pair<SiteId, NameId>> mapped;
+
+ private:
+  void begin(const Process& /*process*/, const ChosenRules& /*chosen*/) override {
+    plan.stays.emplace_back();
+    ledger_.emplace(symbols_, call_, [this](check::Mapped& entry) { end_life(entry); });
+  }
+
+  void take(const WholeCall& call) override {
+    call_.start(call.number, *call.record);
+    const SiteId site = call_.at().site;
+    for (const Effect& effect : call.effects) {
+      if (limit_.is_set()) mapped.emplace(site, effect.name);
+      if (effect.reason == Reason::not_asked_for || effect.reason == Reason::argument_table ||
+          effect.kind == EffectKind::place) {
+        continue;
+      }
+      if (is_copy(effect) && check::moves_data(effect))
+        ++copies[{site, effect.name, direction_of(effect)}];
+      check::Mapped* entry = ledger_->entry_of(effect);
+      if (entry != nullptr && entry->created.event == call.number &&
+          (effect.kind == EffectKind::create || entry->role > check::Role::descriptor))
+        begin_life(*entry);
+      ledger_->apply(effect, entry);
+      if (effect.kind == EffectKind::reset) close_all();
+    }
+    ledger_->end_call();
+  }
+
+  void end() override {
+    close_all();
+    std::ranges::sort(plan.stays.back(), {}, &Stay::first_event);
+  }
+
+  // The host most likely changes or reads a scalar between two kernels.
+  bool may_stay(const check::Mapped& entry) {
+    const bool is_array =
+        entry.role == check::Role::data && entry.host.bytes > check::largest_scalar;
+    return (is_array || entry.role == check::Role::descriptor) && !entry.is_explained &&
+           limit_.covers(entry.created.site, entry.name);
+  }
+
+  void begin_life(const check::Mapped& entry) {
+    devices::RangeMap<Stay>& open = open_[entry.device];
+    others_.clear();
+    open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& stay) {
+      if (stay.host != entry.host || !may_stay(entry)) others_.push_back(stay);
+    });
+    for (const Stay& stay : others_) {
+      close(stay);
+      open.erase(devices::Span::of(stay.host));
+    }
+  }
+
+  void end_life(const check::Mapped& entry) {
+    constexpr std::size_t most_open = std::size_t{1} << 20;
+    if (!may_stay(entry)) return;
+    devices::RangeMap<Stay>& open = open_[entry.device];
+    Stay* stay = open.find(devices::Span::of(entry.host));
+    if (stay == nullptr) {
+      open.set(devices::Span::of(entry.host), {entry.device, entry.host, entry.created.event});
+      stay = open.find(devices::Span::of(entry.host));
+    }
+    stay->last_event = call_.at().event;
+    ++stay->lives;
+    if (open.size() > most_open) close_all();
+  }
+
+  void close(const Stay& stay) {
+    if (stay.lives > 1) plan.stays.back().push_back(stay);
+  }
+
+  void close_all() {
+    for (auto& [device, open] : open_) {
+      open.for_each([&](devices::Span /*part*/, const Stay& stay) { close(stay); });
+      open.clear();
+    }
+  }
+
+  const Symbols& symbols_;
+  Limit limit_;
+  check::Call call_;
+  std::optional<check::Ledger> ledger_;
+  /// By device.
+  std::map<std::int32_t, devices::RangeMap<Stay>> open_;
+  std::vector<Stay> others_;
+};
+
+void add_useless(const check::Checked& checked, const CopyCounts& copies, const Symbols& symbols,
+                 Plan& plan) {
+  using Key = std::tuple<std::string, std::uint64_t, std::string, EffectKind>;
+  const auto key_of = [](const Symbol& site, const std::string& variable, EffectKind direction) {
+    return Key{site.file, site.line + site.offset, diff::is_anonymous(variable) ? "" : variable,
+               direction};
+  };
+  const auto key_for = [&](const CopyCounts::key_type& copy) {
+    const auto [site, name, direction] = copy;
+    return key_of(symbols[site], diff::plain_name(symbols[name].text), direction);
+  };
+  // Copies made, less those that were of no use.
+  std::map<Key, std::uint64_t> needed;
+  for (const auto& [copy, count] : copies) needed[key_for(copy)] += count;
+  for (const check::Finding& finding : checked.findings) {
+    for (const check::Cost& cost : finding.costs) {
+      const std::string_view id = cost.kind->id;
+      if (id == "unused-copy" || (id == "round-trip" && cost.operation == EffectKind::from_device))
+        needed[key_of(cost.site, cost.variable, cost.operation)] -= cost.amount.count;
+    }
+  }
+  for (const auto& [copy, count] : copies) {
+    if (needed[key_for(copy)] == 0) plan.useless.insert(copy);
+  }
+}
+
+}  // namespace
+
+Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes) {
+  if (!has(changes, Change::hoist | Change::trim | Change::unified) && only.empty()) return {};
+  const Symbols& symbols = passes.trace.symbols();
+  std::optional<Planning> planning;
+  passes.run([&]() -> std::vector<Pass*> { return {&planning.emplace(only, symbols)}; });
+  for (const explain::Subject& subject : only) {
+    Limit limit({&subject, 1}, symbols);
+    if (std::ranges::none_of(planning->mapped, [&](const auto& each) {
+          return limit.covers(each.first, each.second);
+        }))
+      throw explain::no_such_subject(passes.trace, passes.rules, subject);
+  }
+  if (has(changes, Change::trim | Change::unified) && !planning->copies.empty()) {
+    passes.trace.rewind();
+    add_useless(check::check(passes.trace, passes.rules, {passes.next_progress()}),
+                planning->copies, symbols, planning->plan);
+  }
+  return std::move(planning->plan);
+}
+
+}  // namespace tofrom

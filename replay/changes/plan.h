@@ -1,0 +1,35 @@
+// What the changes must know of a trace before they meet its first call.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <deque>
+#include <tuple>
+#include <vector>
+
+#include "replay/changes/changes.h"
+#include "replay/changes/pass.h"
+
+namespace tofrom {
+
+/// A host range that is mapped and unmapped again and again, with nothing else in its place.
+struct Stay {
+  std::int32_t device = 0;
+  Range host;
+  /// The events that first create its entry, and last remove it.
+  std::uint64_t first_event = 0;
+  std::uint64_t last_event = 0;
+  std::uint64_t lives = 0;
+};
+
+struct Plan {
+  /// By process, in order of their first events.
+  std::deque<std::vector<Stay>> stays;
+  /// The lines and variables whose every copy one way is of no use, as `check` finds.
+  absl::flat_hash_set<std::tuple<SiteId, NameId, EffectKind>> useless;
+};
+
+/// Reads the trace as often as `changes` need. Throws Error if the limit covers nothing in it.
+Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes);
+
+}  // namespace tofrom

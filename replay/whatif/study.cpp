@@ -1,0 +1,130 @@
+#include "replay/whatif/study.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "replay/whatif/predictor.h"
+#include "replay/wording.h"
+
+namespace tofrom::whatif {
+namespace {
+
+/// The baseline comes first.
+std::vector<Change> mixes_for(const Options& options) {
+  std::vector<Change> mixes{Change::none};
+  if (options.changes) {
+    if (*options.changes != Change::none) mixes.push_back(*options.changes);
+    return mixes;
+  }
+  for (const ChangeDescription& each : change_descriptions) mixes.push_back(each.change);
+  mixes.push_back(directive_changes);
+  return mixes;
+}
+
+// The directives' changes together are worth showing only if they beat each alone.
+void keep_mix_if_better(std::vector<Prediction>& scenarios) {
+  constexpr double margin = 0.99;
+  Prediction& mix = scenarios.back();
+  mix.changes = Change::none;
+  for (const Edit& edit : mix.edits) mix.changes |= edit.change;
+  const auto is_as_good = [&](const Prediction& other) {
+    return has(other.changes, directive_changes) &&
+           other.times.seconds * margin <= mix.times.seconds;
+  };
+  if (std::any_of(scenarios.begin(), scenarios.end() - 1, is_as_good)) scenarios.pop_back();
+}
+
+void add_notes(const ReplayResult& replayed, const Symbols& symbols, Study& study) {
+  for (const std::string& note : replayed.notes) study.notes.add(note);
+  for (const Untranslated& each : replayed.untranslated) {
+    study.notes.add(fmt::format("{}: {}", place_of(symbols[each.site]),
+                                describe_untranslated(symbols[each.name].text, each.cause)));
+  }
+  const Times& times = study.baseline.times;
+  const bool has_times = times.host_seconds + times.kernel_seconds != 0;
+  const auto assumes_no_write = [](const Prediction& scenario) {
+    return has(scenario.changes, Change::hoist) && !scenario.assumptions.empty();
+  };
+  for (const auto& [process, ending, unreturned] : replayed.processes) {
+    if (!ending.is_complete()) study.notes.add(describe(process) + ' ' + describe(ending));
+    if (process.contents == Contents::none && process.pid != 0 &&
+        std::ranges::any_of(study.scenarios, assumes_no_write)) {
+      study.notes.add(
+          "with 'record --contents', hoist keeps the copies that a write needs, and trim sees "
+          "those of unchanged bytes");
+    }
+    if (has_times && process.truth == Truth::none)
+      study.notes.add("only calls were recorded, so a kernel's time includes that of its copies");
+  }
+  if (study.timed == Timed::replay) return;
+  if (!has_times) {
+    study.notes.add("the trace has no times, so the host and the kernels take none");
+  } else if (study.machine.kernel_speed == 1 && study.machine.copy_engines != 0 &&
+             2 * times.kernel_seconds > times.seconds) {
+    study.notes.add(
+        "kernels take most of the time, as recorded; if that was on a CPU, try --set "
+        "kernel_speed=20");
+  }
+}
+
+}  // namespace
+
+std::vector<Study> study(TraceReader& trace, const RuleChoice& rules,
+                         std::span<const devices::Machine> machines, const Options& options) {
+  const std::vector<Change> mixes = mixes_for(options);
+  Change all{};
+  for (const Change mix : mixes) all |= mix;
+  const int readings =
+      1 + (has(all, Editor::own_changes) ? 2 : 0) + (has(all, Change::pin) ? 1 : 0);
+  Passes passes(trace, rules, true, options.on_progress, readings);
+  const Plan plan = plan_for(all, options.only, passes);
+  const auto alteration = [&](Change mix, bool shares_memory) {
+    return Alteration{mix, options.only, plan, trace.symbols(), shares_memory};
+  };
+  const auto pinning =
+      std::ranges::find_if(mixes, [](Change mix) { return has(mix, Change::pin); });
+  std::optional<SurveyPass> survey;
+  if (pinning != mixes.end())
+    passes.run(
+        [&]() -> std::vector<Pass*> { return {&survey.emplace(alteration(*pinning, false))}; });
+
+  std::deque<Predictor> predictors;
+  const ReplayResult replayed = passes.run([&] {
+    predictors.clear();
+    std::vector<Pass*> started;
+    for (const devices::Machine& machine : machines) {
+      for (const Change mix : mixes) {
+        std::span<const devices::Needs> needs;
+        if (survey && has(mix, Change::pin)) needs = survey->needs;
+        started.push_back(&predictors.emplace_back(alteration(mix, machine.shared_memory != 0),
+                                                   machine, options.timed, needs,
+                                                   mix == Change::none && options.itemizes));
+      }
+    }
+    return started;
+  });
+
+  std::vector<Study> studies;
+  auto predictor = predictors.begin();
+  for (const devices::Machine& machine : machines) {
+    Study& one = studies.emplace_back(Study{machine,
+                                            replayed.runtime,
+                                            options.timed,
+                                            replayed.mapping_calls,
+                                            replayed.is_complete(),
+                                            std::move(*predictor++).finish(),
+                                            {},
+                                            {}});
+    while (one.scenarios.size() + 1 < mixes.size())
+      one.scenarios.push_back(std::move(*predictor++).finish());
+    if (!options.changes) keep_mix_if_better(one.scenarios);
+    // One that would run out of memory is no gain.
+    std::ranges::stable_sort(one.scenarios, {}, [](const Prediction& each) {
+      return std::pair(each.shortage.has_value(), each.times.seconds);
+    });
+    add_notes(replayed, trace.symbols(), one);
+  }
+  return studies;
+}
+
+}  // namespace tofrom::whatif

@@ -1,0 +1,52 @@
+// Predicts what a trace costs on a machine, as recorded and after changes. docs/whatif.md has more.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "devices/machine.h"
+#include "replay/rule_choice.h"
+#include "replay/whatif/prediction.h"
+#include "traces/notes.h"
+#include "traces/trace_reader.h"
+
+namespace tofrom::whatif {
+
+/// Whose time is predicted.
+enum class Timed : std::uint8_t {
+  program,
+  /// That of `replay --device`, which has no host work and empty kernels, and its own runtime.
+  replay,
+};
+
+struct Options {
+  /// The one mix to try, which may be none. Without it each change is tried by itself, and those
+  /// of the directives together.
+  std::optional<Change> changes{};
+  std::vector<explain::Subject> only{};
+  Timed timed = Timed::program;
+  /// Whether the baseline gets its `costs`.
+  bool itemizes = true;
+  std::function<void(double)> on_progress{};
+};
+
+struct Study {
+  devices::Machine machine;
+  /// The rule set's name.
+  std::string runtime;
+  Timed timed{};
+  std::uint64_t calls = 0;
+  bool is_complete = true;
+  Prediction baseline;
+  /// Quickest first.
+  std::vector<Prediction> scenarios;
+  Notes notes;
+};
+
+/// One for each machine. `trace` must be read with its times.
+std::vector<Study> study(TraceReader& trace, const RuleChoice& rules,
+                         std::span<const devices::Machine> machines, const Options& options);
+
+}  // namespace tofrom::whatif

@@ -1,0 +1,108 @@
+#include <fmt/ranges.h>
+
+#include "replay/whatif/machine_file.h"
+#include "replay/whatif/print.h"
+#include "replay/whatif/sweep.h"
+#include "tools/commands.h"
+#include "tools/progress_bar.h"
+
+namespace tofrom::tools {
+namespace {
+
+struct WhatifOptions {
+  std::string trace;
+  std::string runtime;
+  std::string machine{whatif::default_machine};
+  std::vector<std::string> changes;
+  std::vector<std::string> only;
+  std::vector<std::string> settings;
+  std::string memory;
+  std::string sweep;
+  bool as_replay = false;
+  bool json = false;
+  std::size_t top = 5;
+};
+
+std::vector<whatif::Study> study_with_progress(const WhatifOptions& options,
+                                               std::span<const devices::Machine> machines) {
+  whatif::Options how{.timed = options.as_replay ? whatif::Timed::replay : whatif::Timed::program,
+                      .itemizes = options.sweep.empty()};
+  if (!options.changes.empty()) how.changes = parse_changes(options.changes);
+  for (const std::string& subject : options.only)
+    how.only.push_back(explain::Subject::parse(subject));
+  const RuleChoice rules(options.runtime);
+  TraceReader trace(options.trace, true);
+  ProgressBar bar("predicting");
+  how.on_progress = [&](double fraction) { bar.show(fraction); };
+  return whatif::study(trace, rules, machines, how);
+}
+
+void run_whatif(const WhatifOptions& options) {
+  devices::Machine machine = whatif::load_machine(options.machine);
+  for (const std::string& setting : options.settings) whatif::apply_setting(machine, setting);
+  if (!options.memory.empty()) whatif::set_parameter(machine, "memory_bytes", options.memory);
+  if (!options.sweep.empty()) {
+    const whatif::Sweep sweep(machine, options.sweep);
+    fmt::print("{}", whatif::sweep_csv(sweep.key, sweep.values,
+                                       study_with_progress(options, sweep.machines)));
+    return;
+  }
+  const whatif::Study study = study_with_progress(options, {&machine, 1}).front();
+  fmt::print("{}", options.json ? whatif::study_json(study)
+                                : whatif::study_text(study, {options.top, wants_colour()}));
+}
+
+}  // namespace
+
+void add_change_options(CLI::App& command, std::vector<std::string>& changes,
+                        std::vector<std::string>& only) {
+  command
+      .add_option("--apply", changes,
+                  fmt::format("Make these changes together: {}",
+                              fmt::join(names_of(Change{UINT8_MAX}), ",")))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  command.add_option("--only", only, "Change just these variables and lines")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("VARIABLE|FILE:LINE,...");
+}
+
+void add_whatif(CLI::App& app, Invocation& invocation) {
+  auto& options = invocation.keep<WhatifOptions>();
+  CLI::App& command =
+      *app.add_subcommand("whatif", "Predict what a run costs, and what each change would save");
+  command.add_option("trace", options.trace, "A recording, a trace file or a scenario")
+      ->required()
+      ->type_name("TRACE");
+  add_change_options(command, options.changes, options.only);
+  command
+      .add_option("--machine", options.machine,
+                  "A machine that comes with tofrom, or a file from calibrate")
+      ->capture_default_str()
+      ->type_name("NAME|FILE");
+  command
+      .add_option("--runtime", options.runtime,
+                  "A rule set or an INI file; by default the runtime that was recorded")
+      ->type_name("RULES");
+  command
+      .add_option("--set", options.settings,
+                  "Change one of the machine's figures, such as bandwidth=2")
+      ->allow_extra_args(false)
+      ->type_name("KEY=VALUE");
+  command.add_option("--memory", options.memory, "Give each device only this much, such as 16GiB")
+      ->type_name("SIZE");
+  auto* sweep =
+      command.add_option("--sweep", options.sweep, "Print CSV, for each value of one such figure")
+          ->type_name("KEY=A,B,...|KEY=FIRST:LAST:COUNT");
+  command.add_flag("--as-replay", options.as_replay,
+                   "Predict the time of replay --device, with no host work and empty kernels");
+  command.add_option("--top", options.top, "Rows in each list of lines; 0 for all")
+      ->capture_default_str()
+      ->type_name("N");
+  command.add_flag("--json", options.json, "Print the result as one JSON object")->excludes(sweep);
+  command.callback([&] { run_whatif(options); });
+}
+
+}  // namespace tofrom::tools
