@@ -9,3 +9,5 @@ tofrom_embed(tofrom_replay machines ${machines})
 target_link_libraries(tofrom_replay
   PUBLIC tofrom::devices tofrom::engine tofrom::traces absl::node_hash_map
   PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+
+add_subdirectory(ompt_host)

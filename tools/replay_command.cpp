@@ -1,6 +1,7 @@
 #include "devices/backends.h"
 #include "replay/listing/event_listing.h"
 #include "replay/listing/table_dump.h"
+#include "replay/ompt/ompt.h"
 #include "replay/summary/summary.h"
 #include "tools/commands.h"
 #include "tools/progress_bar.h"
@@ -19,6 +20,7 @@ struct ReplayCommandOptions {
   std::string events;
   /// `end` or an event's number; empty for none.
   std::string table;
+  std::string ompt_tool;
   std::string device = "sim";
   std::vector<int> cards;
   std::vector<std::string> changes;
@@ -69,6 +71,10 @@ int run_replay(const ReplayCommandOptions& options) {
   TraceReader trace(options.trace);
   const auto device =
       options.device == "sim" ? nullptr : devices::open_backend(options.device, own_file("."));
+  if (!options.ompt_tool.empty()) {
+    drive_ompt_tool({options.trace, options.ompt_tool, own_file(""), options.runtime,
+                     options.translate, options.json});
+  }
   const Symbols& symbols = trace.symbols();
   ReplayOptions watchers;
   watchers.translates = options.translate;
@@ -137,6 +143,8 @@ void add_replay(CLI::App& app, Invocation& invocation) {
   add_change_options(command, options.changes, options.only);
   command.get_option("--only")->needs("--apply");
   command.add_flag("--no-check", options.no_check, "Only time the device; do not check contents");
+  command.add_option("--ompt-tool", options.ompt_tool, "Give an OMPT tool the trace's callbacks")
+      ->type_name("LIBRARY");
   auto* json = command.add_flag("--json", options.json, "Print the result as one JSON object");
   command.add_option("--top", options.top, "Rows in the table of lines; 0 for all")
       ->capture_default_str()
