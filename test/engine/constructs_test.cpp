@@ -69,7 +69,9 @@ TEST(Construct, EveryItemOfALinkVariableIsCopiedBack) {
   Runtime runtime = libgomp();
   runtime.load({map(a, MapType::link)});
   const Effects effects = runtime.kernel({map(a, from), map(a, from)});
-  EXPECT_THAT(work_in(effects), testing::Contains(Work{from_device, a}).Times(2));
+  const Pattern back{from_device, a};
+  EXPECT_THAT(effects, Includes({back, back}));
+  EXPECT_THAT(effects, testing::Not(Includes({back, back, back})));
 }
 
 }  // namespace

@@ -182,7 +182,7 @@ TEST_F(Directives, StridedUpdateWithAbsurdlyManyPiecesIsRefused) {
 
 TEST_F(Directives, VeryManyEffectsArriveCompleteAndInOrder) {
   Items items;
-  std::vector<Work> expected;
+  Patterns expected;
   for (std::uint64_t i = 0; i < 1000; ++i) {
     items.push_back(map(part(a, 8 * i, 8), to));
     expected.push_back({allocate, items.back().range()});

@@ -73,7 +73,7 @@ TEST_F(Routines, AssociationIsAnInfiniteEntryInTheProgramsStorage) {
   EXPECT_EQ(first(to_device, update({map(a, to)})).device_address, block.device_address + 32);
   EXPECT_THAT(disassociate_ptr(a), DoesNoWork());
   EXPECT_TRUE(table().empty());
-  EXPECT_THAT(call(EventKind::free, {stored_at(storage, {})}), Does({{free, {{}, 256}}}));
+  EXPECT_THAT(call(EventKind::free, {stored_at(storage, {})}), Does({{free, Range{{}, 256}}}));
 }
 
 TEST_F(Routines, AssociationChecksOnlyAnEntryWithTheSameBeginning) {

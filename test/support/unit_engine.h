@@ -4,32 +4,20 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <ostream>
 #include <utility>
 #include <vector>
 
 #include "engine/engine.h"
-
-namespace tofrom {
-
-inline std::ostream& operator<<(std::ostream& out, Range range) {
-  return out << range.bytes << " bytes at 0x" << std::hex << number(range.begin) << std::dec;
-}
-
-inline std::ostream& operator<<(std::ostream& out, const Effect& effect) {
-  return out << name_of(effect.kind) << ' ' << effect.host << ": " << explanation(effect.reason);
-}
-
-}  // namespace tofrom
+#include "replay/library/testing.h"
 
 namespace tofrom::unit {
 
+using namespace matchers;
 using enum EffectKind;
 using enum MapType;
 using enum Reason;
 
 using Items = std::vector<Item>;
-using Effects = std::vector<Effect>;
 
 inline constexpr MapType to_from = to | from;
 inline constexpr Range a{Address{0x1000}, 64};
@@ -122,36 +110,6 @@ struct Runtime {
   std::int32_t device = 0;
   std::uint32_t thread = 0;
 };
-
-struct Work {
-  EffectKind kind;
-  Range host;
-
-  bool operator==(const Work&) const = default;
-  friend std::ostream& operator<<(std::ostream& out, const Work& work) {
-    return out << name_of(work.kind) << ' ' << work.host;
-  }
-};
-
-inline std::vector<Work> work_in(const Effects& effects) {
-  std::vector<Work> work;
-  for (const Effect& effect : effects) {
-    if (is_device_work(effect.kind)) work.push_back({effect.kind, effect.host});
-  }
-  return work;
-}
-
-/// Exactly these allocations, transfers and frees, in this order.
-inline testing::Matcher<const Effects&> Does(const std::vector<Work>& work) {
-  return testing::ResultOf(work_in, testing::Eq(work));
-}
-
-inline testing::Matcher<const Effects&> DoesNoWork() { return Does({}); }
-
-inline testing::Matcher<const Effects&> Says(EffectKind kind, Reason reason) {
-  return testing::Contains(testing::AllOf(testing::Field("kind", &Effect::kind, kind),
-                                          testing::Field("reason", &Effect::reason, reason)));
-}
 
 inline Effect first(EffectKind kind, const Effects& effects) {
   for (const Effect& effect : effects) {
