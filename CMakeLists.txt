@@ -14,6 +14,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+# Libraries that were found outside the system's folders are still found once tofrom is installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
+
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
@@ -23,6 +27,7 @@ add_subdirectory(traces)
 add_subdirectory(devices)
 add_subdirectory(replay)
 add_subdirectory(tools)
+include(cmake/Packaging.cmake)
 
 if(TOFROM_TESTS)
   enable_testing()

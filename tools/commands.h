@@ -44,6 +44,7 @@ void add_reduce(CLI::App& app, Invocation& invocation);
 void add_runtimes(CLI::App& app, Invocation& invocation);
 void add_calibrate(CLI::App& app, Invocation& invocation);
 void add_convert(CLI::App& app, Invocation& invocation);
+void add_manual(CLI::App& app, Invocation& invocation);
 
 /// `--apply` and `--only`.
 void add_change_options(CLI::App& command, std::vector<std::string>& changes,

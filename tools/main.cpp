@@ -41,6 +41,7 @@ int run(int argc, char** argv) {
         add_reduce, add_runtimes, add_calibrate, add_convert}) {
     add(app, invocation);
   }
+  add_manual(app, invocation);
   if (argc == 1) fmt::print(stderr, "{}", app.help());
   // CLI11 must not see the program's arguments: it would take `[a,b]` for two.
   if (argc > 1 && (argv[1] == std::string_view("record") || argv[1] == std::string_view("check"))) {

@@ -10,7 +10,7 @@ if(NOT TOFROM_GPU)
 endif()
 
 # The arguments after `compiler` are its flags.
-function(tofrom_backend name compiler)
+function(tofrom_backend name component compiler)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/gpu_device.cu")
   set(command "${compiler}" ${ARGN} -std=c++17 -O2 "-I${PROJECT_SOURCE_DIR}")
   if(NOT "${command}" STREQUAL "${TOFROM_${name}_WORKS}")
@@ -30,7 +30,7 @@ function(tofrom_backend name compiler)
     VERBATIM)
   add_custom_target(tofrom_${name} DEPENDS "${library}")
   add_dependencies(tofrom_gpu_devices tofrom_${name})
-  install(FILES "${library}" DESTINATION lib/tofrom)
+  install(FILES "${library}" DESTINATION lib/tofrom COMPONENT ${component})
 endfunction()
 
 find_program(TOFROM_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda
@@ -47,10 +47,11 @@ if(TOFROM_WERROR)
   list(APPEND hipcc_flags -Werror)
 endif()
 
-tofrom_backend(cuda "${TOFROM_NVCC}" ${nvcc_flags})
+tofrom_backend(cuda main "${TOFROM_NVCC}" ${nvcc_flags})
 if(TOFROM_HIP_PLATFORM STREQUAL nvidia)
-  tofrom_backend(hip "${TOFROM_NVCC}" ${nvcc_flags} -DTOFROM_HIP -D__HIP_PLATFORM_NVIDIA__
+  tofrom_backend(hip main "${TOFROM_NVCC}" ${nvcc_flags} -DTOFROM_HIP -D__HIP_PLATFORM_NVIDIA__
     -Wno-deprecated-declarations)
 else()
-  tofrom_backend(hip "${TOFROM_HIPCC}" ${hipcc_flags} -DTOFROM_HIP)
+  # A package of its own, since it needs the ROCm runtime.
+  tofrom_backend(hip hip "${TOFROM_HIPCC}" ${hipcc_flags} -DTOFROM_HIP)
 endif()

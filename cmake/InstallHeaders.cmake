@@ -1,0 +1,25 @@
+# Installs the library's headers from `source`, with all that they include. Their includes gain the
+# prefix tofrom/, so that no user has a folder named `engine` or `traces` on the include path.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+string(RANDOM scratch)
+set(staged "${staged}/${scratch}")
+set(left replay/library/tofrom.h replay/library/testing.h)
+while(left)
+  list(POP_FRONT left header)
+  string(REPLACE "replay/library/" "" name "${header}")
+  if(EXISTS "${staged}/tofrom/${name}")
+    continue()
+  endif()
+  file(READ "${source}/${header}" text)
+  string(REGEX MATCHALL "#include \"[^\"]+" included "${text}")
+  list(TRANSFORM included REPLACE "#include \"" "")
+  list(APPEND left ${included})
+  string(REGEX REPLACE "#include \"(replay/library/)?" "#include \"tofrom/" text "${text}")
+  file(WRITE "${staged}/tofrom/${name}" "${text}")
+endwhile()
+file(INSTALL "${staged}/tofrom" DESTINATION "${CMAKE_INSTALL_PREFIX}/include" NO_SOURCE_PERMISSIONS)
+file(REMOVE_RECURSE "${staged}")
+
+cmake_policy(POP)

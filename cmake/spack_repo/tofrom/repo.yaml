@@ -1,0 +1,3 @@
+repo:
+  namespace: tofrom
+  api: v2.0
