@@ -53,6 +53,15 @@ int target_type_of(EventKind kind) {
   return kind == EventKind::kernel ? target : target_enter_data + static_cast<int>(kind);
 }
 
+/// With no teams construct there is one team. Clang says so by -1, and used to by the entry point.
+std::uint32_t teams_of(const Record& record) {
+  const std::string_view symbol = row_of(record.entry).symbol;
+  const bool cannot_have_teams = symbol.starts_with("__tgt") &&
+                                 symbol.find("teams") == std::string_view::npos &&
+                                 symbol.find("kernel") == std::string_view::npos;
+  return record.teams < 0 || cannot_have_teams ? 1 : static_cast<std::uint32_t>(record.teams);
+}
+
 using TransferKey = std::tuple<OperationKind, Address, std::uint64_t>;
 
 std::multimap<TransferKey, std::uint64_t> hashes_in(const Record& record) {
@@ -177,8 +186,7 @@ void Narrator::tell_operations(const Record& record, std::span<const Operation> 
     told.begin_ns = operation.begin_us * ns_in_us;
     told.end_ns = operation.end_us * ns_in_us;
     if (operation.kind == OperationKind::launch) {
-      // Clang passes -1 for a region that has no teams construct.
-      told.teams = record.teams < 0 ? 1 : static_cast<std::uint32_t>(record.teams);
+      told.teams = teams_of(record);
       told.type = record.teams > 1 || record.trip_count != 0 ? 1 : 0;
       told.amount = record.trip_count;
       send(Step::submit, operation.device, region.id, told);
@@ -195,9 +203,18 @@ void Narrator::tell_operations(const Record& record, std::span<const Operation> 
     const TransferKey key(operation.kind, operation.host.begin, operation.host.bytes);
     const auto hash = hashes.lower_bound(key);
     const bool is_known = hash != hashes.end() && hash->first == key;
-    told.stamp = is_known ? hashes.extract(hash).mapped() : ++stamps_;
+    told.stamp = stamp_for(told.amount, is_known ? hashes.extract(hash).mapped() : 0);
     send(Step::data_operation, operation.device, region.id, told);
   }
+}
+
+// Hashes would collide if they were cut to a short transfer's size, so those are numbered instead.
+std::uint64_t Narrator::stamp_for(std::uint64_t bytes, std::uint64_t hash) {
+  std::uint64_t& last = last_stamps_[std::min(bytes, sizeof hash)];
+  if (hash == 0) return ++last;
+  if (bytes >= sizeof hash) return hash;
+  const auto [known, is_new] = short_stamps_.try_emplace({bytes, hash});
+  return is_new ? known->second = ++last : known->second;
 }
 
 void Narrator::tell_other_call(const Record& record, const Message& call) {

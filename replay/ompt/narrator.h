@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -34,6 +35,8 @@ class Narrator {
   Message open_region(const Event& event, Message call);
   void tell_operations(const Record& record, std::span<const Operation> operations,
                        const Message& region);
+  /// `hash` is 0 if the data is not known.
+  std::uint64_t stamp_for(std::uint64_t bytes, std::uint64_t hash);
   void tell_other_call(const Record& record, const Message& call);
   bool is_device(std::int32_t number) const { return number >= 0 && number < host(); }
   std::int32_t host() const { return static_cast<std::int32_t>(devices_.size()); }
@@ -49,7 +52,9 @@ class Narrator {
   /// Calls that have phases to come, by task or else by thread. Their `id` is 0 on the host.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Message>> open_;
   std::uint64_t regions_ = 0;
-  std::uint64_t stamps_ = 0;
+  /// By the transfer's size, up to a stamp's; and by size and hash.
+  std::array<std::uint64_t, sizeof(Message::stamp) + 1> last_stamps_{};
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> short_stamps_;
   std::uint64_t now_ns_ = 0;
 
   // The current call.

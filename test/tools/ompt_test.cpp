@@ -60,8 +60,9 @@ class OmptTool : public ProgramTest {
 };
 
 TEST_F(OmptTool, SeesWhatItSawInTheRealRun) {
-  for (const char* name : {"llvm/pointer_attach", "llvm/device_memory", "llvm/associate",
-                           "llvm/declare_target", "llvm/indirect", "llvm/derived_types"}) {
+  for (const char* name :
+       {"llvm/pointer_attach", "llvm/device_memory", "llvm/associate", "llvm/classic_flang",
+        "llvm/declare_target", "llvm/indirect", "llvm/derived_types"}) {
     for (const char* mode : {"emi", "plain"}) {
       SCOPED_TRACE(std::string(name) + ", " + mode);
       const Outcome real = record_with_tool(name, mode);

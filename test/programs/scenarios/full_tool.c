@@ -168,5 +168,6 @@ static void finalize(ompt_data_t* data) { SAY("the %s", "end"); }
 
 ompt_start_tool_result_t* ompt_start_tool(unsigned omp_version, const char* runtime_version) {
   static ompt_start_tool_result_t tool = {initialize, finalize, {0}};
+  setlinebuf(stdout);
   return &tool;
 }
