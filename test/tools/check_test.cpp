@@ -223,6 +223,21 @@ TEST_F(CheckCommand, ACutTraceProvesNothingByWhatItLacks) {
   EXPECT_EQ(check(hidden_copy_back + "end how=cut\n").status, 0);
 }
 
+TEST_F(CheckCommand, AnUpdateRacesAnotherThreadsKernelOnlyWhileThatRuns) {
+  const std::string item = "  item a 0x1000 800 to\n";
+  const std::string start = "tofrom trace 1\nprocess contents=writes\nenter at=a.c:1\n" + item +
+                            "kernel at=a.c:2 phases=map\n" + item;
+  const std::string end = "kernel at=a.c:2 phases=unmap,settle\n" + item;
+  const auto update = [&](const std::string& changed) {
+    return "update at=a.c:3 thread=1\n" + item +
+           "  saw uploaded 0x1000 800 after count=" + changed + " value=0x1\n";
+  };
+  EXPECT_THAT(check(start + update("800") + end).out,
+              testing::ContainsRegex("a.c:3: error: .*queue-race"));
+  EXPECT_EQ(check(start + update("0") + end).status, 0);
+  EXPECT_EQ(check(start + end + update("800")).status, 0);
+}
+
 TEST_F(CheckCommand, SarifHasTheSameFindings) {
   EXPECT_EQ(check(hidden_copy_back, {"--sarif", "out.sarif"}).status, 1);
   const Json sarif = Json::parse(read_file(folder_ / "out.sarif"));

@@ -188,10 +188,11 @@ class Pointers final : public Detector {
   void suspect_unattached(const Mapped& holder, Address slot, Mapped& target) {
     const Slot* known = slot_of(holder, slot);
     in_.suspect(target, [this, kernel = in_.now(), name = holder.name, created = holder.created,
-                         uploaded = holder.uploaded, offset = slot - holder.base,
+                         uploaded = holder.uploaded, is_lone = is_lone_pointer(holder),
+                         offset = slot - holder.base,
                          old = known != nullptr ? *known : Slot{}](Mapped& unused) {
       if (Draft draft = in_.blame(unattached, kernel, unused, old.at ? old.name : name)) {
-        word_unattached(draft, name, created, old.name, offset, &unused);
+        word_unattached(draft, name, created, old.name, offset, is_lone ? &unused : nullptr);
         explain_loss(draft, old, uploaded);
         draft.note(unused.created, "it points to {}, which is mapped here",
                    in_.quoted(unused.name));
@@ -216,7 +217,8 @@ class Pointers final : public Detector {
     Draft draft = in_.report(unattached, Severity::error, in_.now(), *holder, name);
     if (target != nullptr) target->is_explained = true;
     if (!draft) return;
-    word_unattached(draft, holder->name, holder->created, name, slot - holder->base, target);
+    word_unattached(draft, holder->name, holder->created, name, slot - holder->base,
+                    is_lone_pointer(*holder) ? target : nullptr);
     if (known != nullptr) explain_loss(draft, *known, holder->uploaded);
     if (target != nullptr) {
       if (!in_.are_alike(name, target->name))
@@ -236,6 +238,7 @@ class Pointers final : public Detector {
            "MEMBER";
   }
 
+  /// `target` is given only for a pointer that is mapped by itself.
   [[gnu::cold]] void word_unattached(Draft& draft, NameId holder, const Stamp& created,
                                      NameId pointer, std::uint64_t offset = 0,
                                      const Mapped* target = nullptr) {
@@ -267,7 +270,6 @@ class Pointers final : public Detector {
     if (slot.is_attached && uploaded.event > slot.at.event) {
       draft.note(uploaded, "this copy to the device overwrote the attached pointer")
           .advise("update only the members that are not pointers");
-
     } else if (!slot.is_attached) {
       draft.note(slot.at, "it lost its attachment here, or was set while its target was absent");
     }

@@ -11,7 +11,7 @@ namespace tofrom::check {
 
 class Queues final : public Detector {
  public:
-  static constexpr Kind race{"queue-race", "Data is used while an async queue has work on it"};
+  static constexpr Kind race{"queue-race", "Data is used while a queue or a kernel has work on it"};
   static constexpr std::array kinds{&race};
 
   using Detector::Detector;
@@ -38,6 +38,7 @@ class Queues final : public Detector {
   }
 
   void on_copy(const Effect& effect, Mapped* entry) override {
+    if (!running_.empty() && entry != nullptr) check_against_running(effect, *entry);
     if (!is_active() || entry == nullptr || entry->role == Role::descriptor || !moves_data(effect))
       return;
     add(*entry, effect.kind == EffectKind::from_device ? Use::download : Use::upload, effect.host,
@@ -49,6 +50,18 @@ class Queues final : public Detector {
       if (entry->role != Role::descriptor) add(*entry, Use::kernel, range, entry->name, is_first);
     }
     named_.clear();
+    const Event& event = in_.call.event();
+    if (has(event.phases, Phase::unmap) || event.queue != Queue::none) return;
+    for (Mapped* entry : in_.ledger().named())
+      running_.push_back({in_.now(), event.thread, event.task, entry->link()});
+  }
+
+  void after_call() override {
+    if (running_.empty() || in_.now().kind != EventKind::kernel || in_.call.starts_kernel()) return;
+    const Event& end = in_.call.event();
+    std::erase_if(running_, [&](const Running& each) {
+      return each.task == end.task && (end.task != 0 || each.thread == end.thread);
+    });
   }
 
   void on_evidence(const Observation& evidence, Mapped* entry) override {
@@ -75,6 +88,14 @@ class Queues final : public Detector {
     std::uint64_t life = 0;
     /// No other kernel has had the entry since its last transfer.
     bool is_first = false;
+  };
+
+  /// An entry of a kernel that has started on some thread, and not ended.
+  struct Running {
+    Stamp at;
+    std::uint32_t thread = 0;
+    std::uint32_t task = 0;
+    Link entry;
   };
 
   /// For each queue, the event before which its work is known to be done.
@@ -137,6 +158,29 @@ class Queues final : public Detector {
     works.push_back(work);
   }
 
+  // A part may be one that the kernel leaves alone, unless only the kernel keeps the data present.
+  // Threads rightly send the same constants.
+  [[gnu::noinline]] void check_against_running(const Effect& copy, Mapped& entry) {
+    if (in_.now().kind != EventKind::update || copy.kind != EffectKind::to_device ||
+        entry.role != Role::data || !moves_data(copy) || in_.call.is_descriptor(copy.host) ||
+        !(entry.holders.empty() || encloses(copy.host, entry.host))) {
+      return;
+    }
+    const auto kernel = std::ranges::find_if(
+        running_, [&](const Running& each) { return each.entry.get() == &entry; });
+    if (kernel == running_.end()) return;
+    const bool changes_it = std::ranges::any_of(in_.evidence, [&](const Observation& seen) {
+      return seen.kind == EvidenceKind::uploaded && seen.count != 0 &&
+             overlaps(seen.host, copy.host);
+    });
+    if (Draft draft = in_.blame(race, in_.now(), entry, copy.name,
+                                changes_it ? Severity::error : Severity::note)) {
+      draft.say("{} is copied to the device here while a kernel is running on it", draft.name())
+          .note(kernel->at, "the kernel started here, and nothing waits for it")
+          .advise("order the two, with 'depend' clauses, a 'taskwait' or a barrier");
+    }
+  }
+
   static std::string name_of(Queue queue) {
     return queue == Queue::default_ ? "the default queue" : fmt::format("queue {}", number(queue));
   }
@@ -190,6 +234,7 @@ class Queues final : public Detector {
   /// By the start of its entry, which may be gone: the work that the host has not waited for.
   std::map<Address, std::vector<Work>> pending_;
   std::vector<std::tuple<Mapped*, Range, bool>> named_;
+  std::vector<Running> running_;
 };
 
 }  // namespace tofrom::check

@@ -93,8 +93,10 @@ class Results final : public Detector {
     // A routine may fetch what any kernel wrote.
     const Stamp use =
         entry != nullptr ? in_.ledger().last_use(*entry) : in_.ledger().last_kernel(effect.device);
-    if (moves_data(effect) && (entry == nullptr || entry->role != Role::descriptor))
+    if (moves_data(effect) && (entry == nullptr || entry->role != Role::descriptor)) {
       with_effect_.insert(use.site);
+      if (first_fetched_ == 0) first_fetched_ = use.event;
+    }
   }
 
   void on_other(const Effect& effect, Mapped* /*entry*/) override {
@@ -135,8 +137,10 @@ class Results final : public Detector {
   void after_process() override {
     for (const auto& [key, loss] : losses_) {
       const KernelResult& result = loss.result;
+      const bool may_be_warm_up =
+          in_.contents == Contents::accesses && loss.end && loss.end.event < first_fetched_;
       const bool is_pointless = result.is_seen && !has_own_memory_ && !loss.is_declared &&
-                                !with_effect_.contains(result.writer.site);
+                                !may_be_warm_up && !with_effect_.contains(result.writer.site);
       Severity severity = Severity::note;
       if (result.skip.is_exit_data || is_pointless)
         severity = loss.end && in_.ran_to_end ? Severity::error : in_.unless_cut_short();
@@ -282,6 +286,8 @@ class Results final : public Detector {
   std::map<std::tuple<SiteId, SiteId, NameId>, Loss> losses_;
   /// The kernels of which some work reaches the host or another kernel.
   std::set<SiteId> with_effect_;
+  /// The event of the first kernel whose data came back.
+  std::uint64_t first_fetched_ = 0;
   /// Kernels may write memory that is not watched.
   bool has_own_memory_ = false;
   /// Of the item that last left an entry.

@@ -187,12 +187,15 @@ class Sections final : public Detector {
   // libgomp puts a construct's data in one block, which has one guard zone. This is slow.
   std::string fellows_of(const Mapped& last) {
     std::string names;
+    bool is_last = true;
     in_.ledger().for_each([&](const Mapped& each) {
-      if (&each != &last && each.device == last.device && each.where.block == last.where.block &&
-          each.host.bytes > largest_scalar && each.role == Role::data)
+      if (&each == &last || each.device != last.device || each.where.block != last.where.block)
+        return;
+      is_last &= each.where.offset < last.where.offset;
+      if (each.host.bytes > largest_scalar && each.role == Role::data)
         names += (names.empty() ? "" : " or ") + in_.quoted(each.name);
     });
-    return names;
+    return is_last ? names : "";
   }
 
   bool are_pieces(const Mapped& a, const Mapped& b) const {

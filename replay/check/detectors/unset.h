@@ -22,6 +22,7 @@ class Unset final : public Detector {
 
   void on_copy(const Effect& effect, Mapped* entry) override {
     if (effect.kind != EffectKind::from_device || entry == nullptr || !moves_data(effect)) return;
+    poisoned_.forget(effect.host);
     if (!entry->uploaded && entry->role == Role::data && entry->exposure == Exposure::none &&
         !in_.ledger().last_use(*entry) && !in_.call.is_descriptor(effect.host)) {
       // Kernels often take a scalar by value, though a region around them maps it.
@@ -32,7 +33,8 @@ class Unset final : public Detector {
 
   void on_evidence(const Observation& evidence, Mapped* entry) override {
     if (in_.has_other_rules) return;
-    if (evidence.kind == EvidenceKind::host_read && evidence.count != 0) {
+    // No one stores poison, so an access that leaves it there is a read.
+    if (evidence.kind == EvidenceKind::host_read) {
       if (const Copy* copy = poisoned_.find(evidence.host))
         report_copy(*copy, Severity::error, in_.place_of(evidence));
     }
@@ -143,12 +145,17 @@ class Unset final : public Detector {
     taints_[&written] = {evidence.host, origin};
   }
 
-  // Memory that the host never set is mostly zeros, and half of a round double is.
+  // Memory that the host never set is mostly zeros, and half of a round double is. Programs rightly
+  // fetch a buffer that is filled only so far, whatever it held.
   void follow_download(const Observation& evidence, Mapped& entry) {
     constexpr std::uint64_t too_long_for_chance = 256;
     Copy copy = copy_of(entry, evidence.host, evidence.count);
-    copy.hits_data = 2 * evidence.value >= evidence.count &&
-                     (evidence.count >= too_long_for_chance || in_.contents == Contents::writes);
+    const bool is_tail = evidence.count == evidence.host.bytes &&
+                         evidence.host.begin != entry.host.begin &&
+                         entry.host.end() - evidence.host.end() < sizeof(std::uint32_t);
+    copy.hits_data =
+        2 * evidence.value >= evidence.count &&
+        ((evidence.count >= too_long_for_chance && !is_tail) || in_.contents == Contents::writes);
     copies_.emplace_back(&entry, copy);
   }
 

@@ -128,17 +128,19 @@ class Uploads final : public Detector {
     const bool is_in_place =
         state.is_written &&
         (could_see_reads ? state.is_touched : static_cast<bool>(state.uploaded));
-    const bool is_likely = is_used && !state.follows_download &&
-                           (is_in_place || !state.is_output) &&
-                           (state.skip.is_explicit || is_uniform(entry, state.stale));
+    const bool is_likely =
+        is_used && !state.follows_download && (is_in_place || !state.is_output) &&
+        (state.skip.is_explicit || is_likely_used(entry, state, could_see_reads));
     report(entry, state, is_likely ? Severity::error : Severity::note, false);
   }
 
-  /// Whether a kernel that has the entry can be taken to use this part: it is no structure.
-  bool is_uniform(const Mapped& entry, Range part) {
+  /// Whether a kernel that has the entry can be taken to use its stale part. A small one may be a
+  /// member of a structure; or, if a watch saw nothing, the next batch.
+  bool is_likely_used(const Mapped& entry, const State& state, bool could_see_reads) {
     const std::string written = in_.spelling(entry);
     const bool is_section = written.ends_with(']') && !written.ends_with(":1]");
-    return !entry.slots && (is_section || 2 * part.bytes > entry.host.bytes);
+    return !entry.slots && (2 * state.stale.bytes > entry.host.bytes ||
+                            (is_section && (state.is_touched || !could_see_reads)));
   }
 
   [[gnu::cold]] void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {

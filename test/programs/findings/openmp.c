@@ -304,6 +304,93 @@ static bool ragged_rows(bool fixed) {
   return sum == STEPS;
 }
 
+static bool ends_left_out(bool fixed) {
+  float a[N];
+  float sum = 0;
+  for (int i = 0; i < N; i++) a[i] = 0;
+  const int edge = fixed ? 1 : 0;
+#pragma omp target map(from : a[edge : N - 2 * edge])  // ends_left_out: error unset-copy-back
+  for (int i = 1; i < N - 1; i++) a[i] = 1;
+  for (int i = 0; i < N; i++) sum += a[i];
+  return sum == N - 2;
+}
+
+static bool odd_ones_left_out(bool fixed) {
+  int a[N];
+  for (int i = 0; i < N; i++) a[i] = 1;
+#pragma omp target data map(a) if (fixed)
+#pragma omp target map(from : a)  // odd_ones_left_out: error unset-copy-back
+  for (int i = 0; i < N; i += 2) a[i] = 2;
+  return a[0] + a[1] == 3;
+}
+
+static bool one_of_three_dropped(bool fixed) {
+  double* a = filled(N, 0);
+  double* b = filled(N, 0);
+  double* c = filled(N, 0);
+  double last = 0;
+#pragma omp target data map(from : c[0 : N]) if (fixed)
+#pragma omp target map(alloc : a[0 : N], b[0 : N], c[0 : N]) map(last)  // one_of_three_dropped: error dropped-result
+  for (int i = 0; i < N; i++) last = a[i] = b[i] = c[i] = 1;
+  for (int i = 0; i < N; i++) a[i] = b[i] = 0;
+  return sum_of(c, N) == last * N;
+}
+
+static bool interior_of_member(bool fixed) {
+  struct vector v = {N, filled(N, 1)};
+  double sum = 0;
+#pragma omp target data map(to : v, v.values[0 : N]) if (fixed)
+#pragma omp target map(to : v) map(sum)  // interior_of_member: error unattached-pointer
+  for (int i = 1; i < v.length - 1; i++) sum += v.values[i];
+  return sum == N - 2;
+}
+
+static bool half_of_output(bool fixed) {
+  double* in = filled(2 * N, 1);
+  double* out = filled(N, 0);
+  const int length = fixed ? N : N / 2;
+#pragma omp target data map(to : in[0 : 2 * N]) map(from : out[0 : length])
+#pragma omp target  // half_of_output: error outside-section
+  for (int i = 0; i < N; i++) out[i] = in[N + i] + 0.1;
+  return out[N - 1] > 1;
+}
+
+static bool compacted(bool fixed) {
+  double* kept = filled(N, -0.1);
+#pragma omp target map(from : kept[0 : N])  // compacted: correct
+  for (int i = 0; i < N / 10; i++) kept[i] = 1;
+  return fixed || 10 * sum_of(kept, N / 10) == N;
+}
+
+static bool text_in_buffer(bool fixed) {
+  _Alignas(64) char text[400];
+#pragma omp target map(from : text)  // text_in_buffer: correct
+  for (int i = 0; i < 6; i++) text[i] = i < 5 ? 'a' : '\0';
+  return fixed || strlen(text) == 5;
+}
+
+static bool warmed_up(bool fixed) {
+  double* trial = filled(N, 0);
+  double* a = filled(N, 0);
+#pragma omp target map(alloc : trial[0 : N])  // warmed_up: correct
+  for (int i = 0; i < N; i++) trial[i] = 1;
+#pragma omp target map(from : a[0 : N])
+  for (int i = 0; i < N; i++) a[i] = 1;
+  return fixed || sum_of(a, N) == N;
+}
+
+static bool next_batch_prepared(bool fixed) {
+  double* batches = filled(2 * N, 1);
+  double sum = 0;
+#pragma omp target data map(to : batches[0 : 2 * N])  // next_batch_prepared: correct
+  {
+    for (int i = N; i < 2 * N; i++) batches[i] = 2;
+#pragma omp target map(sum)
+    for (int i = 0; i < N; i++) sum += batches[i];
+  }
+  return fixed || sum == N;
+}
+
 // As GPU-aware MPI would receive it.
 static bool library_writes(bool fixed) {
   double* a = filled(N, 0);
@@ -376,6 +463,15 @@ int main(int argc, char** argv) {
                                     CASE(ragged_rows),
                                     CASE(count_not_zeroed),
                                     CASE(output_cleared),
+                                    CASE(ends_left_out),
+                                    CASE(odd_ones_left_out),
+                                    CASE(one_of_three_dropped),
+                                    CASE(interior_of_member),
+                                    CASE(half_of_output),
+                                    CASE(compacted),
+                                    CASE(text_in_buffer),
+                                    CASE(warmed_up),
+                                    CASE(next_batch_prepared),
                                     CASE(library_writes),
                                     CASE(scratch_and_partial_output)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);

@@ -4,7 +4,6 @@
 #include <sys/random.h>
 #include <xxhash.h>
 
-#include "traces/recorder/contents/poison.h"
 #include "traces/recorder/contents/pool.h"
 #include "traces/recorder/contents/sides.h"
 
@@ -41,14 +40,15 @@ uint64_t hash_in_pieces(Extent all, View view) {
 
 uint64_t hash_of(const std::byte* bytes, size_t count) { return XXH3_64bits(bytes, count); }
 
-Digest digest_of_host(Extent host, uint64_t source) {
+Digest digest_of_host(Extent host, uint64_t source, Filled whole) {
   Digest digest;
   digest.hash = hash_in_pieces(host, [&](Extent piece, std::byte* scratch) -> const std::byte* {
     if (read_host(scratch, piece.begin, piece.bytes()) != piece.bytes()) return nullptr;
     if (source == 0) return scratch;
-    for_each_poisoned(scratch, source, piece.bytes(), [&](size_t at) {
-      digest.poison.add(word_bytes, Extent::of(piece.begin + at, word_bytes));
-    });
+    for_each_poisoned(scratch, source + (piece.begin - host.begin), piece.bytes(), whole,
+                      [&](size_t at) {
+                        digest.poison.add(word_bytes, Extent::of(piece.begin + at, word_bytes));
+                      });
     return scratch;
   });
   return digest;

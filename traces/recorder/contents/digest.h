@@ -1,7 +1,7 @@
 // Hashes of what is transferred.
 #pragma once
 
-#include "traces/recorder/contents/extent.h"
+#include "traces/recorder/contents/poison.h"
 
 namespace tofrom::recorder::contents {
 
@@ -13,7 +13,7 @@ struct Digest {
   Spot poison;
 };
 /// Looks for poison only if told where on a device the bytes came from.
-Digest digest_of_host(Extent host, uint64_t source = 0);
+Digest digest_of_host(Extent host, uint64_t source = 0, Filled whole = {});
 uint64_t hash_of_device(int device, Extent there, bool is_declared);
 
 }  // namespace tofrom::recorder::contents

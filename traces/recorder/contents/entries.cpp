@@ -27,6 +27,7 @@ void give_own_poison(Entry& entry) {
 void add_gomp_entry(Visit& visit, const Named& item, const GompEntry& found) {
   Entry* entry = found.there != 0 ? add_entry(visit.device, found.host, found.there) : nullptr;
   if (entry == nullptr) return;
+  entry->is_input = item.uploads && !item.downloads;
   const bool is_in_new_block = entry->block->there == visit.last_block;
   if (is_in_new_block && entry->poison != 0 && !item.uploads && item.host.covers(found.host) &&
       is_cpu(visit.device))

@@ -122,7 +122,7 @@ void look_before_launch(Visit& visit, Entry& entry, Extent host) {
 }
 
 void check_block(Visit& visit, Block& block) {
-  if (!block.has_guards || std::exchange(block.checked_in, visit.number) == visit.number) return;
+  if (std::exchange(block.checked_in, visit.number) == visit.number) return;
   const std::optional<Overrun> overrun = find_overrun(block.there, block.poison);
   if (!overrun) return;
   const Entry* nearest = nullptr;
@@ -131,6 +131,46 @@ void check_block(Visit& visit, Block& block) {
   });
   report(evidence(EvidenceKind::overrun, Moment::kernel, visit.device, nearest->host,
                   overrun->bytes_past, overrun->is_write ? 1 : 0));
+}
+
+// libgomp leaves no room for a guard between the variables of a construct. But if a section stops
+// short of its allocation, and an input has changed just as far as the rest would reach, the
+// kernel has written the whole array.
+void check_for_spill(const Visit& visit, const Entry& entry) {
+  const uint64_t allocated = size_of_allocation_at(entry.host.begin);
+  if (allocated <= entry.host.bytes()) return;
+  const uint64_t end = entry.there.begin + allocated;
+  const Entry* input = visit.table->entries_there.holding(end);
+  constexpr uint64_t element = 8;
+  if (input != nullptr && input->block == entry.block && input->is_input &&
+      has_changed_on_device(entry, {entry.there.end - element, entry.there.end}) &&
+      has_changed_on_device(*input, {end - element, end}) &&
+      !has_changed_on_device(*input, Extent::of(end, 8 * element))) {
+    report(evidence(EvidenceKind::overrun, Moment::kernel, visit.device, entry.host,
+                    end - entry.there.end, 1));
+  }
+}
+
+// With watchpoints to spare, they go where a loop that leaves out the first element would come.
+void add_further_suspects(Visit& visit) {
+  const size_t count = visit.suspects.size();
+  if (count > watchpoint_count / 2) return;
+  for (size_t i = 0; i < count; ++i) {
+    const Suspect first = visit.suspects[i];
+    if (first.sought != Suspect::Sought::any_access) {
+      if (count == 1 && first.bytes.bytes() > 1) visit.suspects.add(first.last_byte());
+    } else if (visit.suspects[0].sought == visit.suspects[count - 1].sought) {
+      const Extent block = Extent::of(first.bytes.begin, size_of_allocation_at(first.bytes.begin));
+      if (block.empty()) continue;
+      for (const uint64_t offset : {uint64_t{pointer_bytes}, block.bytes() / 2}) {
+        Suspect further = first;
+        further.bytes.begin += offset;
+        further.bytes.end = further.bytes.begin + 1;
+        further.rank = static_cast<uint64_t>(Suspicion::unset_output) + offset;
+        visit.suspects.add(further);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -158,14 +198,15 @@ void before_kernel(Visit& visit) {
     look_before_launch(visit, *visit.table->entries.first_in(host), host);
   }
   visit.writes = Moment::kernel;
-  if (visit.suspects.size() == 1 && visit.suspects[0].bytes.bytes() > 1)
-    visit.suspects.add(visit.suspects[0].last_byte());
+  add_further_suspects(visit);
 }
 
 void check_guards(Visit& visit) {
   for (const Extent host : visit.reach) {
     const Entry* entry = visit.table->entries.first_in(host);
-    if (entry != nullptr && entry->block != nullptr) check_block(visit, *entry->block);
+    if (entry == nullptr || entry->block == nullptr || !entry->block->has_guards) continue;
+    check_block(visit, *entry->block);
+    check_for_spill(visit, *entry);
   }
 }
 

@@ -236,20 +236,21 @@ class Pass {
 
   void take_as_base(Side host, Side device, uint64_t there, size_t begin, size_t end) {
     if (look_.after == Look::After::download) {
-      for_each_poisoned(device.now + begin, there + begin, end - begin, [&](size_t at) {
-        const uint32_t old = word_at(host.base + begin + at);
-        if (old != 0 && !is_poison(old)) states_.data_replaced += word_bytes;
-      });
+      for_each_poisoned(device.now + begin, there + begin, end - begin, entry_.filled(),
+                        [&](size_t at) {
+                          const uint32_t old = word_at(host.base + begin + at);
+                          if (old != 0 && !is_poison(old)) states_.data_replaced += word_bytes;
+                        });
     }
     std::memcpy(host.base + begin, host.now + begin, end - begin);
     std::memmove(device.base + begin, device.now + begin, end - begin);
   }
 
-  static Tallies measure(Side host, Side device, uint64_t there, size_t begin, size_t end) {
+  Tallies measure(Side host, Side device, uint64_t there, size_t begin, size_t end) const {
     Spot unset;
-    for_each_poisoned(device.now + begin, there + begin, end - begin, [&](size_t at) {
-      unset.add(word_bytes, Extent::of(begin + at, word_bytes));
-    });
+    for_each_poisoned(
+        device.now + begin, there + begin, end - begin, entry_.filled(),
+        [&](size_t at) { unset.add(word_bytes, Extent::of(begin + at, word_bytes)); });
     return {newer_bytes(host, device, begin, end), newer_bytes(device, host, begin, end),
             tally_of(unset.count, unset.hull.begin, unset.hull.end)};
   }
@@ -282,6 +283,13 @@ void stop_watching(Entry& entry) {
 }
 
 States look_at(Entry& entry, const Look& look) { return Pass(entry, look, Pass::Start::no).run(); }
+
+bool has_changed_on_device(const Entry& entry, Extent there) {
+  there = there.shared_with(entry.there);
+  return entry.copies != nullptr && !there.empty() &&
+         std::memcmp(bytes_at(there.begin),
+                     device_base_of(entry) + (there.begin - entry.there.begin), there.bytes()) != 0;
+}
 
 PointerValues bases_at(const Entry& entry, uint64_t place) {
   const uint64_t offset = place - entry.host.begin;

@@ -46,6 +46,9 @@ void stop_watching(Entry& entry);
 /// moved.
 States look_at(Entry& entry, const Look& look);
 
+/// Since its last transfer, for an entry in a block of a CPU device.
+bool has_changed_on_device(const Entry& entry, Extent there);
+
 /// What the two sides of a pointer held after its last transfer.
 struct PointerValues {
   uint64_t host;

@@ -37,19 +37,38 @@ inline void fill_with(uint32_t poison, std::byte* to, size_t bytes) {
   std::memcpy(to + whole, &poison, bytes - whole);
 }
 
+/// An entry's device memory, and what it was filled with.
+struct Filled {
+  Extent there;
+  uint32_t poison = 0;
+};
+
 /// Calls `visit(offset)` for each word of poison in a copy of the device's memory from `address`
-/// on. One that stands alone among others is padding, or chance.
+/// on. One that stands alone is padding, or chance; but not in a stride of two or three words,
+/// which no padding has, nor at either end of an array, where a loop stopped one short.
 template <class Visit>
-void for_each_poisoned(const std::byte* copy, uint64_t address, size_t bytes, Visit visit) {
+void for_each_poisoned(const std::byte* copy, uint64_t address, size_t bytes, Filled whole,
+                       Visit visit) {
   const size_t first = -address % word_bytes;
   const size_t words = bytes > first ? (bytes - first) / word_bytes : 0;
   const auto word = [&](size_t index) { return word_at(copy + first + index * word_bytes); };
+  const auto is_at = [&](size_t index) { return index < words && is_poison(word(index)); };
   uint32_t found = 0;
   for (size_t i = 0; i < words; ++i) found += is_poison(word(i)) ? 1U : 0U;
+  const auto is_in_stride = [&](size_t i, size_t step) {
+    return is_at(i - step) ? is_at(i - 2 * step) || is_at(i + step)
+                           : is_at(i + step) && is_at(i + 2 * step);
+  };
+  const auto is_an_end = [&](size_t i) {
+    constexpr size_t longer_than_a_structure = 64;
+    const uint64_t there = address + first + i * word_bytes;
+    return word(i) == whole.poison &&
+           (there == whole.there.begin || (there + word_bytes == whole.there.end && found <= 2 &&
+                                           words >= longer_than_a_structure));
+  };
   for (size_t i = 0; i < words && found != 0; ++i) {
-    if (!is_poison(word(i))) continue;
-    if (words == 1 || (i > 0 && is_poison(word(i - 1))) ||
-        (i + 1 < words && is_poison(word(i + 1))))
+    if (is_at(i) && (words == 1 || is_at(i - 1) || is_at(i + 1) || is_in_stride(i, 2) ||
+                     is_in_stride(i, 3) || is_an_end(i)))
       visit(first + i * word_bytes);
   }
 }

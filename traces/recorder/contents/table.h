@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "traces/recorder/contents/ordered.h"
+#include "traces/recorder/contents/poison.h"
 #include "traces/recorder/guest.h"
 
 namespace tofrom::recorder::contents {
@@ -53,6 +54,8 @@ struct Entry {
   bool is_new = true;
   bool is_chosen = false;
   bool has_pointers = false;
+  /// Under libgomp: the item that made it is uploaded, and not copied back.
+  bool is_input = false;
   /// Its host memory has been freed, or its frame has ended.
   std::atomic<bool> is_lost{false};
   /// The last calls that took in all of it, followed its pointers, noted their values, found all of
@@ -66,6 +69,7 @@ struct Entry {
   Frame frame;
   Link on_stack;
 
+  Filled filled() const { return {there, poison}; }
   Extent there_of(Extent part) const {
     return Extent::of(there.begin + (part.begin - host.begin), part.bytes());
   }

@@ -182,13 +182,15 @@ void before_download(Visit& visit, Transfer transfer) {
 
 void settle(Visit& visit, const Transfer& transfer) {
   uint64_t data_replaced = 0;
+  Filled whole;
   for_each_watched(visit, transfer, [&](Entry& entry, Extent host) {
+    whole = entry.filled();
     const uint64_t replaced =
         look(visit, entry, host, Moment::before, Look::After::download).data_replaced;
     if (host == transfer.host) data_replaced += replaced;
     if (host == entry.host) entry.settled_in = visit.number;
   });
-  const auto [hash, poison] = digest_of_host(transfer.host, transfer.there.begin);
+  const auto [hash, poison] = digest_of_host(transfer.host, transfer.there.begin, whole);
   if (hash == 0) return;
   report(evidence(EvidenceKind::downloaded, Moment::after, transfer.device, transfer.host,
                   hash == transfer.old_hash ? 0 : transfer.host.bytes(), hash));

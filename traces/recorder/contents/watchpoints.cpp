@@ -9,6 +9,7 @@
 
 #include <tuple>
 
+#include "traces/recorder/contents/instructions.h"
 #include "traces/recorder/contents/poison.h"
 #include "traces/recorder/contents/pool.h"
 #include "traces/recorder/contents/sides.h"
@@ -22,9 +23,12 @@ Access access_to(Suspect& suspect) {
   const uint64_t code = suspect.first.disarm();
   if (code == 0) return {};
   if (suspect.sought == Suspect::Sought::store || code == store) return {Access::Kind::store, code};
+  if (scans_a_string(code)) return {};
   if (word_around(suspect.bytes.begin) != suspect.held)
     return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
-  return {sees_stores ? Access::Kind::load : Access::Kind::load_or_idle_store, code};
+  return {
+      sees_stores || !may_only_store(code) ? Access::Kind::load : Access::Kind::load_or_idle_store,
+      code};
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ struct Suspect {
   enum class Sought : std::uint8_t {
     store,
     any_access,
-    /// Only a second watchpoint tells a load from a store of the same value.
+    /// A second watchpoint tells a load from a store of the same value, if the code does not.
     load,
   } sought{};
 
