@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 
 #include "replay/replay.h"
 #include "traces/error.h"
@@ -18,7 +19,7 @@ struct Session::State final : Listener {
 
   /// Runs `action`, and then the sync points that subscribers asked for meanwhile.
   template <class Action>
-  void telling(Action action) {
+  void telling(const Action& action) {
     if (is_telling) return action();
     is_telling = true;
     const absl::Cleanup done = [&] {
@@ -37,7 +38,7 @@ struct Session::State final : Listener {
   // One that subscribes meanwhile gets this from what is held, or not at all.
   template <class Tell>
   void tell_each(const Tell& tell) {
-    for (std::size_t i = 0, count = subscribers.size(); i < count; ++i) {
+    for (const std::size_t i : std::views::iota(std::size_t{0}, subscribers.size())) {
       if (const auto subscriber = subscribers[i].lock()) tell(*subscriber);
     }
   }

@@ -259,9 +259,10 @@ void Narrator::stop_device(std::int32_t number, const Message& call) {
 // A program that died left its calls open. Ending them lets the tool report on the rest.
 void Narrator::finish() {
   for (auto& [owner, open] : open_) {
-    for (auto region = open.rbegin(); region != open.rend(); ++region) {
-      region->begin_ns = now_ns_;
-      if (region->id != 0) send(Step::target_end, region->device, region->id, *region);
+    for (; !open.empty(); open.pop_back()) {
+      Message& region = open.back();
+      region.begin_ns = now_ns_;
+      if (region.id != 0) send(Step::target_end, region.device, region.id, region);
     }
   }
   for (std::int32_t number = 0; number < host(); ++number)

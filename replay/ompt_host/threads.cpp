@@ -1,5 +1,7 @@
 #include "replay/ompt_host/threads.h"
 
+#include <ranges>
+
 namespace tofrom::ompt {
 namespace {
 
@@ -49,9 +51,9 @@ void Threads::serve(Thread& thread) {
 }
 
 void Threads::end_all() {
-  for (auto each = threads_.rbegin(); each != threads_.rend(); ++each) {
-    Thread& thread = each->second;
-    run(each->first, [&] {
+  for (auto& each : std::views::reverse(threads_)) {
+    Thread& thread = each.second;
+    run(each.first, [&] {
       end_thread(thread.state);
       thread.has_ended = true;
     });

@@ -52,7 +52,7 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
   char command[8192];
   snprintf(command, sizeof command, "addr2line -f -p -e '%s' %tx", module.dli_fname,
            (const char*)code - (const char*)module.dli_fbase - 1);
-  if (system(command) != 0) abort();
+  if (system(command) != 0) abort();  // NOLINT(bugprone-command-processor)
 }
 
 static void on_target_emi(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device,
