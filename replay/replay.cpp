@@ -44,10 +44,7 @@ class Run {
 
   ReplayResult all() && {
     result_.runtime = rules_.choose({}).name;
-    if (!trace_.later_run().empty()) {
-      result_.notes.add("a later run has not replaced this recording; it is in " +
-                        trace_.later_run().string());
-    }
+    result_.notes = trace_.files().notes();
     std::optional<Process> process = trace_.next_process();
     if (process && needs_survey(*process)) {
       trace_.rewind();
@@ -59,6 +56,7 @@ class Run {
     }
     result_.mapping_calls = result_.events - other_events_;
     result_.was_cut = trace_.was_cut();
+    result_.notes.add(trace_.note_on_empty_ranks());
     if (result_.verification && result_.verification->compared() == 0) result_.verification.reset();
     if (translator_) {
       result_.untranslated.assign(translator_->untranslated().begin(),

@@ -5,9 +5,10 @@
 
 #include "replay/check/report.h"
 #include "replay/check/suppressions.h"
+#include "replay/ranks/commands.h"
 #include "replay/wording.h"
 #include "tools/commands.h"
-#include "tools/progress_bar.h"
+#include "tools/rank_options.h"
 #include "traces/convert.h"
 #include "traces/error.h"
 #include "traces/launch/child.h"
@@ -34,20 +35,29 @@ bool is_elf(const std::string& path) {
   return start == "\177ELF";
 }
 
-check::Checked check_trace(const std::filesystem::path& path, const RuleChoice& rules) {
-  TraceReader trace(path);
+std::optional<check::Checked> check_trace(const std::filesystem::path& path,
+                                          const RuleChoice& rules, const ranks::Plan& plan) {
   ProgressBar bar("checking");
-  return check::check(trace, rules, {[&](double fraction) { bar.show(fraction); }});
+  return ranks::check_all(path, rules, shown_on(bar, plan));
 }
 
-check::Checked check_program(const CheckCommandOptions& options, const RuleChoice& rules,
-                             bool& is_whole) {
-  namespace fs = std::filesystem;
-  std::string scratch = fs::temp_directory_path() / "tofrom-check-XXXXXX";
+std::string scratch_folder(const std::optional<Task>& task) {
+  // A job's tasks have the current folder in common, and seldom the temporary one.
+  if (task) return "tofrom-check-" + task->job;
+  std::string scratch = std::filesystem::temp_directory_path() / "tofrom-check-XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) throw system_failure("create", scratch);
+  return scratch;
+}
+
+std::optional<check::Checked> check_program(const CheckCommandOptions& options,
+                                            const RuleChoice& rules, ranks::Plan plan,
+                                            bool& is_whole) {
+  plan.task = own_task();
+  const std::string scratch = scratch_folder(plan.task);
+  bool owns_scratch = !plan.task;
   const absl::Cleanup tidy = [&] {
     std::error_code ignored;
-    fs::remove_all(scratch, ignored);
+    if (owns_scratch) std::filesystem::remove_all(scratch, ignored);
   };
   RecordResult recorded;
   try {
@@ -57,25 +67,36 @@ check::Checked check_program(const CheckCommandOptions& options, const RuleChoic
                                .cpu_device = own_file(TOFROM_CPU_DEVICE_NAME),
                                .uses_cpu_device = true,
                                .contents = ContentsRequest{},
-                               .sends_output_to_stderr = options.json || options.sarif == "-"});
+                               .sends_output_to_stderr = options.json || options.sarif == "-",
+                               .task = plan.task,
+                               .patience_with_job = plan.patience});
   } catch (const StartError& error) {
+    owns_scratch = true;
     throw Error("{}", error.what());
   }
-  for (const std::string& note : recorded.notes)
-    fmt::print(stderr, "tofrom: {}\n", printable(note));
-  for (const std::string& failure : recorded.failures)
-    fmt::print(stderr, "tofrom: error: {}\n", printable(failure));
-  is_whole = recorded.failures.empty();
-  return check_trace(recorded.folder, rules);
+  tell_troubles(recorded, plan.task);
+  is_whole = recorded.failures.empty() && !recorded.is_rank_alone;
+  if (recorded.is_rank_alone) {
+    fmt::print(stderr,
+               "tofrom: this rank's program {} while others ran on, so it is checked alone; all "
+               "are in {}\n",
+               describe(recorded.ending), printable(recorded.folder.parent_path().string()));
+    return check_trace(recorded.folder, rules, {});
+  }
+  std::optional<check::Checked> checked = check_trace(recorded.folder, rules, plan);
+  owns_scratch |= checked.has_value();
+  return checked;
 }
 
-int run_check(const CheckCommandOptions& options) {
+int run_check(const CheckCommandOptions& options, const ranks::Plan& plan) {
   if (options.trace.empty() == options.program.empty())
     throw Error("check takes a trace, or a program after --");
   if (std::filesystem::is_regular_file(options.trace) && is_elf(options.trace))
     throw Error("{0} is a program; to run it, write: tofrom check -- {0}", options.trace);
   if (!options.output.empty() && options.program.empty())
     throw Error("--output keeps the recording of a program, which follows --");
+  if (!plan.keeps_parts_in.empty() && options.output.empty() && !options.program.empty())
+    throw Error("with a program, --parts needs --output");
   if (options.json && options.sarif == "-")
     throw Error("--json and --sarif - both need the output");
   protect_inputs(options.sarif,
@@ -87,8 +108,10 @@ int run_check(const CheckCommandOptions& options) {
   if (!options.suppressions.empty()) suppressions.emplace(options.suppressions);
 
   bool is_whole = true;
-  check::Checked checked = options.program.empty() ? check_trace(options.trace, rules)
-                                                   : check_program(options, rules, is_whole);
+  auto result = options.program.empty() ? check_trace(options.trace, rules, plan)
+                                        : check_program(options, rules, plan, is_whole);
+  if (!result) return exit_clean;
+  check::Checked& checked = *result;
   if (suppressions) suppressions->apply(checked);
   if (options.sarif != "-") {
     fmt::print("{}", options.json ? check::findings_json(checked)
@@ -131,11 +154,12 @@ void add_check(CLI::App& app, Invocation& invocation) {
       ->type_name("FILE");
   command.add_flag("--notes", options.notes, "Show every note, in full");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
+  add_rank_options(command, invocation);
   command.footer("In place of a trace, a program and its arguments may follow, after --.");
   command.callback([&] {
     if (!invocation.program.empty())
       options.program.assign(invocation.program.begin() + 1, invocation.program.end());
-    invocation.status = run_check(options);
+    invocation.status = run_check(options, invocation.plan);
   });
 }
 

@@ -8,6 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "replay/ranks/plan.h"
+#include "traces/launch/record.h"
+
 namespace tofrom::tools {
 
 inline constexpr int exit_clean = 0;
@@ -27,6 +30,7 @@ class Invocation {
   int status = exit_clean;
   /// `--` and all that follows it, for a command that runs a program.
   std::vector<std::string> program;
+  ranks::Plan plan;
 
  private:
   std::deque<std::any> options_;
@@ -43,6 +47,7 @@ void add_fuzz(CLI::App& app, Invocation& invocation);
 void add_reduce(CLI::App& app, Invocation& invocation);
 void add_runtimes(CLI::App& app, Invocation& invocation);
 void add_calibrate(CLI::App& app, Invocation& invocation);
+void add_merge(CLI::App& app, Invocation& invocation);
 void add_convert(CLI::App& app, Invocation& invocation);
 void add_manual(CLI::App& app, Invocation& invocation);
 
@@ -52,6 +57,8 @@ void add_change_options(CLI::App& command, std::vector<std::string>& changes,
 
 /// A file that was installed with the command, by its path from `lib/tofrom`.
 std::filesystem::path own_file(const std::filesystem::path& name);
+/// Prints the notes and failures of a recording.
+void tell_troubles(const RecordResult& result, const std::optional<Task>& task);
 /// Whether standard output should have colour.
 bool wants_colour();
 

@@ -3,7 +3,7 @@
 
 #include "replay/diff/cases.h"
 #include "tools/commands.h"
-#include "tools/progress_bar.h"
+#include "tools/rank_options.h"
 #include "traces/convert.h"
 #include "traces/error.h"
 
@@ -39,7 +39,7 @@ std::string side_name(const std::string& rules) {
                                                  : "";
 }
 
-std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options) {
+std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options, const ranks::Plan& plan) {
   if (options.b.empty() == options.against.empty())
     throw Error("diff takes two traces, or one trace and --against RULES");
   if (options.same_calls && options.against.empty() && options.runtime.empty())
@@ -47,15 +47,14 @@ std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options) {
   const RuleChoice rules(options.runtime);
   ProgressBar bar("comparing");
   DiffOptions how{.same_calls = options.same_calls};
-  how.on_progress = [&](double fraction) { bar.show(fraction); };
   if (options.against.empty())
     return cases_of_recordings(options.a, options.b, options.runtime.empty() ? nullptr : &rules,
-                               how);
+                               how, shown_on(bar, plan));
   how.names = {side_name(options.runtime), side_name(options.against)};
-  return cases_against(options.a, rules, RuleChoice(options.against), how);
+  return cases_against(options.a, rules, RuleChoice(options.against), how, shown_on(bar, plan));
 }
 
-int run_diff(const DiffCommandOptions& options) {
+int run_diff(const DiffCommandOptions& options, const ranks::Plan& plan) {
   Gate gate{.tolerance = {},
             .fails_only_on_results = options.fail_on == "result",
             .allows_risks = options.allow_risks};
@@ -63,7 +62,8 @@ int run_diff(const DiffCommandOptions& options) {
   // A user who has weighed the risks wants them to pass, unless they cost more.
   if (gate.allows_risks) gate.tolerance = gate.tolerance.value_or(0);
   protect_inputs(options.junit, {options.a, options.b, options.against, options.runtime});
-  const std::vector<DiffCase> cases = compare_as_asked(options);
+  const std::vector<DiffCase> cases = compare_as_asked(options, plan);
+  if (cases.empty()) return exit_clean;
   if (options.junit != "-") {
     fmt::print("{}", options.json ? diff_json(cases, gate)
                                   : diff_text(cases, gate, {options.top, wants_colour()}));
@@ -117,7 +117,8 @@ void add_diff(CLI::App& app, Invocation& invocation) {
   command.add_option("--top", options.top, "Causes to show; 0 for all, with all their notes")
       ->capture_default_str()
       ->type_name("N");
-  command.callback([&] { invocation.status = run_diff(options); });
+  add_rank_options(command, invocation);
+  command.callback([&] { invocation.status = run_diff(options, invocation.plan); });
 }
 
 }  // namespace tofrom::tools

@@ -1,6 +1,6 @@
-#include "replay/explain/explain.h"
+#include "replay/ranks/commands.h"
 #include "tools/commands.h"
-#include "tools/progress_bar.h"
+#include "tools/rank_options.h"
 
 namespace tofrom::tools {
 namespace {
@@ -12,12 +12,11 @@ struct ExplainCommandOptions {
   bool json = false;
 };
 
-explain::Explanation explain_with_progress(const ExplainCommandOptions& options) {
-  const RuleChoice rules(options.runtime);
-  TraceReader trace(options.trace);
+std::optional<explain::Explanation> explain_with_progress(const ExplainCommandOptions& options,
+                                                          const ranks::Plan& plan) {
   ProgressBar bar;
-  return explain::explain(trace, rules, explain::Subject::parse(options.subject),
-                          {[&](double fraction) { bar.show(fraction); }});
+  return ranks::explain_all(options.trace, RuleChoice(options.runtime), options.subject,
+                            shown_on(bar, plan));
 }
 
 }  // namespace
@@ -37,10 +36,12 @@ void add_explain(CLI::App& app, Invocation& invocation) {
                   "A rule set or an INI file; by default the runtime that was recorded")
       ->type_name("RULES");
   command.add_flag("--json", options.json, "Print the result as one JSON object");
+  add_rank_options(command, invocation);
   command.callback([&] {
-    const explain::Explanation result = explain_with_progress(options);
-    fmt::print("{}", options.json ? explain::explanation_json(result)
-                                  : explain::explanation_text(result, wants_colour()));
+    const auto result = explain_with_progress(options, invocation.plan);
+    if (!result) return;
+    fmt::print("{}", options.json ? explain::explanation_json(*result)
+                                  : explain::explanation_text(*result, wants_colour()));
   });
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,6 +23,8 @@ std::filesystem::path own_file(const std::filesystem::path& name) {
 }
 
 bool wants_colour() {
+  // Open MPI gives its tasks a terminal, wherever its own output goes.
+  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) return false;
   const char* no_colour = std::getenv("NO_COLOR");
   return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
 }
@@ -36,9 +38,12 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "tofrom " TOFROM_VERSION);
   app.require_subcommand(1);
   Invocation invocation;
+  invocation.plan.release = TOFROM_VERSION;
+  invocation.plan.question = fmt::format("{}", fmt::join(argv + 1, argv + argc, "\n"));
+  if (const auto task = own_task(); task && task->is_direct) invocation.plan.task = task;
   for (const auto add :
        {add_record, add_replay, add_check, add_explain, add_whatif, add_diff, add_rerun, add_fuzz,
-        add_reduce, add_runtimes, add_calibrate, add_convert}) {
+        add_reduce, add_runtimes, add_calibrate, add_convert, add_merge}) {
     add(app, invocation);
   }
   add_manual(app, invocation);

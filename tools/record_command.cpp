@@ -19,22 +19,34 @@ struct RecordOptions {
   std::vector<std::string> command;
 };
 
+std::string speaker(const std::optional<Task>& task) {
+  return task ? fmt::format("tofrom: rank {}: ", task->rank) : "tofrom: ";
+}
+
 int run_record(const RecordOptions& options) {
   Truth truth = options.counts ? Truth::counts : Truth::operations;
   if (options.calls_only) truth = Truth::none;
+  const std::optional<Task> task = own_task();
   const RecordResult result =
-      record_program({options.output, own_file(TOFROM_RECORDER_NAME), options.command, truth,
-                      own_file(TOFROM_CPU_DEVICE_NAME), options.cpu_device,
-                      options.contents ? std::optional(options.limits) : std::nullopt});
+      record_program({.output = options.output,
+                      .recorder = own_file(TOFROM_RECORDER_NAME),
+                      .command = options.command,
+                      .truth = truth,
+                      .cpu_device = own_file(TOFROM_CPU_DEVICE_NAME),
+                      .uses_cpu_device = options.cpu_device,
+                      .contents = options.contents ? std::optional(options.limits) : std::nullopt,
+                      .task = task});
 
-  for (const std::string& note : result.notes) fmt::print(stderr, "tofrom: {}\n", printable(note));
-  for (const std::string& failure : result.failures)
-    fmt::print(stderr, "tofrom: error: {}\n", printable(failure));
+  tell_troubles(result, task);
   const bool killed = result.ending.how == Ending::How::killed;
-  if (killed) fmt::print(stderr, "tofrom: the program {}\n", describe(result.ending));
-  if (result.mapping_calls != 0 || !result.failures.empty()) {
-    fmt::print(stderr, "tofrom: recorded {} in {}\n",
-               counted(result.mapping_calls, "call", "calls"), printable(result.folder.string()));
+  if (killed) fmt::print(stderr, "{}the program {}\n", speaker(task), describe(result.ending));
+  if ((result.mapping_calls != 0 && (!task || task->rank == 0)) || !result.failures.empty()) {
+    fmt::print(
+        stderr, "{}recorded {} in {}{}\n", speaker(task),
+        counted(result.mapping_calls, "call", "calls"), printable(result.folder.string()),
+        task && result.folder != options.output
+            ? fmt::format(", which replaces {} when the last rank ends", printable(options.output))
+            : "");
   }
   constexpr int signal_base = 128;
   const int status = static_cast<int>(result.ending.code) + (killed ? signal_base : 0);
@@ -42,6 +54,14 @@ int run_record(const RecordOptions& options) {
 }
 
 }  // namespace
+
+// The first rank's notes stand for all.
+void tell_troubles(const RecordResult& result, const std::optional<Task>& task) {
+  for (const std::string& note : !task || task->rank == 0 ? result.notes : Notes())
+    fmt::print(stderr, "{}{}\n", speaker(task), printable(note));
+  for (const std::string& failure : result.failures)
+    fmt::print(stderr, "{}error: {}\n", speaker(task), printable(failure));
+}
 
 void add_record(CLI::App& app, Invocation& invocation) {
   auto& options = invocation.keep<RecordOptions>();

@@ -2,9 +2,9 @@
 #include "replay/listing/event_listing.h"
 #include "replay/listing/table_dump.h"
 #include "replay/ompt/ompt.h"
-#include "replay/summary/summary.h"
+#include "replay/ranks/commands.h"
 #include "tools/commands.h"
-#include "tools/progress_bar.h"
+#include "tools/rank_options.h"
 #include "traces/words.h"
 
 namespace tofrom::tools {
@@ -65,10 +65,34 @@ DeviceOptions parse_device_options(const ReplayCommandOptions& options) {
   return parsed;
 }
 
-int run_replay(const ReplayCommandOptions& options) {
+std::optional<ranks::Replayed> replay_ranks(const ReplayCommandOptions& options,
+                                            const RuleChoice& rules, const ranks::Plan& plan) {
+  ReplayOptions how;
+  how.translates = options.translate;
+  ProgressBar bar;
+  return ranks::replay_all(options.trace, rules, how, shown_on(bar, plan));
+}
+
+int summarise(const ReplayCommandOptions& options, const RuleChoice& rules,
+              const ranks::Plan& plan) {
+  const auto replayed = replay_ranks(options, rules, plan);
+  if (!replayed) return exit_clean;
+  const auto& [result, symbols, by_rank] = *replayed;
+  fmt::print("{}", options.json
+                       ? summary_json(result, symbols, nullptr, nullptr, by_rank)
+                       : summary_text(result, symbols, {options.top, wants_colour()}, by_rank));
+  return result.has_mismatch() ? exit_mismatch : exit_clean;
+}
+
+int run_replay(const ReplayCommandOptions& options, const ranks::Plan& plan) {
   const RuleChoice rules(options.runtime);
   DeviceOptions device_options = parse_device_options(options);
-  TraceReader trace(options.trace);
+  const bool is_in_turn = !options.events.empty() || !options.table.empty() ||
+                          options.device != "sim" || !options.ompt_tool.empty();
+  if (!is_in_turn) return summarise(options, rules, plan);
+  if (!plan.keeps_parts_in.empty()) throw Error("--parts is for the summary alone");
+  const RankedTrace chosen = plan.open(options.trace);
+  TraceReader trace(chosen.whole());
   const auto device =
       options.device == "sim" ? nullptr : devices::open_backend(options.device, own_file("."));
   if (!options.ompt_tool.empty()) {
@@ -155,7 +179,8 @@ void add_replay(CLI::App& app, Invocation& invocation) {
       ->excludes(json);
   command.add_flag("--table{end}", options.table,
                    "Show what is mapped at the end; --table=N, after event N");
-  command.callback([&] { invocation.status = run_replay(options); });
+  add_rank_options(command, invocation);
+  command.callback([&] { invocation.status = run_replay(options, invocation.plan); });
 }
 
 }  // namespace tofrom::tools

@@ -1,10 +1,11 @@
 #include <fmt/ranges.h>
 
+#include "replay/ranks/commands.h"
 #include "replay/whatif/machine_file.h"
 #include "replay/whatif/print.h"
 #include "replay/whatif/sweep.h"
 #include "tools/commands.h"
-#include "tools/progress_bar.h"
+#include "tools/rank_options.h"
 
 namespace tofrom::tools {
 namespace {
@@ -23,31 +24,33 @@ struct WhatifOptions {
   std::size_t top = 5;
 };
 
-std::vector<whatif::Study> study_with_progress(const WhatifOptions& options,
-                                               std::span<const devices::Machine> machines) {
+std::optional<std::vector<whatif::Study>> study_with_progress(
+    const WhatifOptions& options, std::span<const devices::Machine> machines,
+    const ranks::Plan& plan) {
   whatif::Options how{.timed = options.as_replay ? whatif::Timed::replay : whatif::Timed::program,
                       .itemizes = options.sweep.empty()};
   if (!options.changes.empty()) how.changes = parse_changes(options.changes);
   for (const std::string& subject : options.only)
     how.only.push_back(explain::Subject::parse(subject));
   const RuleChoice rules(options.runtime);
-  TraceReader trace(options.trace, true);
   ProgressBar bar("predicting");
-  how.on_progress = [&](double fraction) { bar.show(fraction); };
-  return whatif::study(trace, rules, machines, how);
+  return ranks::study_all(options.trace, rules, machines, how, shown_on(bar, plan));
 }
 
-void run_whatif(const WhatifOptions& options) {
+void run_whatif(const WhatifOptions& options, const ranks::Plan& plan) {
   devices::Machine machine = whatif::load_machine(options.machine);
   for (const std::string& setting : options.settings) whatif::apply_setting(machine, setting);
   if (!options.memory.empty()) whatif::set_parameter(machine, "memory_bytes", options.memory);
   if (!options.sweep.empty()) {
+    if (!plan.keeps_parts_in.empty()) throw Error("--sweep does not go with --parts");
     const whatif::Sweep sweep(machine, options.sweep);
-    fmt::print("{}", whatif::sweep_csv(sweep.key, sweep.values,
-                                       study_with_progress(options, sweep.machines)));
+    if (const auto studies = study_with_progress(options, sweep.machines, plan))
+      fmt::print("{}", whatif::sweep_csv(sweep.key, sweep.values, *studies));
     return;
   }
-  const whatif::Study study = study_with_progress(options, {&machine, 1}).front();
+  const auto studies = study_with_progress(options, {&machine, 1}, plan);
+  if (!studies) return;
+  const whatif::Study& study = studies->front();
   fmt::print("{}", options.json ? whatif::study_json(study)
                                 : whatif::study_text(study, {options.top, wants_colour()}));
 }
@@ -102,7 +105,8 @@ void add_whatif(CLI::App& app, Invocation& invocation) {
       ->capture_default_str()
       ->type_name("N");
   command.add_flag("--json", options.json, "Print the result as one JSON object")->excludes(sweep);
-  command.callback([&] { run_whatif(options); });
+  add_rank_options(command, invocation);
+  command.callback([&] { run_whatif(options, invocation.plan); });
 }
 
 }  // namespace tofrom::tools

@@ -15,20 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 void copy_trace(TraceReader& reader, Sink& writer) {
-  while (const std::optional<Process> process = reader.next_process()) {
-    writer.begin_process(*process);
-    while (const Record* record = reader.next_record()) {
-      if (record->event.kind != EventKind::fork || reader.may_have_child(record->event.handle)) {
-        writer.write(*record);
-        continue;
-      }
-      // A handle obliges a reader of one file to keep a copy of the tables.
-      Record childless = *record;
-      childless.event.handle = Address::null;
-      writer.write(childless);
-    }
-    writer.end_process(reader.ending());
-  }
+  while (const std::optional<Process> process = reader.next_process())
+    copy_process(reader, *process, writer);
   writer.finish(reader.was_cut());
 }
 
@@ -37,6 +25,21 @@ void copy_trace(TraceReader& reader, Sink& writer) {
 std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols) {
   if (format == TraceFormat::text) return std::make_unique<text::Writer>(std::move(file), symbols);
   return std::make_unique<container::Writer>(std::move(file), symbols);
+}
+
+void copy_process(TraceReader& reader, const Process& process, Sink& writer) {
+  writer.begin_process(process);
+  while (const Record* record = reader.next_record()) {
+    if (record->event.kind != EventKind::fork || reader.may_have_child(record->event.handle)) {
+      writer.write(*record);
+      continue;
+    }
+    // A handle obliges a reader of one file to keep a copy of the tables.
+    Record childless = *record;
+    childless.event.handle = Address::null;
+    writer.write(childless);
+  }
+  writer.end_process(reader.ending());
 }
 
 void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> write) {

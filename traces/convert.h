@@ -16,6 +16,11 @@ namespace tofrom {
 /// `symbols` may grow between records.
 std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols);
 
+class TraceReader;
+
+/// Copies the process that `reader` has just begun.
+void copy_process(TraceReader& reader, const Process& process, Sink& writer);
+
 /// Has `write` fill a file that replaces `output` only once it is complete. `-` is standard output.
 void write_whole_file(const std::filesystem::path& output, absl::FunctionRef<void(File)> write);
 

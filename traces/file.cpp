@@ -58,10 +58,19 @@ std::uint64_t File::size() const {
   return static_cast<std::uint64_t>(status.st_size);
 }
 
-bool File::is_locked() const {
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) return errno == EWOULDBLOCK;
-  flock(descriptor_, LOCK_UN);
+static bool refuses_lock(int descriptor, int kind) {
+  if (flock(descriptor, kind | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(descriptor, LOCK_UN);
   return false;
+}
+
+bool File::is_locked() const { return refuses_lock(descriptor_, LOCK_EX); }
+bool File::is_locked_exclusively() const { return refuses_lock(descriptor_, LOCK_SH); }
+
+std::string File::read_all() const {
+  std::string bytes(size(), '\0');
+  bytes.resize(read_at(0, bytes));
+  return bytes;
 }
 
 void protect_inputs(const std::filesystem::path& output,

@@ -24,8 +24,12 @@ class File {
   void write(std::span<const char> bytes) const;
   void write_at(std::uint64_t offset, std::span<const char> bytes) const;
   std::uint64_t size() const;
-  /// Whether another process holds a lock on it. False where the file system has no locks.
+  /// Whether another process holds a lock on it. False where the file system has no locks. Two
+  /// that ask at once may see each other.
   bool is_locked() const;
+  /// Any number may ask this at once.
+  bool is_locked_exclusively() const;
+  std::string read_all() const;
 
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }

@@ -31,6 +31,7 @@ void for_each_field(Subject& subject, Visit visit) {
     visit("host", subject.host);
     visit("pid", subject.pid);
     visit("rank", subject.rank);
+    visit("ranks", subject.ranks);
     visit("started", subject.started_us);
     visit("truth", subject.truth);
     visit("truth-asked", subject.truth_asked);

@@ -23,6 +23,8 @@ struct Process {
   /// 0 in a trace that was not recorded.
   std::uint64_t pid = 0;
   std::string rank;
+  /// How many the job had, or 0 if that is unknown.
+  std::uint64_t ranks = 0;
   /// Since 1970.
   std::uint64_t started_us = 0;
   Truth truth = Truth::none;

@@ -89,7 +89,8 @@ struct Header {
   std::uint64_t started_ns;
   std::uint64_t forked_from;
   char host[256];
-  char rank[32];
+  char rank[16];
+  char ranks[16];
   char program[4096];
   char library[4096];
   /// NAME=value lines.

@@ -15,51 +15,72 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty while the run lasts, or if its parent was killed; then the number of processes.
-constexpr const char* marker_name = "tofrom-recording";
+constexpr std::string_view job_words = " ranks of job ";
+constexpr std::string_view rank_prefix = "rank-";
 
 bool is_ours(const fs::directory_entry& entry) {
   const fs::path& path = entry.path();
   return entry.is_regular_file() &&
-         (path.filename() == marker_name || path.extension() == raw::suffix ||
+         (path.stem() == marker_name || path.extension() == raw::suffix ||
           path.extension() == raw::trace_suffix);
 }
 
-std::vector<fs::path> process_files(const fs::path& folder) {
-  std::vector<fs::path> files;
+std::vector<ProcessFile> process_files(const fs::path& folder) {
+  std::vector<ProcessFile> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
-    if (!is_ours(entry) || path.filename() == marker_name) continue;
+    if (!is_ours(entry) || path.stem() == marker_name) continue;
     // A log that is still there says how much of its trace counts.
     if (path.extension() == raw::suffix ||
         !fs::exists(fs::path(path).replace_extension(raw::suffix))) {
-      files.push_back(path);
+      files.push_back({.path = path});
     }
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   return files;
 }
 
-File open_idle_marker(const fs::path& folder) {
-  File marker(folder / marker_name, O_RDONLY);
-  if (marker.is_locked()) throw Error("{} is still being recorded", folder.string());
-  return marker;
+struct Marker {
+  /// Of processes, or of a job's ranks.
+  std::optional<std::uint64_t> count;
+  bool is_job = false;
+};
+
+Marker read_idle_marker(const fs::path& folder) {
+  const File marker(folder / marker_name, O_RDONLY);
+  if (marker.is_locked_exclusively()) throw Error("{} is still being recorded", folder.string());
+  std::string text(32, '\0');
+  text.resize(marker.read_at(0, text));
+  return {to_number<std::uint64_t>(text.substr(0, text.find(' '))),
+          text.find(job_words) != std::string::npos};
 }
 
-/// Throws unless `folder` can be replaced without losing anything but a recording.
-void expect_only_a_recording(const fs::path& folder) {
-  const auto refuse = [&](const std::string& why) {
-    return Error("will not replace {}: {}. Choose another name with -o", folder.string(), why);
-  };
-  if (!fs::is_directory(folder)) throw refuse("it is not a recording's folder");
-  if (!fs::exists(folder / marker_name)) throw refuse("it is a folder with other contents");
+void read_processes(const fs::path& folder, const Marker& marker, TraceFiles& files) {
+  files.processes = process_files(folder);
+  files.lacks_files = files.processes.size() < marker.count.value_or(1);
+}
+
+void read_ranks(const fs::path& folder, std::uint64_t job_size, TraceFiles& files) {
+  RankSet ranks;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!is_ours(entry)) throw refuse("it also holds " + entry.path().filename().string());
-    if (entry.path().extension() == raw::suffix && File(entry.path(), O_RDONLY).is_locked()) {
-      throw refuse("a process of that run is still writing to it");
+    const fs::path& path = entry.path();
+    const Rank rank = rank_of_entry(path);
+    if (rank == no_rank) continue;
+    TraceFiles own{.processes = {{.path = path}}};
+    if (entry.is_directory()) {
+      if (!fs::exists(path / marker_name) || fs::exists(path.string() + raw::trace_suffix))
+        continue;
+      read_processes(path, read_idle_marker(path), own);
+      if (own.lacks_files && own.processes.empty()) continue;
     }
+    ranks.add(rank);
+    files.lacks_files |= own.lacks_files;
+    for (ProcessFile& file : own.processes)
+      files.processes.push_back({rank, 0, std::move(file.path)});
   }
-  open_idle_marker(folder);
+  std::ranges::sort(files.processes);
+  files.has_named_ranks = true;
+  files.coverage = Coverage::of(ranks, job_size);
 }
 
 fs::path numbered_name(const fs::path& beside, const char* label, int number) {
@@ -75,12 +96,51 @@ fs::path unused_name(const fs::path& beside, const char* label) {
 fs::path later_run_of(const fs::path& folder) {
   const fs::path name = fs::canonical(folder);
   fs::path latest;
-  for (int number = 1; fs::exists(numbered_name(name, "new", number) / marker_name); ++number) {
-    const fs::path run = numbered_name(name, "new", number);
+  for (int number = 1; fs::exists(place_beside(name, number) / marker_name); ++number) {
+    const fs::path run = place_beside(name, number);
     if (fs::last_write_time(run / marker_name) >= fs::last_write_time(name / marker_name))
       latest = run;
   }
   return latest;
+}
+
+}  // namespace
+
+std::string marker_of_job(std::uint32_t ranks, const std::string& job) {
+  return fmt::format("{}{}{}\n", ranks, job_words, job);
+}
+
+std::string name_of_rank(Rank rank) { return fmt::format("{}{}", rank_prefix, rank); }
+
+Rank rank_of_entry(const fs::path& path) {
+  const std::string name = path.extension() == raw::trace_suffix ? path.stem() : path.filename();
+  return name.starts_with(rank_prefix) ? rank_named(name.substr(rank_prefix.size())) : no_rank;
+}
+
+TraceFiles read_recording_folder(const fs::path& folder) {
+  TraceFiles files{.name = folder, .is_folder = true};
+  if (!fs::exists(folder / marker_name)) {
+    files.processes = process_files(folder);
+    if (!files.processes.empty()) return files;
+    throw Error("{} is a folder, but not one that 'tofrom record' made", folder.string());
+  }
+  files.later_run = later_run_of(folder);
+  const Marker marker = read_idle_marker(folder);
+  if (marker.is_job) {
+    read_ranks(folder, marker.count.value_or(0), files);
+  } else {
+    read_processes(folder, marker, files);
+  }
+  return files;
+}
+
+fs::path full_destination(const fs::path& destination) {
+  const fs::path full = fs::weakly_canonical(fs::absolute(destination));
+  return full.has_filename() ? full : full.parent_path();
+}
+
+fs::path place_beside(const fs::path& destination, int number) {
+  return numbered_name(destination, "new", number);
 }
 
 void make_folder(const fs::path& folder) {
@@ -89,27 +149,40 @@ void make_folder(const fs::path& folder) {
   if (error) throw Error("cannot create {}: {}", folder.string(), error.message());
 }
 
-}  // namespace
-
-FolderContents read_recording_folder(const fs::path& folder) {
-  FolderContents contents{process_files(folder)};
-  if (!fs::exists(folder / marker_name)) {
-    if (!contents.processes.empty()) return contents;
-    throw Error("{} is a folder, but not one that 'tofrom record' made", folder.string());
+void expect_only_a_recording(const fs::path& folder, bool looks_for_writers) {
+  const auto refuse = [&](const std::string& why) {
+    return Error("will not replace {}: {}. Choose another name with -o", folder.string(), why);
+  };
+  if (!fs::is_directory(folder)) throw refuse("it is not a recording's folder");
+  if (!fs::exists(folder / marker_name)) throw refuse("it is a folder with other contents");
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const fs::path& path = entry.path();
+    if (entry.is_directory() && !entry.is_symlink() && rank_of_entry(path) != no_rank) {
+      if (!fs::is_empty(path)) expect_only_a_recording(path, looks_for_writers);
+    } else if (!is_ours(entry)) {
+      throw refuse("it also holds " + path.filename().string());
+    } else if (looks_for_writers && path.extension() == raw::suffix &&
+               File(path, O_RDONLY).is_locked()) {
+      throw refuse("a process of that run is still writing to it");
+    }
   }
-  contents.later_run = later_run_of(folder);
-  std::string text(32, '\0');
-  text.resize(open_idle_marker(folder).read_at(0, text));
-  const auto expected = to_number<std::size_t>(text.substr(0, text.find(' ')));
-  contents.lacks_files =
-      expected ? contents.processes.size() < *expected : contents.processes.empty();
-  return contents;
+  read_idle_marker(folder);
+}
+
+void replace_recording(const fs::path& destination, const fs::path& new_one) {
+  // The program has been running, and may have put something there.
+  fs::path old;
+  if (fs::exists(destination)) {
+    expect_only_a_recording(destination);
+    old = unused_name(destination, "old");
+    fs::rename(destination, old);
+  }
+  fs::rename(new_one, destination);
+  if (!old.empty()) fs::remove_all(old);
 }
 
 NewRecording::NewRecording(const fs::path& destination)
-    : destination_(fs::weakly_canonical(fs::absolute(destination))) {
-  if (!destination_.has_filename()) destination_ = destination_.parent_path();
-  folder_ = destination_;
+    : destination_(full_destination(destination)), folder_(destination_) {
   if (fs::is_directory(destination_) && fs::is_empty(destination_)) {
     made_folder_ = false;
   } else if (fs::exists(destination_)) {
@@ -122,6 +195,8 @@ NewRecording::NewRecording(const fs::path& destination)
   flock(marker_->descriptor(), LOCK_EX);
 }
 
+std::vector<ProcessFile> NewRecording::processes() const { return process_files(folder_); }
+
 void NewRecording::expect_processes(std::size_t count) const {
   if (!marker_) return;
   const std::string text = fmt::format("{} processes\n", count);
@@ -130,23 +205,15 @@ void NewRecording::expect_processes(std::size_t count) const {
 }
 
 void NewRecording::publish(bool lacks_a_process) {
-  expect_processes(process_files(folder_).size() + (lacks_a_process ? 1 : 0));
-  if (would_replace()) {
-    // The program has been running, and may have put something there.
-    fs::path old;
-    if (fs::exists(destination_)) {
-      expect_only_a_recording(destination_);
-      old = unused_name(destination_, "old");
-      fs::rename(destination_, old);
-    }
-    fs::rename(folder_, destination_);
-    if (!old.empty()) fs::remove_all(old);
-    folder_ = destination_;
-  }
+  expect_processes(processes().size() + (lacks_a_process ? 1 : 0));
+  if (would_replace()) replace_recording(destination_, folder_);
+  folder_ = destination_;
   marker_.reset();
 }
 
 void NewRecording::discard() {
+  // NFS keeps a file that is open under another name.
+  marker_.reset();
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
     if (is_ours(entry)) fs::remove(entry, ignored);

@@ -1,25 +1,40 @@
-// A recording is a folder: a marker file, and for each process a trace, a raw log, or both.
+// A recording is a folder: a marker file, and for each process a trace, a raw log, or both. One
+// that a job's tasks made has for each rank either one trace, or such a folder.
 #pragma once
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "traces/file.h"
+#include "traces/trace_files.h"
 
 namespace tofrom {
 
-struct FolderContents {
-  /// For each process its raw log if there is one, else its trace.
-  std::vector<std::filesystem::path> processes;
-  /// Fewer processes are there than `record` left.
-  bool lacks_files = false;
-  /// Where a later run is that has not replaced this one, if anywhere.
-  std::filesystem::path later_run{};
-};
+/// Empty while the run lasts, or if its parent was killed; then the number of processes. A job's
+/// has the number of its ranks and its name from the start.
+inline constexpr const char* marker_name = "tofrom-recording";
+
+std::string marker_of_job(std::uint32_t ranks, const std::string& job);
+/// Less the suffix of a trace.
+std::string name_of_rank(Rank rank);
+/// `no_rank` unless that is the path's name, with or without the suffix.
+Rank rank_of_entry(const std::filesystem::path& path);
 
 /// Throws Error if `folder` is not a recording, or is still being written.
-FolderContents read_recording_folder(const std::filesystem::path& folder);
+TraceFiles read_recording_folder(const std::filesystem::path& folder);
+
+/// Absolute, since the program may change its directory.
+std::filesystem::path full_destination(const std::filesystem::path& destination);
+/// Where a run goes while an earlier recording has its name. They count from 1.
+std::filesystem::path place_beside(const std::filesystem::path& destination, int number);
+void make_folder(const std::filesystem::path& folder);
+/// Throws unless `folder` can be replaced without losing anything but a recording. Only one process
+/// at a time can tell whether a raw log has a writer.
+void expect_only_a_recording(const std::filesystem::path& folder, bool looks_for_writers = true);
+void replace_recording(const std::filesystem::path& destination,
+                       const std::filesystem::path& new_one);
 
 /// The folder that a run records into. An earlier recording of that name stays as it is until
 /// `publish`; meanwhile the run goes beside it.
@@ -28,9 +43,10 @@ class NewRecording {
   /// Throws Error if `destination` holds anything but a recording.
   explicit NewRecording(const std::filesystem::path& destination);
 
-  /// Absolute, since the program may change its directory.
   const std::filesystem::path& folder() const { return folder_; }
   bool would_replace() const { return folder_ != destination_; }
+  /// For each process its raw log if there is one, else its trace.
+  std::vector<ProcessFile> processes() const;
 
   /// Until it has this many, an interrupted recording reads as cut short.
   void expect_processes(std::size_t count) const;

@@ -15,20 +15,13 @@ namespace tofrom {
 namespace fs = std::filesystem;
 
 TraceReader::TraceReader(const fs::path& path, bool with_times)
-    : with_times_(with_times), is_folder_(fs::is_directory(path)) {
-  if (is_folder_) {
-    FolderContents contents = read_recording_folder(path);
-    files_ = std::move(contents.processes);
-    was_cut_ = contents.lacks_files;
-    later_run_ = contents.later_run;
-    if (files_.size() > 1) order_by_start();
-  } else {
-    if (!fs::exists(path)) throw Error("cannot open {}: No such file or directory", path.string());
-    if (!fs::is_regular_file(path)) throw Error("{} is not a file or a folder", path.string());
-    if (fs::is_empty(path)) throw Error("{} is empty, not a tofrom trace", path.string());
-    files_ = {path};
-  }
-  for (const fs::path& file : files_) total_bytes_ += fs::file_size(file);
+    : TraceReader(files_of_trace(path), with_times) {}
+
+TraceReader::TraceReader(TraceFiles files, bool with_times)
+    : with_times_(with_times), files_(std::move(files)) {
+  if (files_.processes.size() > 1 || files_.lacks_files) survey();
+  was_cut_ = files_.lacks_files || !files_.coverage.missing.empty();
+  for (const ProcessFile& file : files_.processes) total_bytes_ += fs::file_size(file.path);
   rewind();
 }
 
@@ -41,19 +34,25 @@ void TraceReader::rewind() {
   if (in_memory_ != nullptr) current_ = std::make_unique<MemorySource>(*in_memory_);
   next_file_ = 0;
   bytes_of_earlier_files_ = 0;
-  if (!files_.empty()) open(files_[next_file_++]);
+  if (!files_.processes.empty()) open(files_.processes[next_file_++].path);
 }
 
-void TraceReader::order_by_start() {
-  std::vector<std::pair<std::uint64_t, fs::path>> started;
-  for (const fs::path& file : files_) {
-    open(file);
+void TraceReader::survey() {
+  RankSet ranks;
+  std::uint64_t job_size = 0;
+  for (ProcessFile& file : files_.processes) {
+    open(file.path);
     const Process process = current_->next_process().value_or(Process{});
-    started.emplace_back(process.started_us, file);
+    file.started_us = process.started_us;
+    if (!files_.has_named_ranks) file.rank = rank_named(process.rank);
+    ranks.add(file.rank);
+    job_size = std::max(job_size, process.ranks);
     forks_.insert(process.forked_from);
   }
-  std::sort(started.begin(), started.end());
-  for (std::size_t i = 0; i < files_.size(); ++i) files_[i] = started[i].second;
+  std::ranges::sort(files_.processes);
+  // One rank alone was most likely all that the user wanted.
+  if (!files_.has_named_ranks && (ranks.size() > 1 || (files_.lacks_files && job_size > 1)))
+    files_.coverage = Coverage::of(ranks, job_size);
 }
 
 // In a recording's folder a file that is too short to tell was cut.
@@ -63,9 +62,10 @@ void TraceReader::open(const fs::path& path) {
   const std::size_t length = file.read_at(0, bytes_of(first_word));
   const std::string_view start(bytes_of(first_word).data(), length);
   binary_ = nullptr;
-  if (first_word == raw::magic || (is_folder_ && path.extension() == raw::suffix)) {
+  file_had_process_ = false;
+  if (first_word == raw::magic || (files_.is_folder && path.extension() == raw::suffix)) {
     current_ = std::make_unique<raw::LogSource>(path, symbols_, with_times_);
-  } else if (is_folder_ || container::magic.starts_with(start)) {
+  } else if (files_.is_folder || container::magic.starts_with(start)) {
     auto reader = std::make_unique<container::Reader>(std::move(file), symbols_, with_times_);
     binary_ = reader.get();
     current_ = std::move(reader);
@@ -80,13 +80,24 @@ void TraceReader::open(const fs::path& path) {
 
 std::optional<Process> TraceReader::next_process() {
   while (current_ != nullptr) {
-    if (std::optional<Process> process = current_->next_process()) return process;
+    if (std::optional<Process> process = current_->next_process()) {
+      file_had_process_ = true;
+      return process;
+    }
     was_cut_ |= current_->was_cut();
-    if (next_file_ == files_.size()) break;
+    if (files_.is_folder && !file_had_process_ && current_->was_cut())
+      empty_ranks_.add(files_.processes[next_file_ - 1].rank);
+    if (next_file_ == files_.processes.size()) break;
     bytes_of_earlier_files_ += current_->bytes_read();
-    open(files_[next_file_++]);
+    open(files_.processes[next_file_++].path);
   }
   return std::nullopt;
+}
+
+std::string TraceReader::note_on_empty_ranks() const {
+  if (empty_ranks_.empty()) return {};
+  const std::string whose = files_.coverage.ranks.empty() ? "" : empty_ranks_.phrase() + ": ";
+  return whose + "the trace was cut short before the first call";
 }
 
 std::uint64_t TraceReader::bytes_read() const {

@@ -13,15 +13,17 @@
 #include "traces/memory_trace.h"
 #include "traces/stream.h"
 #include "traces/symbols.h"
+#include "traces/trace_files.h"
 
 namespace tofrom {
 
 /// Reads a trace in any of its forms: a recording's folder, a binary file, a raw log, text or a
-/// scenario. Processes come in order of starting, parents before their forked children.
+/// scenario. Processes come by rank and in order of starting, parents before their forked children.
 class TraceReader final : public Source {
  public:
   /// Without `with_times`, records' times may be 0.
   explicit TraceReader(const std::filesystem::path& path, bool with_times = false);
+  explicit TraceReader(TraceFiles files, bool with_times = false);
   /// Both arguments must outlive the reader.
   TraceReader(const MemoryTrace& trace, const Symbols& symbols);
 
@@ -43,28 +45,30 @@ class TraceReader final : public Source {
   /// Whether the trace is in the text form.
   bool is_text() const { return is_text_; }
 
-  /// A later recording of the same name that was interrupted or is still going, or nothing.
-  const std::filesystem::path& later_run() const { return later_run_; }
+  /// In order. Those of a folder have their ranks.
+  const TraceFiles& files() const { return files_; }
+  /// Names those whose files were cut before they said anything, once the processes have run out.
+  std::string note_on_empty_ranks() const;
 
   /// Whether some process may start from this `fork` record.
   bool may_have_child(Address fork) const {
-    return fork != Address::null && (!is_folder_ || forks_.contains(fork));
+    return fork != Address::null && (!files_.is_folder || forks_.contains(fork));
   }
 
  private:
   void open(const std::filesystem::path& path);
-  void order_by_start();
+  void survey();
 
   bool with_times_ = true;
-  bool is_folder_ = false;
   bool is_text_ = false;
   bool was_cut_ = false;
   Symbols symbols_;
   const MemoryTrace* in_memory_ = nullptr;
   const Symbols* given_symbols_ = nullptr;
-  std::vector<std::filesystem::path> files_;
+  TraceFiles files_;
   std::size_t next_file_ = 0;
-  std::filesystem::path later_run_;
+  bool file_had_process_ = false;
+  RankSet empty_ranks_;
   absl::flat_hash_set<Address> forks_;
   std::uint64_t total_bytes_ = 0;
   std::uint64_t bytes_of_earlier_files_ = 0;

@@ -30,12 +30,7 @@ std::vector<Edit> Notebook::edits(const Symbols& symbols) const {
     by_line.try_emplace({change, line_of(edit.site), edit.variable}, edit)
         .first->second.affected.add(totals);
   }
-  return weightiest_first(by_line, [](const Edit& edit) {
-    const Totals& all = edit.affected;
-    return all.moved_bytes() +
-           Totals::bytes_per_operation *
-               (all.allocated.count + all.to_device.count + all.from_device.count);
-  });
+  return weightiest_first(by_line, &Edit::weight);
 }
 
 std::vector<Assumption> Notebook::assumptions(const Symbols& symbols) const {

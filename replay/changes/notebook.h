@@ -7,6 +7,7 @@
 
 #include "devices/totals.h"
 #include "replay/changes/changes.h"
+#include "replay/ranks/tally.h"
 
 namespace tofrom {
 
@@ -32,6 +33,14 @@ struct Edit {
   std::string variable;
   /// The allocations and copies there that the change spares, or makes cheaper.
   Totals affected;
+  /// Those of a job that it is right for, with the bytes that it affects in each.
+  ranks::Tally ranks{};
+
+  std::uint64_t weight() const {
+    return affected.moved_bytes() +
+           Totals::bytes_per_operation *
+               (affected.allocated.count + affected.to_device.count + affected.from_device.count);
+  }
 };
 
 /// Collects what the changes to one trace do, and what they assume.

@@ -138,17 +138,21 @@ void add_useless(const check::Checked& checked, const CopyCounts& copies, const 
 
 }  // namespace
 
-Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes) {
+Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes,
+              std::vector<std::string>* refusals) {
   if (!has(changes, Change::hoist | Change::trim | Change::unified) && only.empty()) return {};
   const Symbols& symbols = passes.trace.symbols();
   std::optional<Planning> planning;
   passes.run([&]() -> std::vector<Pass*> { return {&planning.emplace(only, symbols)}; });
   for (const explain::Subject& subject : only) {
     Limit limit({&subject, 1}, symbols);
-    if (std::ranges::none_of(planning->mapped, [&](const auto& each) {
+    if (refusals != nullptr) refusals->emplace_back();
+    if (std::ranges::any_of(planning->mapped, [&](const auto& each) {
           return limit.covers(each.first, each.second);
         }))
-      throw explain::no_such_subject(passes.trace, passes.rules, subject);
+      continue;
+    if (refusals == nullptr) throw explain::no_such_subject(passes.trace, passes.rules, subject);
+    refusals->back() = explain::no_such_subject(passes.trace, passes.rules, subject).what();
   }
   if (has(changes, Change::trim | Change::unified) && !planning->copies.empty()) {
     passes.trace.rewind();

@@ -29,7 +29,9 @@ struct Plan {
   absl::flat_hash_set<std::tuple<SiteId, NameId, EffectKind>> useless;
 };
 
-/// Reads the trace as often as `changes` need. Throws Error if the limit covers nothing in it.
-Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes);
+/// Reads the trace as often as `changes` need. Throws Error if the limit covers nothing in it; or,
+/// given `refusals`, adds that error or an empty string there for each subject.
+Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes,
+              std::vector<std::string>* refusals = nullptr);
 
 }  // namespace tofrom

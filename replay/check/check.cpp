@@ -175,13 +175,7 @@ class Checker final : public Listener {
 
 // A template, or a header that several files include, has several sites on one line.
 std::vector<Finding> in_order(std::deque<Finding> found) {
-  std::ranges::stable_sort(found, {}, [](const Finding& finding) {
-    // A small operation costs about as much time as this many bytes.
-    constexpr std::uint64_t bytes_per_operation = 64 << 10;
-    const Transfers wasted = finding.wasted();
-    const std::uint64_t cost = wasted.bytes + wasted.count * bytes_per_operation;
-    return std::tuple(finding.severity, cost != 0, 0 - cost, finding.event, finding.variable);
-  });
+  std::ranges::stable_sort(found, {}, &Finding::order);
   std::vector<Finding> kept;
   std::map<std::tuple<std::string, std::uint64_t, std::string, std::string_view>, std::size_t>
       places;

@@ -11,7 +11,7 @@
 namespace tofrom::check {
 
 struct Checked {
-  /// Worst first: errors as they arose, and waste by its size.
+  /// In their `order`.
   std::vector<Finding> findings;
   /// How many a suppression file took out.
   std::uint64_t suppressed = 0;
@@ -25,6 +25,7 @@ struct Checked {
   Process process;
   /// What the user should know about how far the check could see.
   Notes notes;
+  Coverage job;
 
   std::uint64_t count(Severity severity) const;
 };

@@ -6,9 +6,11 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "devices/totals.h"
+#include "replay/ranks/tally.h"
 #include "traces/symbols.h"
 
 namespace tofrom::check {
@@ -66,11 +68,19 @@ struct Finding {
   std::uint64_t times = 0;
   /// All the waste that has this one cause.
   std::vector<Cost> costs;
+  /// Those of a job that show it, with the bytes that each wasted, or else its times.
+  ranks::Tally ranks;
 
   Transfers wasted() const {
     Transfers sum;
     for (const Cost& cost : costs) sum.add(cost.amount);
     return sum;
+  }
+
+  /// Worst first: errors as they arose, and waste by its size.
+  auto order() const {
+    const std::uint64_t cost = wasted().bytes + wasted().count * Totals::bytes_per_operation;
+    return std::tuple(severity, cost != 0, 0 - cost, event, variable);
   }
 };
 

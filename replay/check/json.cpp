@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "replay/check/report.h"
-#include "replay/summary/json_parts.h"
+#include "replay/ranks/tally_json.h"
 
 namespace tofrom::check {
 namespace {
@@ -39,7 +39,7 @@ Json json_of_finding(const Finding& finding) {
                         {"times", finding.times},
                         {"wasted", finding.costs.empty() ? Json() : json_of(finding.wasted())},
                         {"costs", array_of(finding.costs, json_of_cost)}}));
-  return json;
+  return json_parts::with_ranks(std::move(json), finding.ranks);
 }
 
 /// Relative, if the file is below the current folder.
@@ -83,7 +83,7 @@ Json sarif_location(const Symbol& site) {
   return location;
 }
 
-Json sarif_result(const Finding& finding) {
+Json sarif_result(const Finding& finding, const Coverage& job) {
   constexpr std::array levels{"error", "warning", "note"};
   Json related = Json::array();
   for (const Related& each : finding.related) {
@@ -93,6 +93,7 @@ Json sarif_result(const Finding& finding) {
     related.push_back(std::move(location));
   }
   std::string text = finding.message;
+  if (!finding.ranks.ranks().empty()) text += fmt::format(" ({})", finding.ranks.share_of(job));
   if (!finding.advice.empty()) text += ". Fix: " + finding.advice;
   if (!finding.directive.empty()) text += ": " + finding.directive;
   // With no line or address, so that it outlasts edits and runs.
@@ -111,13 +112,15 @@ Json sarif_result(const Finding& finding) {
 }  // namespace
 
 std::string findings_json(const Checked& checked) {
-  return json_parts::dump({{"schema", 1},
-                           {"runtime", checked.runtime},
-                           {"complete", checked.is_complete},
-                           {"contents", checked.contents != Contents::none},
-                           {"findings", array_of(checked.findings, json_of_finding)},
-                           {"suppressed", checked.suppressed},
-                           {"notes", std::vector(checked.notes.begin(), checked.notes.end())}});
+  return json_parts::dump(
+      json_parts::with_ranks({{"schema", 1},
+                              {"runtime", checked.runtime},
+                              {"complete", checked.is_complete},
+                              {"contents", checked.contents != Contents::none},
+                              {"findings", array_of(checked.findings, json_of_finding)},
+                              {"suppressed", checked.suppressed},
+                              {"notes", std::vector(checked.notes.begin(), checked.notes.end())}},
+                             checked.job));
 }
 
 std::string findings_sarif(const Checked& checked, std::string_view tool_version) {
@@ -133,7 +136,8 @@ std::string findings_sarif(const Checked& checked, std::string_view tool_version
   run["invocations"].push_back(
       {{"executionSuccessful", true},
        {"toolExecutionNotifications", array_of(checked.notes, notification)}});
-  run["results"] = array_of(checked.findings, sarif_result);
+  run["results"] = array_of(checked.findings,
+                            [&](const Finding& each) { return sarif_result(each, checked.job); });
   return json_parts::dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                            {"version", "2.1.0"},
                            {"runs", Json::array({run})}});

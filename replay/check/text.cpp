@@ -44,12 +44,28 @@ class TextReport {
 
   void headline(const Finding& finding) {
     constexpr std::array colours{Colour::red, Colour::magenta, Colour::cyan};
-    const bool repeats = finding.times > 1 && finding.costs.empty();
+    const std::uint64_t ranks = finding.ranks.ranks().size();
+    std::string extent = finding.ranks.share_of(checked_.job);
+    if (finding.times > std::max<std::uint64_t>(ranks, 1) && finding.costs.empty())
+      extent = fmt::format("{} times{}{}", grouped(finding.times), ranks != 0 ? ", " : "", extent);
     out_ += place_of(finding.site) + ": ";
     line(colours[static_cast<std::size_t>(finding.severity)], name_of(finding.severity),
-         fmt::format("{}{} [{}]", finding.message,
-                     repeats ? fmt::format(" ({} times)", grouped(finding.times)) : "",
+         fmt::format("{}{} [{}]", finding.message, extent.empty() ? "" : " (" + extent + ')',
                      finding.kind->id));
+  }
+
+  void which_ranks(const Finding& finding) {
+    const RankSet& ranks = finding.ranks.ranks();
+    const bool is_waste = !finding.costs.empty();
+    std::string text = ranks.phrase();
+    if (ranks.size() > 1) {
+      if (is_waste) text += fmt::format(" waste {} in all", byte_size(finding.wasted().bytes));
+      text += fmt::format("; the figures above are rank {}'s", ranks.first());
+    }
+    if (is_waste || ranks != checked_.job.ranks) line(Colour::cyan, "where", text);
+    const auto times = [](std::uint64_t count) { return counted(count, "time", "times"); };
+    const std::string outliers = finding.ranks.outliers_text(is_waste ? byte_size : +times);
+    if (!outliers.empty()) line(Colour::yellow, "outliers", outliers);
   }
 
   void whole(const Finding& finding) {
@@ -63,6 +79,7 @@ class TextReport {
       if (std::ranges::find(shown, place) == shown.end()) out_ += sources_.excerpt(related.site);
       shown.push_back(place);
     }
+    if (!finding.ranks.ranks().empty()) which_ranks(finding);
     if (!finding.advice.empty())
       line(Colour::green, "fix", finding.advice + (finding.directive.empty() ? "" : ":"));
     if (!finding.directive.empty())
@@ -73,11 +90,12 @@ class TextReport {
   void verdict() {
     const std::uint64_t errors = checked_.count(Severity::error);
     const std::uint64_t wastes = checked_.count(Severity::waste);
-    std::string text =
-        fmt::format("{}, {} and {} in {}, under {}", counted(errors, "error", "errors"),
-                    counted(wastes, "case of waste", "cases of waste"),
-                    counted(checked_.count(Severity::note), "note", "notes"),
-                    counted(checked_.calls, "call", "calls"), checked_.runtime);
+    std::string calls = counted(checked_.calls, "call", "calls");
+    if (checked_.job.is_job()) calls += " on " + ranks::size_of(checked_.job);
+    std::string text = fmt::format(
+        "{}, {} and {} in {}, under {}", counted(errors, "error", "errors"),
+        counted(wastes, "case of waste", "cases of waste"),
+        counted(checked_.count(Severity::note), "note", "notes"), calls, checked_.runtime);
     if (checked_.suppressed != 0)
       text += fmt::format("; {} suppressed", grouped(checked_.suppressed));
     line(errors != 0 ? Colour::red : (wastes != 0 ? Colour::magenta : Colour::green), "checked",

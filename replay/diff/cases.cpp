@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "replay/ranks/commands.h"
 #include "traces/error.h"
 #include "traces/recording_folder.h"
 
@@ -31,8 +32,9 @@ Listing listing_of(const fs::path& path) {
     has_folder |= entry.is_directory();
   }
   try {
-    listing.is_ambiguous = read_recording_folder(path).processes.size() == listing.names.size();
-    listing.is_one_trace = !has_folder;
+    const TraceFiles files = read_recording_folder(path);
+    listing.is_ambiguous = !files.has_named_ranks && files.processes.size() == listing.names.size();
+    listing.is_one_trace = files.has_named_ranks || !has_folder;
   } catch (const Error&) {
     listing.is_one_trace = listing.names.empty();
   }
@@ -51,13 +53,28 @@ std::optional<std::string> take_partner(Names& names, const std::string& name, c
   return std::move(names.extract(std::find_if(names.begin(), names.end(), matches)).value());
 }
 
-template <class Compare>
-DiffCase case_in_folder(const std::string& name, Compare compare) {
+std::vector<DiffCase> lone_case(const fs::path& a, const fs::path& b, const ranks::Compare& compare,
+                                const ranks::Plan& plan) {
+  std::optional<Comparison> comparison = ranks::diff_all(a, b, compare, plan);
+  if (!comparison) return {};
+  return {DiffCase{{}, std::move(comparison), {}}};
+}
+
+DiffCase case_in_folder(const std::string& name, const fs::path& a, const fs::path& b,
+                        const ranks::Compare& compare, const ranks::Plan& plan) {
+  if (!plan.keeps_parts_in.empty()) throw Error("--parts is for one trace, not a folder of traces");
   try {
-    return {name, compare(), {}};
+    return {name,
+            ranks::diff_all(a, b, compare, {.only = plan.only, .on_progress = plan.on_progress}),
+            {}};
   } catch (const Error& error) {
     return {name, {}, error.what(), true};
   }
+}
+
+DiffOptions with_progress(DiffOptions options, ranks::Progress on_progress) {
+  options.on_progress = std::move(on_progress);
+  return options;
 }
 
 DiffCase missing_from(const fs::path& folder, const std::string& name) {
@@ -67,23 +84,26 @@ DiffCase missing_from(const fs::path& folder, const std::string& name) {
 }  // namespace
 
 std::vector<DiffCase> cases_against(const fs::path& trace, const RuleChoice& rules,
-                                    const RuleChoice& against, const DiffOptions& options) {
-  const auto compare = [&](const fs::path& path) {
-    return diff_against(TraceInput(path), rules, against, options);
+                                    const RuleChoice& against, const DiffOptions& options,
+                                    const ranks::Plan& plan) {
+  const auto compare = [&](const TraceInput& one, const TraceInput& /*same*/,
+                           ranks::Progress shown) {
+    return diff_against(one, rules, against, with_progress(options, std::move(shown)));
   };
   const Listing listing = listing_of(trace);
-  if (listing.is_one_trace) return {DiffCase{{}, compare(trace), {}}};
+  if (listing.is_one_trace) return lone_case(trace, {}, compare, plan);
   std::vector<DiffCase> cases;
   cases.reserve(listing.names.size());
   for (const std::string& name : listing.names)
-    cases.push_back(case_in_folder(name, [&] { return compare(trace / name); }));
+    cases.push_back(case_in_folder(name, trace / name, {}, compare, plan));
   return cases;
 }
 
 std::vector<DiffCase> cases_of_recordings(const fs::path& a, const fs::path& b,
-                                          const RuleChoice* rules, const DiffOptions& options) {
-  const auto compare = [&](const fs::path& one, const fs::path& other) {
-    return diff_recordings(TraceInput(one), TraceInput(other), rules, options);
+                                          const RuleChoice* rules, const DiffOptions& options,
+                                          const ranks::Plan& plan) {
+  const auto compare = [&](const TraceInput& one, const TraceInput& other, ranks::Progress shown) {
+    return diff_recordings(one, other, rules, with_progress(options, std::move(shown)));
   };
   Listing in_a = listing_of(a);
   Listing in_b = listing_of(b);
@@ -92,7 +112,7 @@ std::vector<DiffCase> cases_of_recordings(const fs::path& a, const fs::path& b,
                   [&](const auto& name) { return in_b.names.contains(name); });
   const bool is_by_name =
       !in_a.is_one_trace || !in_b.is_one_trace || (in_a.is_ambiguous && share_a_name);
-  if (!is_by_name) return {DiffCase{{}, compare(a, b), {}}};
+  if (!is_by_name || !plan.merges.empty()) return lone_case(a, b, compare, plan);
   for (const auto& [path, listing] : {std::tie(a, in_a), std::tie(b, in_b)}) {
     if (listing.is_one_trace && !listing.is_ambiguous) {
       TraceInput(path).open();
@@ -102,7 +122,7 @@ std::vector<DiffCase> cases_of_recordings(const fs::path& a, const fs::path& b,
   std::vector<DiffCase> cases;
   for (const std::string& name : in_a.names) {
     const std::optional<std::string> other = take_partner(in_b.names, name, in_a.names);
-    cases.push_back(other ? case_in_folder(name, [&] { return compare(a / name, b / *other); })
+    cases.push_back(other ? case_in_folder(name, a / name, b / *other, compare, plan)
                           : missing_from(b, name));
   }
   for (const std::string& name : in_b.names) cases.push_back(missing_from(a, name));

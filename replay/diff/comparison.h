@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "devices/totals.h"
+#include "replay/ranks/tally.h"
 #include "traces/notes.h"
 #include "traces/symbols.h"
 
@@ -105,6 +106,8 @@ struct Difference {
   std::size_t acting_side = 0;
   /// By side, a code for what it does in this aspect, such as to attach or to set to null.
   std::array<std::uint64_t, 2> replies{};
+  /// Those of a job in which it shows, with their bytes, or else their calls.
+  ranks::Tally ranks{};
 
   /// B's if it has the line, as that is the source at hand.
   Symbol site() const { return sites[1].value_or(sites[0].value_or(Symbol{})); }
@@ -144,6 +147,7 @@ struct Comparison {
   std::vector<Difference> differences;
   std::vector<Doubt> untranslated;
   Notes notes;
+  Coverage job;
 
   /// The earliest of the worst, or null.
   const Difference* worst() const {

@@ -17,20 +17,21 @@ namespace tofrom {
 /// A trace that can be read several times at once.
 class TraceInput {
  public:
-  explicit TraceInput(std::filesystem::path path) : path_(std::move(path)) {}
+  explicit TraceInput(const std::filesystem::path& path) : TraceInput(files_of_trace(path)) {}
+  explicit TraceInput(TraceFiles files) : files_(std::move(files)) {}
   /// Both arguments must outlive it.
   TraceInput(const MemoryTrace& trace, const Symbols& symbols)
       : in_memory_(&trace), symbols_(&symbols) {}
 
   std::unique_ptr<TraceReader> open() const {
     return in_memory_ != nullptr ? std::make_unique<TraceReader>(*in_memory_, *symbols_)
-                                 : std::make_unique<TraceReader>(path_);
+                                 : std::make_unique<TraceReader>(files_);
   }
   /// Empty for a trace in memory.
-  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path path() const { return files_.name; }
 
  private:
-  std::filesystem::path path_;
+  TraceFiles files_;
   const MemoryTrace* in_memory_ = nullptr;
   const Symbols* symbols_ = nullptr;
 };

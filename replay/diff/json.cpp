@@ -2,7 +2,7 @@
 
 #include "replay/diff/cases.h"
 #include "replay/diff/entries.h"
-#include "replay/summary/json_parts.h"
+#include "replay/ranks/tally_json.h"
 
 namespace tofrom {
 namespace diff {
@@ -40,25 +40,27 @@ Json json_of_entry(const Differences& entry, const Comparison& comparison, Sever
   const auto place = [](const std::optional<Symbol>& site) {
     return site ? at(*site, Json::object()) : Json();
   };
-  return at(worst.site(),
-            {{"variable", or_null(worst.variable)},
-             {"message", message_of(entry) + tag_of(cause)},
-             {"severity", word_for(worst.severity)},
-             {"fails", worst.severity <= failing},
-             {"aspects", array_of(entry,
-                                  [](const Difference* each) {
-                                    return aspect_words[static_cast<std::size_t>(each->aspect)];
-                                  })},
-             {"cause", json_of_cause(cause)},
-             {"rules", array_of(cause.rules, [](const ChangedRule& rule) { return rule.key; })},
-             {"lowering", cause.lowering},
-             {"reasons", reasons},
-             {"causes", causes},
-             {"calls", worst.calls},
-             {"event", entry.front()->event},
-             {"event_side", entry.front()->event_side == 0 ? "a" : "b"},
-             {"a", place(worst.sites[0])},
-             {"b", place(worst.sites[1])}});
+  const Json json =
+      at(worst.site(),
+         {{"variable", or_null(worst.variable)},
+          {"message", message_of(entry) + tag_of(cause)},
+          {"severity", word_for(worst.severity)},
+          {"fails", worst.severity <= failing},
+          {"aspects", array_of(entry,
+                               [](const Difference* each) {
+                                 return aspect_words[static_cast<std::size_t>(each->aspect)];
+                               })},
+          {"cause", json_of_cause(cause)},
+          {"rules", array_of(cause.rules, [](const ChangedRule& rule) { return rule.key; })},
+          {"lowering", cause.lowering},
+          {"reasons", reasons},
+          {"causes", causes},
+          {"calls", worst.calls},
+          {"event", entry.front()->event},
+          {"event_side", entry.front()->event_side == 0 ? "a" : "b"},
+          {"a", place(worst.sites[0])},
+          {"b", place(worst.sites[1])}});
+  return json_parts::with_ranks(json, worst.ranks);
 }
 
 Json json_of_side(const SideOutcome& side) {
@@ -92,7 +94,7 @@ Json json_of_case(const DiffCase& each, const Gate& gate) {
                                        doubt.site, doubt.variable, doubt.message);
                                  })},
        {"notes", array_of(comparison.notes, [](const std::string& note) { return note; })}});
-  return json;
+  return json_parts::with_ranks(std::move(json), comparison.job);
 }
 
 }  // namespace

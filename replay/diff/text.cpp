@@ -99,11 +99,26 @@ class TextReport {
     out_ += '\n';
   }
 
-  static std::string with_repeats(const Difference& difference) {
-    if (difference.calls < 2 || difference.aspect == Aspect::cost) return difference.message;
-    const bool is_end = difference.aspect <= Aspect::ending;
-    return fmt::format("{} ({} {})", difference.message, grouped(difference.calls),
-                       is_end ? "processes" : "times");
+  static std::string with_repeats(const Difference& difference, const Coverage& job) {
+    const std::uint64_t ranks = difference.ranks.ranks().size();
+    std::string extent = difference.ranks.share_of(job);
+    if (difference.calls > std::max<std::uint64_t>(ranks, 1) && difference.aspect != Aspect::cost) {
+      const bool is_end = difference.aspect <= Aspect::ending;
+      extent = fmt::format("{} {}{}{}", grouped(difference.calls), is_end ? "processes" : "times",
+                           ranks != 0 ? ", " : "", extent);
+    }
+    return difference.message + (extent.empty() ? "" : " (" + extent + ')');
+  }
+
+  void which_ranks(const Difference& difference, const Coverage& job) {
+    const RankSet& ranks = difference.ranks.ranks();
+    if (!ranks.empty() && (ranks != job.ranks || difference.bytes != 0)) {
+      out_ += fmt::format("    on {}", ranks.phrase());
+      out_ += ranks.size() > 1 ? fmt::format("; the figures are rank {}'s\n", ranks.first()) : "\n";
+    }
+    const std::string odd =
+        difference.ranks.outliers_text(difference.bytes != 0 ? byte_size : grouped);
+    if (!odd.empty()) out_ += "    " + odd + '\n';
   }
 
   /// Says whose line it is, unless both sides have it there.
@@ -120,7 +135,8 @@ class TextReport {
     constexpr Colour colours[] = {Colour::red, Colour::red, Colour::yellow, Colour::magenta,
                                   Colour::cyan};
     line_at(location_of(head), colours[static_cast<std::size_t>(head.severity)],
-            word_for(head.severity), with_repeats(head) + tag_of(cause));
+            word_for(head.severity), with_repeats(head, comparison.job) + tag_of(cause));
+    which_ranks(head, comparison.job);
     for (const std::string& reason : head.reasons) out_ += "    " + reason + '\n';
     if (const std::string whose = whose_line(head, comparison); !whose.empty())
       out_ += "    " + whose + '\n';
@@ -137,7 +153,7 @@ class TextReport {
       is_earlier &= other != &head;
       if (other == &head || (++others > most_notes && style_.top != 0)) continue;
       line_at(location_of(*other), Colour::cyan, "note",
-              (is_earlier ? "earlier, " : "") + with_repeats(*other));
+              (is_earlier ? "earlier, " : "") + with_repeats(*other, comparison.job));
     }
     if (others > most_notes && style_.top != 0)
       out_ += fmt::format("    and {} more of this cause\n", grouped(others - most_notes));

@@ -9,6 +9,7 @@
 #include "devices/totals.h"
 #include "replay/check/watch.h"
 #include "replay/explain/subject.h"
+#include "replay/ranks/tally.h"
 
 namespace tofrom::explain {
 
@@ -55,6 +56,8 @@ struct Step {
 struct History {
   Process process;
   std::uint64_t processes = 1;
+  /// Those of a job, with the bytes that each moved. The rest is the first one's.
+  ranks::Tally ranks;
   /// In order of their first calls.
   std::vector<Step> steps;
   Totals totals;
@@ -68,6 +71,7 @@ struct Explanation {
   std::string runtime;
   std::vector<History> histories;
   Notes notes;
+  Coverage job;
 };
 
 /// A variable's storage is followed under any name, from when it is first called by this one.

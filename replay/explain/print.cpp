@@ -2,7 +2,7 @@
 
 #include "replay/check/sources.h"
 #include "replay/explain/explain.h"
-#include "replay/summary/json_parts.h"
+#include "replay/ranks/tally_json.h"
 #include "replay/summary/labelled.h"
 #include "replay/text_table.h"
 #include "replay/wording.h"
@@ -134,12 +134,13 @@ Json json_of_step(const Step& step) {
 }
 
 Json json_of_history(const History& history) {
-  return {{"process", describe(history.process)},
-          {"processes", history.processes},
-          {"steps", array_of(history.steps, json_of_step)},
-          {"totals", json_parts::json_of(history.totals)},
-          {"still_mapped", history.still_mapped},
-          {"held_by", json_of(history.holders)}};
+  return json_parts::with_ranks({{"process", describe(history.process)},
+                                 {"processes", history.processes},
+                                 {"steps", array_of(history.steps, json_of_step)},
+                                 {"totals", json_parts::json_of(history.totals)},
+                                 {"still_mapped", history.still_mapped},
+                                 {"held_by", json_of(history.holders)}},
+                                history.ranks);
 }
 
 std::string name_of(const Subject& subject) {
@@ -155,7 +156,12 @@ std::string explanation_text(const Explanation& explanation, bool colour) {
   std::string out;
   for (const History& history : explanation.histories) {
     if (!out.empty()) out += '\n';
-    if (explanation.histories.size() > 1 || history.processes > 1) {
+    if (const RankSet& ranks = history.ranks.ranks(); !ranks.empty()) {
+      out += history.ranks.share_of(explanation.job);
+      if (ranks != explanation.job.ranks) out += ": " + ranks.phrase();
+      if (ranks.size() > 1) out += fmt::format("; the figures are rank {}'s", ranks.first());
+      out += "\n\n";
+    } else if (explanation.histories.size() > 1 || history.processes > 1) {
       out += fmt::format(
           "{}{}\n\n", describe(history.process),
           history.processes > 1 ? fmt::format(", and {} more like it", history.processes - 1) : "");
@@ -166,6 +172,8 @@ std::string explanation_text(const Explanation& explanation, bool colour) {
         fmt::format("{}, {}, under {}", transfers_of(history.totals.to_device, "to the device"),
                     transfers_of(history.totals.from_device, "back"), explanation.runtime),
         in(fmt::terminal_color::green));
+    if (const std::string odd = history.ranks.outliers_text(byte_size); !odd.empty())
+      out += labelled("outliers", odd, in(fmt::terminal_color::yellow));
   }
   for (const std::string& note : explanation.notes)
     out += labelled("note", printable(note), in(fmt::terminal_color::cyan));
@@ -173,12 +181,13 @@ std::string explanation_text(const Explanation& explanation, bool colour) {
 }
 
 std::string explanation_json(const Explanation& explanation) {
-  return json_parts::dump(
+  return json_parts::dump(json_parts::with_ranks(
       {{"schema", 1},
        {"subject", name_of(explanation.subject)},
        {"runtime", explanation.runtime},
        {"histories", array_of(explanation.histories, json_of_history)},
-       {"notes", std::vector(explanation.notes.begin(), explanation.notes.end())}});
+       {"notes", std::vector(explanation.notes.begin(), explanation.notes.end())}},
+      explanation.job));
 }
 
 }  // namespace tofrom::explain

@@ -66,7 +66,7 @@ bool is_subject(const Subject& subject, const Symbol& symbol) {
          (name == wanted || name.starts_with(wanted + '.') || name.ends_with('.' + wanted));
 }
 
-Error no_such_subject(TraceReader& trace, const RuleChoice& rules, const Subject& subject) {
+NoSuchSubject no_such_subject(TraceReader& trace, const RuleChoice& rules, const Subject& subject) {
   constexpr std::size_t most_shown = 20;
   Catalogue catalogue;
   trace.rewind();
@@ -100,8 +100,8 @@ Error no_such_subject(TraceReader& trace, const RuleChoice& rules, const Subject
                                   : fmt::format("; it has {}{}", fmt::join(shown, ", "),
                                                 shown.size() < choices.size() ? " and more" : "");
   if (subject.line != 0)
-    return Error("the trace has no call at {}:{}{}", subject.file, subject.line, instead);
-  return Error("the trace maps no variable '{}'{}", subject.variable, instead);
+    return NoSuchSubject("the trace has no call at {}:{}{}", subject.file, subject.line, instead);
+  return NoSuchSubject("the trace maps no variable '{}'{}", subject.variable, instead);
 }
 
 }  // namespace tofrom::explain

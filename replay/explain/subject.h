@@ -22,10 +22,15 @@ struct Subject {
   std::uint32_t line = 0;
 };
 
+class NoSuchSubject : public Error {
+ public:
+  using Error::Error;
+};
+
 /// For a site if the subject is a line, and else for a name.
 bool is_subject(const Subject& subject, const Symbol& symbol);
 
 /// Reads the trace again, to say what it has instead.
-Error no_such_subject(TraceReader& trace, const RuleChoice& rules, const Subject& subject);
+NoSuchSubject no_such_subject(TraceReader& trace, const RuleChoice& rules, const Subject& subject);
 
 }  // namespace tofrom::explain

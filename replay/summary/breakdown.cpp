@@ -12,6 +12,18 @@ std::size_t Breakdown::index_of(Key key) {
   return known->second;
 }
 
+void Breakdown::merge(const Breakdown& other, std::span<const std::uint32_t> numbers) {
+  for (const auto& [key, index] : other.indexes_) {
+    const auto name = static_cast<std::uint32_t>(key);
+    Sums& sums = sums_of(SiteId{numbers[key >> 32]},
+                         NameId{name} == several ? several : NameId{numbers[name]});
+    const Sums& more = other.sums_[index];
+    for (std::size_t kind = 0; kind < sums.work.size(); ++kind)
+      sums.work[kind].add(more.work[kind]);
+    sums.shares.add(more.shares);
+  }
+}
+
 Totals Breakdown::total() const {
   Totals sum;
   for (const Sums& part : sums_) sum.add(part.own());

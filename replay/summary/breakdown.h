@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "devices/totals.h"
@@ -21,6 +23,9 @@ class Breakdown {
     Symbol site;
     std::string variable;
     Totals totals;
+
+    using Place = std::tuple<std::string, std::uint64_t, std::string>;
+    Place place() const { return {site.file, site.line + site.offset, variable}; }
   };
 
   void add(SiteId site, const Effect& effect) {
@@ -34,6 +39,10 @@ class Breakdown {
     (effect.kind == EffectKind::place ? shares.allocated : shares.to_device)
         .add({1, effect.host.bytes});
   }
+
+  /// `numbers` has ours for each of the other's symbols.
+  void merge(const Breakdown& other, std::span<const std::uint32_t> numbers);
+  void pack(auto& archive) { archive(indexes_, sums_); }
 
   Totals total() const;
   /// Most bytes moved first. Items of one name on one line share a row, wherever declared. An

@@ -1,3 +1,4 @@
+#include "replay/ranks/tally_json.h"
 #include "replay/summary/change_json.h"
 #include "replay/summary/summary.h"
 #include "replay/wording.h"
@@ -89,7 +90,8 @@ Json json_of(const DeviceResult& device, const Symbols& symbols) {
 }  // namespace
 
 std::string summary_json(const ReplayResult& result, const Symbols& symbols,
-                         const std::vector<Mapping>* table, const DeviceResult* device) {
+                         const std::vector<Mapping>* table, const DeviceResult* device,
+                         const RankSummary& by_rank) {
   Json json{
       {"schema", 1},
       {"runtime", result.runtime},
@@ -112,9 +114,10 @@ std::string summary_json(const ReplayResult& result, const Symbols& symbols,
                                 })},
       {"notes", array_of(result.notes, [](const std::string& note) { return note; })},
       {"processes", array_of(result.processes, [](const auto& each) { return json_of(each); })},
-      {"lines", array_of(result.breakdown.rows(symbols), [](const Breakdown::Row& row) {
-         return at(row.site,
-                   {{"variable", or_null(row.variable)}, {"totals", json_of(row.totals)}});
+      {"lines", array_of(result.breakdown.rows(symbols), [&](const Breakdown::Row& row) {
+         return with_ranks(
+             at(row.site, {{"variable", or_null(row.variable)}, {"totals", json_of(row.totals)}}),
+             by_rank.of(row));
        })}};
   if (result.first_undefined) json["undefined"]["count"] = result.undefined;
   if (table != nullptr) {
@@ -124,7 +127,15 @@ std::string summary_json(const ReplayResult& result, const Symbols& symbols,
     json.update(json_of(*device, symbols));
     for (const std::string& note : device->notes) json["notes"].push_back(note);
   }
-  return dump(json);
+  if (by_rank.job.is_job()) {
+    json["by_rank"] = {{"moved_bytes", json_of_ranks(by_rank.moved_bytes)},
+                       {"calls", json_of_ranks(by_rank.calls)},
+                       {"peak_bytes", json_of_ranks(by_rank.peak_bytes)},
+                       {"mismatches", json_of_ranks(by_rank.mismatched)},
+                       {"abort", json_of_ranks(by_rank.aborted)},
+                       {"undefined", json_of_ranks(by_rank.undefined)}};
+  }
+  return dump(with_ranks(std::move(json), by_rank.job));
 }
 
 }  // namespace tofrom

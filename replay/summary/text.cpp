@@ -29,8 +29,9 @@ std::string shorten_paths(std::span<Breakdown::Row> rows) {
 
 class TextSummary {
  public:
-  TextSummary(const ReplayResult& result, const Symbols& symbols, SummaryStyle style)
-      : result_(result), symbols_(symbols), style_(style) {}
+  TextSummary(const ReplayResult& result, const Symbols& symbols, SummaryStyle style,
+              const RankSummary& by_rank)
+      : result_(result), symbols_(symbols), style_(style), by_rank_(by_rank) {}
 
   std::string all() && {
     heading();
@@ -39,6 +40,7 @@ class TextSummary {
       by_line();
     }
     out_ += '\n';
+    outliers();
     notes();
     endings();
     verdict();
@@ -55,6 +57,7 @@ class TextSummary {
     const auto& processes = result_.processes;
     std::string who = counted(processes.size(), "process", "processes");
     if (processes.size() == 1) who = describe(processes.front().process);
+    if (by_rank_.job.is_job()) who = ranks::size_of(by_rank_.job);
     out_ += fmt::format("{} under {}: {}, {}\n", who, result_.runtime,
                         counted(result_.mapping_calls, "call", "calls"),
                         counted(result_.kernels, "kernel", "kernels"));
@@ -86,22 +89,56 @@ class TextSummary {
     const std::size_t shown = style_.top == 0 ? rows.size() : std::min(style_.top, rows.size());
     std::vector<std::vector<std::string>> table{
         {"line", "variable", "to device", "", "from device", "", "allocated", ""}};
+    const bool is_job = by_rank_.job.is_job();
+    if (is_job) table.front().emplace_back("ranks");
+    std::vector<ranks::Tally> tallies(shown);
+    for (std::size_t i = 0; i < shown; ++i) tallies[i] = by_rank_.of(rows[i]);
     const std::string folder = shorten_paths(std::span(rows).first(shown));
-    for (const Breakdown::Row& row : std::span(rows).first(shown)) {
+    for (std::size_t i = 0; i < shown; ++i) {
+      const Breakdown::Row& row = rows[i];
       auto& cells = table.emplace_back(std::vector{place_of(row.site), variable_of(row.variable)});
       for (const Transfers part :
            {row.totals.to_device, row.totals.from_device, row.totals.allocated}) {
         cells.push_back(part.count == 0 ? "-" : byte_size(part.bytes));
         cells.push_back(part.count > 1 ? "in " + grouped(part.count) : "");
       }
+      if (is_job) cells.push_back(cell_for(tallies[i].ranks()));
+      if (const std::string odd = tallies[i].outliers_text(byte_size); !odd.empty())
+        odd_lines_.push_back(fmt::format("{} {} moves {}", cells[0], cells[1], odd));
     }
-    out_ += '\n' + format_table(table, "llrlrlrl");
+    out_ += '\n' + format_table(table, is_job ? "llrlrlrll" : "llrlrlrl");
     if (!folder.empty()) out_ += fmt::format("  (files are in {})\n", printable(folder));
     if (shown < rows.size())
       out_ += fmt::format("  and {} more; --top 0 shows all\n", grouped(rows.size() - shown));
     lacks_names_ = std::all_of(rows.begin(), rows.end(), [](const Breakdown::Row& row) {
       return row.variable.empty() && row.site.offset != 0;
     });
+  }
+
+  std::string cell_for(const RankSet& ranks) const {
+    constexpr std::size_t widest_list = 16;
+    if (ranks == by_rank_.job.ranks) return "all";
+    const std::string list = ranks.text();
+    return fmt::format("{} of {}{}", grouped(ranks.size()), grouped(by_rank_.job.ranks.size()),
+                       list.empty() || list.size() > widest_list ? "" : ": " + list);
+  }
+
+  void outliers() {
+    constexpr std::size_t most_lines = 3;
+    const auto show = [&](const char* what, const std::string& text) {
+      if (!text.empty()) line(fmt::terminal_color::yellow, "outliers", what + text);
+    };
+    show("bytes moved: ", by_rank_.moved_bytes.outliers_text(byte_size));
+    show("device memory: ", by_rank_.peak_bytes.outliers_text(byte_size));
+    show("calls: ", by_rank_.calls.outliers_text(grouped));
+    if (style_.top != 0) odd_lines_.resize(std::min(odd_lines_.size(), most_lines));
+    for (const std::string& text : odd_lines_) show("", text);
+  }
+
+  /// `event 12`, or `event 12 of rank 3`.
+  static std::string event_of(std::uint64_t number, const RankSet& ranks) {
+    return fmt::format("event {}{}", number,
+                       ranks.empty() ? "" : fmt::format(" of rank {}", ranks.first()));
   }
 
   void notes() {
@@ -125,29 +162,38 @@ class TextSummary {
     note(text);
   }
 
-  void first_of(const Abort& first, std::uint64_t count) {
-    const std::string more = count > 1 ? fmt::format("; {} more follow", grouped(count - 1)) : "";
-    line(
-        fmt::terminal_color::red, place_of(symbols_[first.site]),
-        fmt::format("{} (event {}{})", describe(first.effect, symbols_), first.event_number, more));
+  void first_of(const Abort& first, std::uint64_t count, const RankSet& ranks) {
+    std::string more = count > 1 ? fmt::format("; {} more follow", grouped(count - 1)) : "";
+    if (ranks.size() > 1) more += ", on " + ranks.phrase();
+    line(fmt::terminal_color::red, place_of(symbols_[first.site]),
+         fmt::format("{} ({}{})", describe(first.effect, symbols_),
+                     event_of(first.event_number, ranks), more));
   }
 
   void endings() {
-    if (result_.first_undefined) first_of(*result_.first_undefined, result_.undefined);
-    if (result_.first_abort) first_of(*result_.first_abort, result_.aborts);
+    if (result_.first_undefined)
+      first_of(*result_.first_undefined, result_.undefined, by_rank_.undefined);
+    if (result_.first_abort) first_of(*result_.first_abort, result_.aborts, by_rank_.aborted);
+    const bool is_job = by_rank_.job.is_job();
     constexpr std::size_t most_named = 5;
     std::size_t incomplete = 0;
-    bool said_cut = false;
+    // A job's notes name the ranks that it lacks.
+    bool said_cut = is_job;
+    ranks::RankNotes of_ranks;
     for (const auto& [process, ending, unreturned] : result_.processes) {
-      if (ending.is_complete() || ++incomplete > most_named) continue;
+      if (ending.is_complete() || (!is_job && ++incomplete > most_named)) continue;
       said_cut |= ending.how == Ending::How::cut;
       std::string text = describe(process) + ' ' + describe(ending);
       if (unreturned) {
         text += fmt::format(" during {} at {}", describe(*unreturned),
                             place_of(symbols_[unreturned->site]));
       }
-      line(fmt::terminal_color::yellow, "incomplete", text + "; the replay goes up to there");
+      text += "; the replay goes up to there";
+      is_job ? of_ranks.add(rank_named(process.rank), text)
+             : line(fmt::terminal_color::yellow, "incomplete", text);
     }
+    for (const std::string& text : of_ranks.folded(by_rank_.job))
+      line(fmt::terminal_color::yellow, "incomplete", text);
     if (incomplete > most_named) {
       line(fmt::terminal_color::yellow, "incomplete",
            "so are " + grouped(incomplete - most_named) + " more processes");
@@ -174,6 +220,7 @@ class TextSummary {
     if (checked.answers != 0)
       compared += ", " + counted(checked.answers, "routine result", "routine results");
     if (checked.first) {
+      if (!by_rank_.mismatched.empty()) compared += ", on " + by_rank_.mismatched.phrase();
       first_mismatch(*checked.first);
       line(
           fmt::terminal_color::red, "verification failed",
@@ -187,7 +234,8 @@ class TextSummary {
   void first_mismatch(const Mismatch& mismatch) {
     const Event& event = mismatch.record.event;
     line(fmt::terminal_color::red, place_of(symbols_[event.site]),
-         fmt::format("first mismatch, in event {}: {}", mismatch.event_number, describe(event)));
+         fmt::format("first mismatch, in {}: {}",
+                     event_of(mismatch.event_number, by_rank_.mismatched), describe(event)));
     const auto before =
         std::span(mismatch.effects).first(mismatch.effects.size() - (mismatch.predicted ? 1 : 0));
     for (const Effect& effect : before)
@@ -200,21 +248,26 @@ class TextSummary {
     if (*mismatch.difference != '\0')
       out_ += fmt::format("  they differ in {}\n", mismatch.difference);
     constexpr std::uint64_t lead = 10;
-    out_ += fmt::format("  to see what led here: --events={}-{}\n",
+    const Rank rank = by_rank_.mismatched.first();
+    out_ += fmt::format("  to see what led here: {}--events={}-{}\n",
+                        rank == no_rank ? "" : fmt::format("--rank {} ", rank),
                         std::max(mismatch.event_number, lead + 1) - lead, mismatch.event_number);
   }
 
   const ReplayResult& result_;
   const Symbols& symbols_;
   SummaryStyle style_;
+  const RankSummary& by_rank_;
+  std::vector<std::string> odd_lines_;
   bool lacks_names_ = false;
   std::string out_;
 };
 
 }  // namespace
 
-std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style) {
-  return TextSummary(result, symbols, style).all();
+std::string summary_text(const ReplayResult& result, const Symbols& symbols, SummaryStyle style,
+                         const RankSummary& by_rank) {
+  return TextSummary(result, symbols, style, by_rank).all();
 }
 
 }  // namespace tofrom

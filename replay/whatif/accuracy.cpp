@@ -109,7 +109,7 @@ class Trials {
   double predicted(const std::filesystem::path& path) {
     TraceReader trace(path);
     const Options options{.changes = Change::none, .timed = Timed::replay, .itemizes = false};
-    return study(trace, rules_, {&machine_, 1}, options).front().baseline.times.seconds;
+    return predict(trace, rules_, {&machine_, 1}, options).studies.front().baseline.times.seconds;
   }
 
   devices::Device& device_;

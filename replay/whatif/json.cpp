@@ -1,3 +1,4 @@
+#include "replay/ranks/tally_json.h"
 #include "replay/summary/change_json.h"
 #include "replay/whatif/print.h"
 
@@ -9,23 +10,26 @@ using json_parts::at;
 using json_parts::Json;
 using json_parts::json_of;
 using json_parts::or_null;
+using json_parts::with_ranks;
 
 Json json_of_prediction(const Prediction& each) {
   const auto& shortage = each.shortage;
-  return {
-      {"seconds", each.times.seconds},
-      {"totals", json_of(each.totals)},
-      {"peak_bytes", each.peak_bytes},
-      {"out_of_memory", shortage ? at(shortage->site, {{"variable", or_null(shortage->variable)},
-                                                       {"event", shortage->event}})
-                                 : Json()}};
+  return with_ranks(
+      {{"seconds", each.times.seconds},
+       {"totals", json_of(each.totals)},
+       {"peak_bytes", each.peak_bytes},
+       {"out_of_memory", shortage ? at(shortage->site, {{"variable", or_null(shortage->variable)},
+                                                        {"event", shortage->event}})
+                                  : Json()}},
+      each.rank_ns);
 }
 
 Json json_of_edit(const Edit& edit) {
-  return at(edit.site, {{"change", names_of(edit.change).front()},
-                        {"variable", or_null(edit.variable)},
-                        {"message", advice_for(edit)},
-                        {"affected", json_of(edit.affected)}});
+  return with_ranks(at(edit.site, {{"change", names_of(edit.change).front()},
+                                   {"variable", or_null(edit.variable)},
+                                   {"message", advice_for(edit)},
+                                   {"affected", json_of(edit.affected)}}),
+                    edit.ranks);
 }
 
 Json json_of_cost(const Cost& cost) {
@@ -55,16 +59,18 @@ std::string study_json(const Study& study) {
   const auto [traces, median, worst] = study.machine.error;
   const Json error{
       {"traces", static_cast<std::uint64_t>(traces)}, {"median", median}, {"worst", worst}};
-  return json_parts::dump({{"schema", 1},
-                           {"runtime", study.runtime},
-                           {"complete", study.is_complete},
-                           {"machine",
-                            {{"name", study.machine.name},
-                             {"source", or_null(study.machine.source)},
-                             {"error", traces != 0 ? error : Json()}}},
-                           {"baseline", baseline},
-                           {"scenarios", array_of(study.scenarios, json_of_scenario)},
-                           {"notes", std::vector(study.notes.begin(), study.notes.end())}});
+  return json_parts::dump(
+      with_ranks({{"schema", 1},
+                  {"runtime", study.runtime},
+                  {"complete", study.is_complete},
+                  {"machine",
+                   {{"name", study.machine.name},
+                    {"source", or_null(study.machine.source)},
+                    {"error", traces != 0 ? error : Json()}}},
+                  {"baseline", baseline},
+                  {"scenarios", array_of(study.scenarios, json_of_scenario)},
+                  {"notes", std::vector(study.notes.begin(), study.notes.end())}},
+                 study.job));
 }
 
 }  // namespace tofrom::whatif

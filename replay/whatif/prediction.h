@@ -50,6 +50,9 @@ struct Prediction {
   std::vector<Assumption> assumptions;
   /// Dearest first, if they were asked for.
   std::vector<Cost> costs;
+  /// In a job, the rank whose times and costs those are, and what each takes.
+  Rank slowest = no_rank;
+  ranks::Tally rank_ns;
 };
 
 }  // namespace tofrom::whatif

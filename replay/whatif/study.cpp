@@ -69,15 +69,17 @@ void add_notes(const ReplayResult& replayed, const Symbols& symbols, Study& stud
 
 }  // namespace
 
-std::vector<Study> study(TraceReader& trace, const RuleChoice& rules,
-                         std::span<const devices::Machine> machines, const Options& options) {
+Studies predict(TraceReader& trace, const RuleChoice& rules,
+                std::span<const devices::Machine> machines, const Options& options) {
   const std::vector<Change> mixes = mixes_for(options);
   Change all{};
   for (const Change mix : mixes) all |= mix;
   const int readings =
       1 + (has(all, Editor::own_changes) ? 2 : 0) + (has(all, Change::pin) ? 1 : 0);
   Passes passes(trace, rules, true, options.on_progress, readings);
-  const Plan plan = plan_for(all, options.only, passes);
+  Studies result;
+  const Plan plan =
+      plan_for(all, options.only, passes, options.is_one_of_ranks ? &result.refusals : nullptr);
   const auto alteration = [&](Change mix, bool shares_memory) {
     return Alteration{mix, options.only, plan, trace.symbols(), shares_memory};
   };
@@ -104,27 +106,35 @@ std::vector<Study> study(TraceReader& trace, const RuleChoice& rules,
     return started;
   });
 
-  std::vector<Study> studies;
   auto predictor = predictors.begin();
   for (const devices::Machine& machine : machines) {
-    Study& one = studies.emplace_back(Study{machine,
-                                            replayed.runtime,
-                                            options.timed,
-                                            replayed.mapping_calls,
-                                            replayed.is_complete(),
-                                            std::move(*predictor++).finish(),
-                                            {},
-                                            {}});
+    Study& one = result.studies.emplace_back(Study{machine,
+                                                   replayed.runtime,
+                                                   options.timed,
+                                                   replayed.mapping_calls,
+                                                   replayed.is_complete(),
+                                                   std::move(*predictor++).finish(),
+                                                   {},
+                                                   {}});
     while (one.scenarios.size() + 1 < mixes.size())
       one.scenarios.push_back(std::move(*predictor++).finish());
-    if (!options.changes) keep_mix_if_better(one.scenarios);
-    // One that would run out of memory is no gain.
-    std::ranges::stable_sort(one.scenarios, {}, [](const Prediction& each) {
-      return std::pair(each.shortage.has_value(), each.times.seconds);
-    });
+    one.ends_with_mix = !options.changes;
     add_notes(replayed, trace.symbols(), one);
   }
-  return studies;
+  result.notes = result.studies.front().notes;
+  return result;
+}
+
+void put_in_order(Study& study) {
+  if (std::exchange(study.ends_with_mix, false)) keep_mix_if_better(study.scenarios);
+  // One that would run out of memory is no gain.
+  std::ranges::stable_sort(study.scenarios, {}, [](const Prediction& each) {
+    return std::pair(each.shortage.has_value(), each.times.seconds);
+  });
+  for (Prediction& scenario : study.scenarios) {
+    std::ranges::stable_sort(scenario.edits, std::greater(), &Edit::weight);
+    std::ranges::stable_sort(scenario.assumptions, std::greater(), &Assumption::copies);
+  }
 }
 
 }  // namespace tofrom::whatif

@@ -29,6 +29,8 @@ struct Options {
   Timed timed = Timed::program;
   /// Whether the baseline gets its `costs`.
   bool itemizes = true;
+  /// The trace is one rank of several, and need not have all that `only` names.
+  bool is_one_of_ranks = false;
   std::function<void(double)> on_progress{};
 };
 
@@ -43,10 +45,22 @@ struct Study {
   /// Quickest first.
   std::vector<Prediction> scenarios;
   Notes notes;
+  /// The last scenario is the directives' changes together, which the user did not ask for.
+  bool ends_with_mix = false;
+  Coverage job{};
 };
 
-/// One for each machine. `trace` must be read with its times.
-std::vector<Study> study(TraceReader& trace, const RuleChoice& rules,
-                         std::span<const devices::Machine> machines, const Options& options);
+struct Studies {
+  /// By machine.
+  std::vector<Study> studies;
+  /// With `is_one_of_ranks`, for each of `only`: why it is not in the trace, or nothing.
+  std::vector<std::string> refusals;
+  Notes notes;
+};
+
+/// `trace` must be read with its times. Each study has yet to be put in order.
+Studies predict(TraceReader& trace, const RuleChoice& rules,
+                std::span<const devices::Machine> machines, const Options& options);
+void put_in_order(Study& study);
 
 }  // namespace tofrom::whatif

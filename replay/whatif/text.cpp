@@ -27,10 +27,14 @@ std::string heading(const Study& study) {
   add("kernels", times.kernel_seconds);
   for (std::size_t cause = 0; cause < by_cause.size(); ++cause)
     add(cause_names[cause], by_cause[cause]);
-  return fmt::format(
-      "{}{} under {} on {}: {}\n  {}\n\n", study.timed == Timed::replay ? "a replay of " : "",
-      counted(study.calls, "call", "calls"), study.runtime, printable(study.machine.name),
-      duration(times.seconds), fmt::join(parts, ", "));
+  const Rank slowest = study.baseline.slowest;
+  return fmt::format("{}{}{} under {} on {}: {}\n  {}{}\n\n",
+                     study.timed == Timed::replay ? "a replay of " : "",
+                     counted(study.calls, "call", "calls"),
+                     study.job.is_job() ? " on " + ranks::size_of(study.job) : "", study.runtime,
+                     printable(study.machine.name), duration(times.seconds),
+                     slowest != no_rank ? fmt::format("rank {} is the slowest: ", slowest) : "",
+                     fmt::join(parts, ", "));
 }
 
 std::string ranking(const Study& study, std::span<const Prediction* const> shown) {
@@ -60,8 +64,12 @@ std::string details(const Prediction& scenario, const Study& study, SummaryStyle
       '\n' + labelled(name_of(scenario), fmt::format("{}", fmt::join(summaries, "; ")),
                       style.colour ? std::optional(fmt::terminal_color::green) : std::nullopt);
   std::vector<std::vector<std::string>> rows{{"line", "variable", "what to do"}};
-  for (const Edit& edit : scenario.edits)
-    rows.push_back({place_of(edit.site), variable_of(edit.variable), advice_for(edit)});
+  for (const Edit& edit : scenario.edits) {
+    const RankSet& ranks = edit.ranks.ranks();
+    const bool is_for_some = !ranks.empty() && ranks != study.job.ranks;
+    rows.push_back({place_of(edit.site), variable_of(edit.variable),
+                    advice_for(edit) + (is_for_some ? ", only on " + ranks.phrase() : "")});
+  }
   if (!scenario.edits.empty()) text += format_top_rows(std::move(rows), "lll", style.top);
   for (const std::string& assumed : general_assumptions(scenario, study.machine))
     text += fmt::format("  It assumes that {}.\n", assumed);
@@ -153,6 +161,9 @@ std::string study_text(const Study& study, SummaryStyle style) {
                      byte_size(static_cast<std::uint64_t>(study.machine.memory_bytes)),
                      variable_of(each->shortage->variable), byte_size(each->peak_bytes)));
   }
+  const std::string odd = study.baseline.rank_ns.outliers_text(
+      [](std::uint64_t ns) { return duration(static_cast<double>(ns) / 1e9); });
+  if (!odd.empty()) line(fmt::terminal_color::yellow, "outliers", "time: " + odd);
   for (const std::string& note : study.notes)
     line(fmt::terminal_color::cyan, "note", printable(note));
   line(fmt::terminal_color::cyan, "accuracy", accuracy_of(study.machine));

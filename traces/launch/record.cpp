@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <map>
 #include <memory>
 
+#include "traces/job_recording.h"
 #include "traces/launch/child.h"
 #include "traces/launch/diagnosis.h"
 #include "traces/names/doorbell.h"
@@ -142,6 +144,19 @@ class Follower {
   std::size_t unfinished_ = 0;
 };
 
+// Open MPI gives a rank on another host only the variables that it is told to. Its documented list
+// would make the user's own -x an error; the one that a --tune file fills does not.
+void pass_on_to_other_hosts(std::vector<std::string>& settings,
+                            const std::vector<std::string>& command) {
+  const auto tunes = [](const std::string& word) { return word == "--tune" || word == "-tune"; };
+  if (std::ranges::any_of(command, tunes)) return;
+  std::vector<std::string_view> names;
+  names.reserve(settings.size());
+  for (const std::string_view setting : settings)
+    names.push_back(setting.substr(0, setting.find('=')));
+  settings.push_back(fmt::format("OMPI_MCA_mca_base_env_list_internal={}", fmt::join(names, ";")));
+}
+
 void follow(Child& child, const names::Doorbell& doorbell, Follower& follower,
             RecordResult& result) {
   // Long enough to cost an idle program nothing, short enough that a busy one's segments are
@@ -186,15 +201,19 @@ std::vector<std::string> recorder_settings(const RecordRequest& request, const f
 }
 
 RecordResult record_program(const RecordRequest& request) {
-  NewRecording recording(request.output);
+  std::optional<JobRecording> job;
+  if (request.task) job.emplace(request.output, *request.task);
+  NewRecording recording(job ? job->rank_folder() : request.output);
   std::optional<Child> child;
   const names::Doorbell doorbell;
   try {
     std::vector<std::string> settings = recorder_settings(request, recording.folder());
     settings.push_back(doorbell.setting());
+    if (!job) pass_on_to_other_hosts(settings, request.command);
     child.emplace(request.command, settings, request.sends_output_to_stderr);
   } catch (const StartError&) {
     recording.discard();
+    if (job) job->withdraw();
     throw;
   }
   RecordResult result;
@@ -210,11 +229,26 @@ RecordResult record_program(const RecordRequest& request) {
             : "it met an offload runtime, but ended before any directive or data routine"));
   }
   try {
-    if (result.failures.empty() || !recording.would_replace()) recording.publish();
+    if (job) {
+      job->finish(recording, result.failures.empty());
+    } else if (result.failures.empty() || !recording.would_replace()) {
+      recording.publish();
+    }
   } catch (const std::exception& error) {
     result.failures.add(error.what());
   }
   result.folder = recording.would_replace() ? recording.folder() : request.output;
+  if (!job) return result;
+  // From here on, the signal that ends the job ends us.
+  child.reset();
+  if (request.patience_with_job) {
+    // The launcher ends a job when a task fails, which it learns only from us.
+    const bool has_failed = result.ending != Ending{} || !result.failures.empty();
+    result.is_rank_alone = !job->await_others(has_failed ? 1s : *request.patience_with_job,
+                                              /*waits_for_running=*/!has_failed);
+  }
+  if (job->would_replace()) result.folder = job->folder();
+  if (result.is_rank_alone) result.folder = job->rank_trace();
   return result;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "traces/launch/task.h"
 #include "traces/notes.h"
 #include "traces/operation.h"
 #include "traces/process.h"
@@ -34,6 +36,10 @@ struct RecordRequest {
   std::optional<ContentsRequest> contents{};
   /// Keeps standard output free for a result.
   bool sends_output_to_stderr = false;
+  /// Records one rank of the output, while the job's other tasks record theirs.
+  std::optional<Task> task{};
+  /// With a task: returns only once the other ranks have ended, or seem not to be coming.
+  std::optional<std::chrono::duration<double>> patience_with_job{};
 };
 
 struct RecordResult {
@@ -41,6 +47,8 @@ struct RecordResult {
   Ending ending;
   /// Where the recording is: the output, unless a failure left it beside an earlier one.
   std::filesystem::path folder;
+  /// The folder holds only this task's rank, since the program failed and the others ran on.
+  bool is_rank_alone = false;
   std::uint64_t mapping_calls = 0;
   std::size_t processes = 0;
   /// Each means that the recording may not be whole.

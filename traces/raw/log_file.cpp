@@ -51,6 +51,7 @@ Process LogFile::process() const {
   process.host = text_of(header.host);
   process.pid = static_cast<std::uint32_t>(header.pid);
   process.rank = text_of(header.rank);
+  process.ranks = to_number<std::uint32_t>(text_of(header.ranks)).value_or(0);
   process.started_us = header.started_us;
   process.truth = header.runtime.truth;
   if (header.truth_asked != process.truth) process.truth_asked = header.truth_asked;

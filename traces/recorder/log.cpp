@@ -10,7 +10,9 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
+#include "traces/launchers.h"
 #include "traces/name_request.h"
 #include "traces/recorder/clock.h"
 #include "traces/recorder/watcher.h"
@@ -29,12 +31,6 @@ constexpr const char* recorded_variables[] = {
     "HSA_XNACK",
     "ACC_DEVICE_TYPE",
     "ACC_DEVICE_NUM",
-};
-
-/// The first that is set gives the MPI rank. Ranks under mpirun may merely inherit Slurm's.
-constexpr const char* rank_variables[] = {
-    "OMPI_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",
-    "PALS_RANKID",          "FLUX_TASK_RANK", "SLURM_PROCID",
 };
 
 /// What a forked child starts without.
@@ -99,11 +95,17 @@ void describe_process(raw::Header& header, const char* host) {
   if (readlink("/proc/self/exe", header.program, sizeof header.program - 1) < 0) {
     header.program[0] = '\0';
   }
-  for (const char* name : rank_variables) {
-    const char* rank = std::getenv(name);
-    if (rank != nullptr && header.rank[0] == '\0')
-      std::snprintf(header.rank, sizeof header.rank, "%s", rank);
+  // A forked child stays in its parent's rank, whose tables it starts with.
+  static constinit char rank[sizeof header.rank] = {};
+  static constinit char ranks[sizeof rank] = {};
+  if (const Launcher* launcher = forked_from == 0 ? own_launcher() : nullptr) {
+    for (const auto& [text, name] : {std::pair(rank, launcher->rank), {ranks, launcher->size}}) {
+      const char* value = launcher_value(name);
+      std::snprintf(text, sizeof rank, "%s", value != nullptr ? value : "");
+    }
   }
+  std::memcpy(header.rank, rank, sizeof rank);
+  std::memcpy(header.ranks, ranks, sizeof ranks);
   for (const char* name : recorded_variables) {
     const char* value = std::getenv(name);
     if (value == nullptr) continue;

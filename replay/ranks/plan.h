@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "traces/launch/task.h"
+#include "traces/ranked_trace.h"
+
+namespace tofrom::ranks {
+
+using Progress = std::function<void(double)>;
+
+/// Who analyses which ranks. By default this process does all, on all its cores.
+struct Plan {
+  /// With none, all of them.
+  RankSet only{};
+  /// The job's tasks share the work, and the first has the result.
+  std::optional<Task> task{};
+  /// The command line, which those tasks must agree on.
+  std::string question{};
+  /// Parts can be read only by the release that wrote them.
+  std::string release{};
+  /// How long a task waits for a sign of another, before it does that one's work too.
+  std::chrono::duration<double> patience{10};
+  /// Each task leaves its part here, and none has the result.
+  std::filesystem::path keeps_parts_in{};
+  /// The result is that of the parts here, and no trace is read.
+  std::filesystem::path merges{};
+  /// Called now and then, on any one thread at a time, with the fraction that is done.
+  Progress on_progress{};
+
+  RankedTrace open(const std::filesystem::path& trace) const {
+    return merges.empty() ? RankedTrace(trace, only) : RankedTrace();
+  }
+};
+
+/// The command whose parts the plan merges.
+std::string command_of_parts(const Plan& plan);
+
+}  // namespace tofrom::ranks
