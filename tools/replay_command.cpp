@@ -96,7 +96,7 @@ int run_replay(const ReplayCommandOptions& options, const ranks::Plan& plan) {
   const auto device =
       options.device == "sim" ? nullptr : devices::open_backend(options.device, own_file("."));
   if (!options.ompt_tool.empty()) {
-    drive_ompt_tool({options.trace, options.ompt_tool, own_file(""), options.runtime,
+    drive_ompt_tool({trace.files(), options.ompt_tool, own_file(""), options.runtime,
                      options.translate, options.json});
   }
   const Symbols& symbols = trace.symbols();

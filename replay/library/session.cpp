@@ -111,7 +111,7 @@ Effects Session::apply(const Event& event) {
   return effects;
 }
 
-ReplaySummary Session::replay(TraceInput& trace) {
+ReplaySummary Session::replay(InputTrace& trace) {
   state_->refuse_from_callback();
   trace.is_in_process_ = false;
   trace.reader_->rewind();

@@ -61,7 +61,7 @@ class Session {
   /// Makes one call to the session's own engine. With no `rules`, that is the default rule set's.
   Effects apply(const Event& event);
   /// Runs the whole trace from its start, each process on a new engine, and verifies it.
-  ReplaySummary replay(TraceInput& trace);
+  ReplaySummary replay(InputTrace& trace);
   /// The table of the session's own engine; or, from a replay's `on_call`, that of its process.
   std::vector<Mapping> mappings() const;
 

@@ -28,12 +28,12 @@ void for_each_symbol(AnyRecord& record, Visit visit) {
 
 }  // namespace
 
-TraceInput::TraceInput(const std::filesystem::path& path)
+InputTrace::InputTrace(const std::filesystem::path& path)
     : reader_(std::make_unique<TraceReader>(path, true)) {}
-TraceInput::TraceInput(TraceInput&& other) noexcept = default;
-TraceInput::~TraceInput() = default;
+InputTrace::InputTrace(InputTrace&& other) noexcept = default;
+InputTrace::~InputTrace() = default;
 
-std::optional<Process> TraceInput::next_process() {
+std::optional<Process> InputTrace::next_process() {
   while (next_record() != nullptr) {
   }
   std::optional<Process> process = reader_->next_process();
@@ -41,7 +41,7 @@ std::optional<Process> TraceInput::next_process() {
   return process;
 }
 
-const Record* TraceInput::next_record() {
+const Record* InputTrace::next_record() {
   if (!is_in_process_) return nullptr;
   const Record* record = reader_->next_record();
   is_in_process_ = record != nullptr;
@@ -49,17 +49,17 @@ const Record* TraceInput::next_record() {
   return record;
 }
 
-bool TraceInput::was_cut() const { return reader_->was_cut(); }
+bool InputTrace::was_cut() const { return reader_->was_cut(); }
 
-const Symbol& TraceInput::operator[](NameId name) const {
+const Symbol& InputTrace::operator[](NameId name) const {
   return symbol_in(reader_->symbols(), name);
 }
 
-const Symbol& TraceInput::operator[](SiteId site) const {
+const Symbol& InputTrace::operator[](SiteId site) const {
   return symbol_in(reader_->symbols(), site);
 }
 
-std::string TraceInput::describe(const Effect& effect) const {
+std::string InputTrace::describe(const Effect& effect) const {
   symbol_in(reader_->symbols(), effect.name);
   return tofrom::describe(effect, reader_->symbols());
 }
@@ -70,41 +70,41 @@ std::string describe(const Effect& effect) {
   return describe(nameless, Symbols());
 }
 
-NameId TraceOutput::name(const Symbol& variable) { return NameId{symbols_.intern(variable)}; }
-SiteId TraceOutput::site(const Symbol& place) { return SiteId{symbols_.intern(place)}; }
+NameId OutputTrace::name(const Symbol& variable) { return NameId{symbols_.intern(variable)}; }
+SiteId OutputTrace::site(const Symbol& place) { return SiteId{symbols_.intern(place)}; }
 
-void TraceOutput::begin_process(const Process& process) {
+void OutputTrace::begin_process(const Process& process) {
   end_process();
   sink_.begin_process(process);
   is_in_process_ = true;
 }
 
-void TraceOutput::write(const Record& record) {
+void OutputTrace::write(const Record& record) {
   if (const char* problem = malformation(record)) throw Error("cannot write a record: {}", problem);
   for_each_symbol(record, [&](auto id) { symbol_in(symbols_, id); });
   if (!is_in_process_) begin_process({});
   sink_.write(record);
 }
 
-void TraceOutput::write(const Event& event) {
+void OutputTrace::write(const Event& event) {
   write(Record{.event = event, .entry = default_entry_point(event.kind), .truth = {}});
 }
 
-void TraceOutput::write(Record record, const TraceInput& source) {
+void OutputTrace::write(Record record, const InputTrace& source) {
   for_each_symbol(record, [&]<class Id>(Id& id) { id = Id{symbols_.intern(source[id])}; });
   write(record);
 }
 
-void TraceOutput::end_process(const Ending& ending) {
+void OutputTrace::end_process(const Ending& ending) {
   if (std::exchange(is_in_process_, false)) sink_.end_process(ending);
 }
 
 void write_trace(const std::filesystem::path& path, TraceFormat format,
-                 const std::function<void(TraceOutput&)>& fill) {
+                 const std::function<void(OutputTrace&)>& fill) {
   write_whole_file(path, [&](File file) {
     Symbols symbols;
     const std::unique_ptr<Sink> sink = writer_of(format, std::move(file), symbols);
-    TraceOutput output(*sink, symbols);
+    OutputTrace output(*sink, symbols);
     fill(output);
     output.end_process();
     sink->finish(false);

@@ -17,11 +17,11 @@ class Symbols;
 class TraceReader;
 
 /// Reads a recording, a binary or text trace, or a scenario.
-class TraceInput {
+class InputTrace {
  public:
-  explicit TraceInput(const std::filesystem::path& path);
-  TraceInput(TraceInput&& other) noexcept;
-  ~TraceInput();
+  explicit InputTrace(const std::filesystem::path& path);
+  InputTrace(InputTrace&& other) noexcept;
+  ~InputTrace();
 
   /// Passes over any records that are left of the process before.
   std::optional<Process> next_process();
@@ -47,7 +47,7 @@ class TraceInput {
 };
 
 /// Takes processes one after another, each with its records in order.
-class TraceOutput {
+class OutputTrace {
  public:
   NameId name(const Symbol& variable);
   SiteId site(const Symbol& place);
@@ -59,13 +59,13 @@ class TraceOutput {
   /// The same for a call that has no times or truth.
   void write(const Event& event);
   /// The same for a record whose names and sites are those of `source`.
-  void write(Record record, const TraceInput& source);
+  void write(Record record, const InputTrace& source);
   void end_process(const Ending& ending = {});
 
  private:
   friend void write_trace(const std::filesystem::path& path, TraceFormat format,
-                          const std::function<void(TraceOutput&)>& fill);
-  TraceOutput(Sink& sink, Symbols& symbols) : sink_(sink), symbols_(symbols) {}
+                          const std::function<void(OutputTrace&)>& fill);
+  OutputTrace(Sink& sink, Symbols& symbols) : sink_(sink), symbols_(symbols) {}
 
   Sink& sink_;
   Symbols& symbols_;
@@ -74,7 +74,7 @@ class TraceOutput {
 
 /// Has `fill` write a trace, which replaces `path` only if `fill` returns.
 void write_trace(const std::filesystem::path& path, TraceFormat format,
-                 const std::function<void(TraceOutput&)>& fill);
+                 const std::function<void(OutputTrace&)>& fill);
 
 /// For an effect whose variable has no name to show.
 std::string describe(const Effect& effect);

@@ -3,10 +3,12 @@
 #include <filesystem>
 #include <string>
 
+#include "traces/trace_files.h"
+
 namespace tofrom {
 
 struct OmptRequest {
-  std::filesystem::path trace;
+  TraceFiles trace;
   /// The tool: a path, or a name for the dynamic loader to look up.
   std::string library;
   /// The installation's `lib/tofrom`.

@@ -34,7 +34,7 @@ struct Library : testing::Test {
 
   /// Two processes, of which the second enters twice.
   void write_sample(TraceFormat format) const {
-    write_trace(path, format, [](TraceOutput& output) {
+    write_trace(path, format, [](OutputTrace& output) {
       Event named = enter_a;
       named.site = output.site({.text = "main", .file = "app.c", .line = 12});
       named.items[0].name = output.name({.text = "a", .file = ""});
@@ -104,7 +104,7 @@ TEST_F(Library, SubscriberCanChangeTheSessionFromItsCallback) {
 TEST_F(Library, WrittenTraceReplaysWithItsSyncPoints) {
   for (const TraceFormat format : {TraceFormat::text, TraceFormat::binary}) {
     write_sample(format);
-    TraceInput input(path);
+    InputTrace input(path);
     Diary diary;
     session.subscribe(diary);
     session.sync_point_after(2, "entered");
@@ -116,14 +116,14 @@ TEST_F(Library, WrittenTraceReplaysWithItsSyncPoints) {
 
 TEST_F(Library, TraceCanBeFilteredInPlace) {
   write_sample(TraceFormat::binary);
-  TraceInput input(path);
-  write_trace(path, TraceFormat::text, [&](TraceOutput& output) {
+  InputTrace input(path);
+  write_trace(path, TraceFormat::text, [&](OutputTrace& output) {
     output.name({.text = "another", .file = ""});
     input.next_process();
     input.next_process();
     output.write(*input.next_record(), input);
   });
-  TraceInput filtered(path);
+  InputTrace filtered(path);
   ASSERT_TRUE(filtered.next_process());
   const Event event = filtered.next_record()->event;
   EXPECT_EQ(filtered[event.site].line, 12);
@@ -135,7 +135,7 @@ TEST_F(Library, BadInputThrowsAndLeavesTheOldTrace) {
   write_sample(TraceFormat::text);
   const auto size = std::filesystem::file_size(path);
   for (const Event& bad : {Event{.kind = EventKind::copy}, Event{.site = SiteId{9}}}) {
-    EXPECT_THROW(write_trace(path, TraceFormat::text, [&](TraceOutput& out) { out.write(bad); }),
+    EXPECT_THROW(write_trace(path, TraceFormat::text, [&](OutputTrace& out) { out.write(bad); }),
                  std::runtime_error);
   }
   EXPECT_EQ(std::filesystem::file_size(path), size);
