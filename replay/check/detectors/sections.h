@@ -67,7 +67,7 @@ class Sections final : public Detector {
       } else {
         draft.say("{}{}: {}", result, effect.name != NameId::none ? " at " + draft.name() : "",
                   explanation(reason));
-        if (entry != nullptr)
+        if (entry != nullptr && entry->role != Role::declared)
           draft.note(entry->created, "{} was mapped here", in_.quoted(entry->name));
       }
     }

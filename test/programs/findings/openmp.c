@@ -355,6 +355,19 @@ static bool half_of_output(bool fixed) {
   return out[N - 1] > 1;
 }
 
+static bool middle_checked(bool fixed) {
+  double* a = filled(N, 1);
+  double middle = 0;
+#pragma omp target data map(a[0 : N])
+  {
+#pragma omp target map(a[0 : N])  // middle_checked: error hidden-copy-back
+    for (int i = 0; i < N; i++) a[i] = 2;
+#pragma omp target update from(a[0 : N]) if (fixed)
+    middle = a[N / 2];
+  }
+  return middle == 2;
+}
+
 static bool compacted(bool fixed) {
   double* kept = filled(N, -0.1);
 #pragma omp target map(from : kept[0 : N])  // compacted: correct
@@ -468,6 +481,7 @@ int main(int argc, char** argv) {
                                     CASE(one_of_three_dropped),
                                     CASE(interior_of_member),
                                     CASE(half_of_output),
+                                    CASE(middle_checked),
                                     CASE(compacted),
                                     CASE(text_in_buffer),
                                     CASE(warmed_up),

@@ -143,8 +143,7 @@ void remove_entry(Visit& visit, Entry& entry) {
     const States states = look(visit, entry, entry.host, Moment::removal);
     report_state(EvidenceKind::device_newer, Moment::removal, entry, states.device_newer);
     report_state(EvidenceKind::unset, Moment::removal, entry, states.unset);
-    if (!entry.is_lost && states.is_stale_on_host())
-      watch_for_host_read(visit, entry.device, entry.host, states.device_newer, Staleness::dropped);
+    watch_if_stale(visit, entry, entry.host, states, Staleness::dropped);
   }
   drop_entry(entry);
 }

@@ -38,6 +38,8 @@ struct StaleBytes : Suspect {
   /// As they were when they became stale.
   uint32_t first_word = 0;
   uint32_t last_word = 0;
+  uint64_t middle = 0;
+  uint32_t middle_word = 0;
 };
 
 constinit Latest<StaleBytes, 16> stale_bytes{};
@@ -103,7 +105,9 @@ void drop_stale_bytes_if(Predicate goes) {
 void drop_stale_bytes(Extent host) {
   drop_stale_bytes_if([&](const Suspect& stale) { return host.holds(stale.bytes.begin); });
   for (StaleBytes& stale : stale_bytes.all()) {
+    if (host.holds(stale.middle)) stale.middle = 0;
     if (!host.holds(stale.bytes.end - 1)) continue;
+    stale.middle = 0;
     stale.bytes.end = stale.bytes.begin + 1;
     stale.last_word = stale.first_word;
   }
@@ -175,7 +179,14 @@ void turn_on() {
                flight.changes_host ? age : page_trap_count + age,
                flight.is_download ? Suspect::Sought::load : Suspect::Sought::store});
   }
-  if (armed.count == 1 && armed.items[0].bytes.bytes() > 1) armed.add(armed.items[0].last_byte());
+  if (armed.count == 1 && armed.items[0].bytes.bytes() > 1) {
+    const Suspect& only = armed.items[0];
+    armed.add(only.from(only.bytes.end - 1));
+    const StaleBytes& stale = stale_bytes.items[0];
+    if (stale_bytes.count == 1 && stale.middle != 0 &&
+        word_around(stale.middle) == stale.middle_word)
+      armed.add(only.from(stale.middle));
+  }
   arm(armed.all(), last_watching.round, last_watching.thread);
   for (size_t i = 0; i < flights.count; ++i) {
     const QueuedFlight& flight = flights.items[i];
@@ -200,7 +211,7 @@ void resume_host_watches(Watching watching) {
 
 void forget_pauses_of_other_threads(int own_pauses) { pauses = own_pauses; }
 
-void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t rank) {
+void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t middle, uint64_t rank) {
   const std::scoped_lock hold(accesses_lock);
   drop_stale_bytes(looked_at);
   if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].bytes.begin, 1));
@@ -209,7 +220,9 @@ void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t rank
   stale_bytes.add({{evidence(EvidenceKind::host_read, Moment::before, device, byte), bytes, rank,
                     Suspect::Sought::load},
                    word_around(bytes.begin),
-                   word_around(bytes.end - 1)});
+                   word_around(bytes.end - 1),
+                   middle,
+                   middle != 0 ? word_around(middle) : 0});
 }
 
 void add_flight(const Flight& flight) {

@@ -47,11 +47,13 @@ inline bool may_only_store([[maybe_unused]] uint64_t code) {
     const size_t displacement = mode == 2 || has_no_base ? 4 : mode;
     const size_t after = at + (has_index ? 2 : 1) + displacement;
     if (mode == 3 || after > end) continue;
-    // By the bytes of the immediate: moves, x87, masked and scattered stores; then extractions.
-    constexpr std::string_view stores[] = {
+    // Moves, x87, masked and scattered stores.
+    constexpr std::string_view plain =
         "\x88\x89\x11\x13\x17\x29\x2b\x7e\x7f\xd6\xe7\xc3\xd9\xdb\xdd\xdf\x2e\x2f\x8e\xa0\xa1\xa2"
-        "\xa3",
-        "\xc6\x14\x15\x16\x17\x19\x1b\x1d\x39\x3b", "\xc7", "", "\xc7"};
+        "\xa3";
+    // By the bytes of the immediate, which constants and extractions have.
+    constexpr std::string_view stores[] = {plain, "\xc6\x14\x15\x16\x17\x19\x1b\x1d\x39\x3b",
+                                           "\xc7", "", "\xc7"};
     const bool sets_by_flags = after == end && bytes[at - 1] >> 4 == 9;
     if (sets_by_flags ||
         (end - after < std::size(stores) && is_one_of(at - 1, stores[end - after])))

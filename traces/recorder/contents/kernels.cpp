@@ -158,7 +158,8 @@ void add_further_suspects(Visit& visit) {
   for (size_t i = 0; i < count; ++i) {
     const Suspect first = visit.suspects[i];
     if (first.sought != Suspect::Sought::any_access) {
-      if (count == 1 && first.bytes.bytes() > 1) visit.suspects.add(first.last_byte());
+      if (count == 1 && first.bytes.bytes() > 1)
+        visit.suspects.add(first.from(first.bytes.end - 1));
     } else if (visit.suspects[0].sought == visit.suspects[count - 1].sought) {
       const Extent block = Extent::of(first.bytes.begin, size_of_allocation_at(first.bytes.begin));
       if (block.empty()) continue;

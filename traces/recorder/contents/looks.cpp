@@ -13,9 +13,8 @@ void look_at_outcome(Visit& visit, Entry& entry, Extent host) {
   const States states = look(visit, entry, host, Moment::after);
   report_state(EvidenceKind::host_newer, Moment::after, entry, states.host_newer);
   report_state(EvidenceKind::device_newer, Moment::after, entry, states.device_newer);
-  if (entry.is_lost || !states.is_stale_on_host()) return;
-  watch_for_host_read(
-      visit, entry.device, host, states.device_newer,
+  watch_if_stale(
+      visit, entry, host, states,
       visit.kind == EventKind::exit ? Staleness::not_copied_back : Staleness::left_on_device);
 }
 
@@ -46,9 +45,20 @@ void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot
 
 // The latest call's come first, after any that are in flight.
 void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const Spot& spot,
-                         Staleness staleness) {
+                         Staleness staleness, uint64_t middle) {
   const uint64_t rank = (UINT64_MAX / 4 - visit.number) * 4 + static_cast<uint64_t>(staleness);
-  suspect_host_read(device, looked_at, spot.hull, rank);
+  suspect_host_read(device, looked_at, spot.hull, middle, rank);
+}
+
+// Programs print the element at half the length, as a spot check.
+void watch_if_stale(Visit& visit, Entry& entry, Extent looked_at, const States& states,
+                    Staleness staleness) {
+  if (entry.is_lost || !states.is_stale_on_host()) return;
+  constexpr uint64_t element = 8;
+  const Extent middle = Extent::of(looked_at.begin + looked_at.bytes() / 2, element);
+  const bool is_inside = visit.arms && states.device_newer.hull.covers(middle);
+  watch_for_host_read(visit, entry.device, looked_at, states.device_newer, staleness,
+                      is_inside ? look_at(entry, {middle}).device_newer.hull.begin : 0);
 }
 
 void look_after_call(Visit& visit) {

@@ -112,7 +112,10 @@ void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot
 /// How telling it would be if the host read a byte.
 enum class Staleness : std::uint8_t { dropped, not_copied_back, left_on_device };
 void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const Spot& spot,
-                         Staleness staleness);
+                         Staleness staleness, uint64_t middle = 0);
+/// For a look that has just found `states`.
+void watch_if_stale(Visit& visit, Entry& entry, Extent looked_at, const States& states,
+                    Staleness staleness);
 void look_after_call(Visit& visit);
 void note_pointers(Visit& visit, Entry& entry, Extent named);
 void report_overwritten_pointers(const Visit& visit);

@@ -66,11 +66,11 @@ struct Suspect {
   Access access{};
 
   /// For one that has the watchpoints to itself, as a program may look only at its last result.
-  Suspect last_byte() const {
-    Suspect last = *this;
-    last.seen.host += bytes.bytes() - 1;
-    last.bytes.begin = bytes.end - 1;
-    return last;
+  Suspect from(uint64_t address) const {
+    Suspect rest = *this;
+    rest.seen.host += address - bytes.begin;
+    rest.bytes.begin = address;
+    return rest;
   }
 };
 
