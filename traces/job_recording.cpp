@@ -1,5 +1,6 @@
 #include "traces/job_recording.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -36,6 +37,9 @@ bool has_only_marker(const fs::path& folder) {
   return entry != end(entry) && entry->path().filename() == marker_name &&
          entry.increment(error) == end(entry);
 }
+
+/// Not a link to one.
+bool is_own_folder(const fs::path& path) { return fs::is_directory(fs::symlink_status(path)); }
 
 struct Attendance {
   RankSet ended;
@@ -94,7 +98,7 @@ fs::path JobRecording::rank_trace() const {
   return fs::exists(rank_folder()) ? rank_folder() : rank_folder() += raw::trace_suffix;
 }
 
-void JobRecording::finish(NewRecording& rank, bool is_whole) {
+void JobRecording::finish(NewRecording& rank, bool is_whole, bool program_failed) {
   const std::vector<ProcessFile> files = rank.processes();
   if (is_whole && files.size() == 1 && files.front().path.ends_with(raw::trace_suffix)) {
     fs::rename(files.front().path, rank_folder() += raw::trace_suffix);
@@ -102,28 +106,34 @@ void JobRecording::finish(NewRecording& rank, bool is_whole) {
   } else {
     rank.publish(/*lacks_a_process=*/!is_whole && would_replace());
   }
-  if (would_replace()) publish_if_last();
+  if (!would_replace()) return;
+  const fs::path beside = folder_;
+  if (is_own_folder(beside) && ((program_failed && is_whole) || has_all_ranks()))
+    publish(program_failed);
+  follow_move();
+  if (fs::is_symlink(beside) && !attendance_in(folder_).is_running) unlink(beside.c_str());
 }
 
-void JobRecording::publish_if_last() {
+bool JobRecording::has_all_ranks() const {
   const Attendance now = attendance_in(folder_);
-  if (now.is_running || now.has_failure) return;
-  if (now.ended.size() != task_.size) {
-    // A user who records only some ranks chooses the same ones again.
-    const std::string size = fmt::format("{} ranks", task_.size);
-    if (!marker_in(destination_).starts_with(size) ||
-        attendance_in(destination_).ended != now.ended)
-      return;
-  }
+  if (now.is_running || now.has_failure) return false;
+  // A user who records only some ranks chooses the same ones again.
+  return now.ended.size() == task_.size ||
+         (marker_in(destination_).starts_with(fmt::format("{} ranks", task_.size)) &&
+          attendance_in(destination_).ended == now.ended);
+}
+
+void JobRecording::publish(bool others_may_run) {
   if (!create_new(folder_ / claim_name, "")) return;
-  try {
-    replace_recording(destination_, folder_);
-  } catch (const std::exception&) {
-    fs::remove(folder_ / claim_name);
-    throw;
-  }
-  folder_ = destination_;
-  fs::remove(folder_ / claim_name);
+  const absl::Cleanup release = [&] {
+    for (const fs::path& folder : {folder_, destination_}) unlink((folder / claim_name).c_str());
+  };
+  if (!is_own_folder(folder_)) return;
+  replace_recording(destination_, folder_, /*leaves_link=*/others_may_run);
+}
+
+void JobRecording::follow_move() {
+  if (!is_own_folder(folder_)) folder_ = destination_;
 }
 
 void JobRecording::withdraw() const {
@@ -135,7 +145,7 @@ void JobRecording::withdraw() const {
 bool JobRecording::await_others(std::chrono::duration<double> patience, bool waits_for_running) {
   Attendance now;
   const auto is_over = [&] {
-    if (would_replace() && !fs::exists(folder_)) folder_ = destination_;
+    follow_move();
     now = attendance_in(folder_);
     return !now.is_running && now.ended.size() == task_.size &&
            (!would_replace() || now.has_failure);

@@ -10,7 +10,8 @@ namespace tofrom {
 
 /// One task's hand in a recording that all the tasks of a job make. None needs a lock, or waits for
 /// another's work: each finds the job's folder by its marker, and writes only its own rank there.
-/// An earlier recording of that name stays as it is until the last of them has finished.
+/// An earlier recording of that name stays as it is until the last of them has finished, or until
+/// the program has failed on one: the launcher then kills the others before they can finish.
 class JobRecording {
  public:
   /// Throws Error if `destination` holds anything but a recording.
@@ -23,7 +24,7 @@ class JobRecording {
   /// That folder, or the one file that it has become.
   std::filesystem::path rank_trace() const;
 
-  void finish(NewRecording& rank, bool is_whole);
+  void finish(NewRecording& rank, bool is_whole, bool program_failed);
   /// If the program never started, once the rank's recording has been discarded.
   void withdraw() const;
   /// Waits until all ranks have ended, or for `patience`. With `waits_for_running`, that begins
@@ -32,7 +33,9 @@ class JobRecording {
 
  private:
   bool joins(const std::filesystem::path& folder);
-  void publish_if_last();
+  bool has_all_ranks() const;
+  void publish(bool others_may_run);
+  void follow_move();
 
   std::filesystem::path destination_;
   std::filesystem::path folder_;

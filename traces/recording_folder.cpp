@@ -96,9 +96,10 @@ fs::path unused_name(const fs::path& beside, const char* label) {
 fs::path later_run_of(const fs::path& folder) {
   const fs::path name = fs::canonical(folder);
   fs::path latest;
-  for (int number = 1; fs::exists(place_beside(name, number) / marker_name); ++number) {
+  for (int number = 1; fs::exists(place_beside(name, number)); ++number) {
     const fs::path run = place_beside(name, number);
-    if (fs::last_write_time(run / marker_name) >= fs::last_write_time(name / marker_name))
+    if (!fs::is_symlink(run) && fs::exists(run / marker_name) &&
+        fs::last_write_time(run / marker_name) >= fs::last_write_time(name / marker_name))
       latest = run;
   }
   return latest;
@@ -169,7 +170,7 @@ void expect_only_a_recording(const fs::path& folder, bool looks_for_writers) {
   read_idle_marker(folder);
 }
 
-void replace_recording(const fs::path& destination, const fs::path& new_one) {
+void replace_recording(const fs::path& destination, const fs::path& new_one, bool leaves_link) {
   // The program has been running, and may have put something there.
   fs::path old;
   if (fs::exists(destination)) {
@@ -178,7 +179,15 @@ void replace_recording(const fs::path& destination, const fs::path& new_one) {
     fs::rename(destination, old);
   }
   fs::rename(new_one, destination);
+  std::error_code ignored;
+  if (leaves_link) fs::create_directory_symlink(destination.filename(), new_one, ignored);
   if (!old.empty()) fs::remove_all(old);
+  for (int number = 1;; ++number) {
+    const fs::path place = place_beside(destination, number);
+    if (place == new_one) continue;
+    if (!fs::exists(place)) break;
+    if (fs::read_symlink(place, ignored) == destination.filename()) fs::remove(place);
+  }
 }
 
 NewRecording::NewRecording(const fs::path& destination)

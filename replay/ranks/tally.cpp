@@ -47,6 +47,8 @@ std::uint64_t Tally::typical() const {
 std::vector<Tally::Amount> Tally::outliers() const {
   const std::uint64_t usual = typical();
   std::vector<Amount> found;
+  // Of two, neither is the odd one.
+  if (extremes_.size() < 3) return found;
   std::copy_if(extremes_.rbegin(), extremes_.rend(), std::back_inserter(found),
                [&](Amount each) { return each.value > usual && each.value / 2 >= usual; });
   std::ranges::copy_if(extremes_, std::back_inserter(found),
@@ -57,9 +59,9 @@ std::vector<Tally::Amount> Tally::outliers() const {
 std::string Tally::share_of(const Coverage& job) const {
   if (ranks_.empty()) return {};
   const std::string all = counted(job.ranks.size(), "rank", "ranks");
-  return ranks_ == job.ranks && job.missing.empty()
-             ? "on all " + all
-             : fmt::format("on {} of {}", grouped(ranks_.size()), all);
+  if (ranks_ != job.ranks || !job.missing.empty())
+    return fmt::format("on {} of {}", grouped(ranks_.size()), all);
+  return ranks_.size() == 2 ? "on both ranks" : "on all " + all;
 }
 
 std::string Tally::outliers_text(Unit* unit) const {

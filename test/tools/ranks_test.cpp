@@ -158,6 +158,18 @@ TEST_F(Ranks, LaterJobReplacesAnEarlierOnlyOnceItIsWhole) {
   EXPECT_EQ(replay()["calls"], 2 * 22);
 }
 
+TEST_F(Ranks, JobThatOneRankBringsDownIsTheOneThatIsRead) {
+  ASSERT_EQ(record_step(2, "0 1", 5).status, 0);
+  run(mpirun(3) + Words{TOFROM_COMMAND, "record", "-o", "run", "--", program("scenarios/halo"),
+                        "crash", "1"});
+  const Json replayed = replay();
+  EXPECT_EQ(replayed["ranks"]["list"], "0-2");
+  EXPECT_THAT(replayed["processes"][1]["ending"].dump(), HasSubstr("signal 6"));
+  EXPECT_THAT(replayed["notes"].dump(), Not(HasSubstr("later run")));
+  ASSERT_EQ(record_step(2, "0 1", 5).status, 0);
+  EXPECT_THAT(names_in("."), ElementsAre("run"));
+}
+
 TEST_F(Ranks, MissingAndCutRanksAreNamedAndTheRestCount) {
   ASSERT_EQ(record_step(5, "0 1 2 3", 5).status, 0);
   fs::resize_file(folder_ / "run/rank-1.trace", 3);

@@ -230,7 +230,7 @@ RecordResult record_program(const RecordRequest& request) {
   }
   try {
     if (job) {
-      job->finish(recording, result.failures.empty());
+      job->finish(recording, result.failures.empty(), result.ending != Ending{});
     } else if (result.failures.empty() || !recording.would_replace()) {
       recording.publish();
     }

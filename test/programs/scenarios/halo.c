@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
     MPI_Sendrecv(&edge, 1, MPI_DOUBLE, (rank + 1) % size, 0, &left, 1, MPI_DOUBLE,
                  (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (!offloads) continue;
-#pragma omp target map(to : weights[0 : cells]) map(from : edge)  // kernel
+#pragma omp target map(to : weights[0 : cells]) map(from : edge)
     {
       for (int i = 0; i < cells; ++i) strip[i] += weights[i] * (left + step + 1 - strip[i]);
       edge = strip[cells - 1];
