@@ -33,7 +33,8 @@ void make_folder(const std::filesystem::path& folder);
 /// Throws unless `folder` can be replaced without losing anything but a recording. Only one process
 /// at a time can tell whether a raw log has a writer.
 void expect_only_a_recording(const std::filesystem::path& folder, bool looks_for_writers = true);
-/// With `leaves_link`, those who still write to `new_one` can go on. The next call removes the link.
+/// With `leaves_link`, those who still write to `new_one` can go on. The next call removes the
+/// link.
 void replace_recording(const std::filesystem::path& destination,
                        const std::filesystem::path& new_one, bool leaves_link = false);
 

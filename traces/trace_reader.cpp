@@ -85,7 +85,8 @@ std::optional<Process> TraceReader::next_process() {
       return process;
     }
     was_cut_ |= current_->was_cut();
-    if (files_.is_folder && !file_had_process_ && current_->was_cut())
+    if (files_.is_folder && current_->was_cut() &&
+        (!file_had_process_ || current_->ending().how != Ending::How::cut))
       empty_ranks_.add(files_.processes[next_file_ - 1].rank);
     if (next_file_ == files_.processes.size()) break;
     bytes_of_earlier_files_ += current_->bytes_read();
@@ -97,7 +98,7 @@ std::optional<Process> TraceReader::next_process() {
 std::string TraceReader::note_on_empty_ranks() const {
   if (empty_ranks_.empty()) return {};
   const std::string whose = files_.coverage.ranks.empty() ? "" : empty_ranks_.phrase() + ": ";
-  return whose + "the trace was cut short before the first call";
+  return whose + "the trace was cut short";
 }
 
 std::uint64_t TraceReader::bytes_read() const {

@@ -47,7 +47,7 @@ class TraceReader final : public Source {
 
   /// In order. Those of a folder have their ranks.
   const TraceFiles& files() const { return files_; }
-  /// Names those whose files were cut before they said anything, once the processes have run out.
+  /// Names those whose files are cut where no process says so, once the processes have run out.
   std::string note_on_empty_ranks() const;
 
   /// Whether some process may start from this `fork` record.
