@@ -19,8 +19,9 @@ namespace {
 /// OMPT gives the host the number after the last device's, and a tool learns it first of all.
 std::vector<std::int32_t> count_devices(TraceReader& trace) {
   std::vector<std::int32_t> counts;
-  while (trace.next_process()) {
-    std::int32_t stated = 0;
+  while (const std::optional<Process> process = trace.next_process()) {
+    const bool inherits = process->forked_from != Address::null && !counts.empty();
+    std::int32_t stated = inherits ? counts.back() : 0;
     std::int32_t used = 1;
     while (const Record* record = trace.next_record()) {
       const Event& event = record->event;
