@@ -1,62 +1,29 @@
 #include "replay/explain/explain.h"
 
-#include <algorithm>
-#include <set>
-
-#include "replay/check/ledger.h"
-#include "replay/explain/folder.h"
-#include "replay/wording.h"
+#include "replay/explain/narration.h"
 
 namespace tofrom::explain {
 namespace {
 
-using check::Mapped;
-
-constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e37'79b9'7f4a'7c15;
-  return hash ^ (hash >> 32);
-}
-
-class Narrator final : public Listener {
+class Explainer final : public Listener {
  public:
-  Narrator(const Symbols& symbols, Explanation& out) : symbols_(symbols), out_(out) {}
+  Explainer(const Symbols& symbols, Explanation& out)
+      : narration_(symbols, {&out, 1}, [](Mapped& /*entry*/) {}) {}
 
   void on_process(const Process& process) override {
-    ledger_ = std::make_unique<check::Ledger>(symbols_, call_, [](Mapped& /*entry*/) {});
-    history_ = {};
-    history_.process = process;
-    folder_ = {};
-    followed_ = {};
-    pointed_at_.clear();
+    narration_.begin_process(process);
     original_ = nullptr;
   }
-
   void on_original(const Record& record) override { original_ = &record; }
-
   void on_call(std::uint64_t number, const Record& record) override {
-    call_.start(number, record);
-    evidence_ = (original_ != nullptr ? *original_ : record).evidence;
-    is_on_line_ = out_.subject.line != 0 && matches(static_cast<std::uint32_t>(record.event.site));
-    if (!evidence_.empty()) add_writes(Moment::before);
+    narration_.begin_call(number, record, original_ != nullptr ? *original_ : record);
   }
-
   void on_effects(std::span<const Effect> effects) override {
-    for (const Effect& effect : effects) {
-      if (effect.kind == EffectKind::place || effect.reason == Reason::argument_table) continue;
-      Mapped* entry = ledger_->entry_of(effect);
-      if (is_on_line_ || concerns(effect, entry)) add(effect, entry);
-      ledger_->apply(effect, entry);
-      if (effect.kind == EffectKind::launch && !is_on_line_) add_launch(effect);
-      if (effect.kind == EffectKind::launch && !evidence_.empty()) add_writes(Moment::kernel);
-    }
+    for (const Effect& effect : effects) narration_.take(effect);
   }
-
-  void after_call(std::uint64_t number, const Engine& /*engine*/) override {
-    if (!evidence_.empty() && !call_.starts_kernel()) add_writes(Moment::kernel);
-    if (!deeds_.empty() || is_on_line_) fold(number);
-    ledger_->end_call();
+  void after_call(std::uint64_t /*number*/, const Engine& /*engine*/) override {
+    narration_.end_call();
   }
-
   // The same as the base's, but here the three calls are not virtual.
   void on_whole_call(std::uint64_t number, const Record& record, std::span<const Effect> effects,
                      const Engine& engine) override {
@@ -64,231 +31,11 @@ class Narrator final : public Listener {
     on_effects(effects);
     after_call(number, engine);
   }
-
-  void after_process(const Engine& /*engine*/) override {
-    history_.steps = std::move(folder_).finish();
-    if (history_.steps.empty()) return;
-    ledger_->for_each([&](Mapped& entry) {
-      if (!is_followed(entry) || entry.role != check::Role::data) return;
-      ++history_.still_mapped;
-      add_holders(entry, history_.holders);
-    });
-    const auto is_alike = [](const Step& a, const Step& b) {
-      return a.site == b.site && a.times == b.times && a.actions.size() == b.actions.size();
-    };
-    for (History& other : out_.histories) {
-      if (other.totals != history_.totals ||
-          !std::ranges::equal(other.steps, history_.steps, is_alike))
-        continue;
-      ++other.processes;
-      return;
-    }
-    out_.histories.push_back(std::move(history_));
-  }
+  void after_process(const Engine& /*engine*/) override { narration_.end_process(); }
 
  private:
-  /// What a deed's key is made of, and the entry of its first effect.
-  struct Detail {
-    EffectKind kind{};
-    Reason reason{};
-    std::optional<EvidenceKind> seen;
-    NameId name{};
-    bool has_counts = false;
-    const Mapped* entry = nullptr;
-  };
-
-  bool matches(std::uint32_t symbol) {
-    while (matches_.size() <= symbol) [[unlikely]] {
-      const auto next = static_cast<std::uint32_t>(matches_.size());
-      matches_.push_back(next != 0 && is_subject(out_.subject, symbols_.at(next)) ? 1 : 0);
-    }
-    return matches_[symbol] != 0;
-  }
-
-  bool is_followed(const Mapped& entry) { return followed_[entry] == entry.life; }
-
-  bool concerns(const Effect& effect, Mapped* entry) {
-    if (out_.subject.line != 0) return false;
-    // A member's attachment lies in its structure, which is another variable.
-    const bool is_pointer = has(effect.flags, EffectFlag::pointer_write) ||
-                            effect.kind == EffectKind::skip_attach ||
-                            effect.kind == EffectKind::skip_detach;
-    if (entry != nullptr && is_followed(*entry)) return true;
-    if (!matches(static_cast<std::uint32_t>(effect.name)) &&
-        !(entry != nullptr && matches(static_cast<std::uint32_t>(entry->name)))) {
-      return false;
-    }
-    if (entry != nullptr && !is_pointer && effect.host.begin != Address::null) follow(*entry);
-    return true;
-  }
-
-  void follow(Mapped& entry) {
-    constexpr std::size_t most_pointed_at = 8;
-    followed_[entry] = entry.life;
-    if (pointed_at_.size() == most_pointed_at) pointed_at_.erase(pointed_at_.begin());
-    pointed_at_.push_back(entry.link());
-    if (entry.created.event == call_.at().event || !earlier_.insert(entry.created.site).second)
-      return;
-    out_.notes.add(fmt::format("its storage was mapped before that as '{}', at {}",
-                               variable_of(symbols_[entry.name].text),
-                               place_of(symbols_[entry.created.site])));
-  }
-
-  void add(const Effect& effect, const Mapped* entry) {
-    using enum EffectKind;
-    const EffectKind kind = effect.kind;
-    // A merged upload counts by its parts.
-    if (effect.reason == Reason::merged) return;
-    history_.totals.add(effect);
-    if (kind == merge) history_.totals.to_device.add({1, effect.host.bytes});
-    // That no copy was asked for matters only where the entry starts or ends.
-    const bool is_descriptor = entry != nullptr && entry->role == check::Role::descriptor;
-    const bool is_edge = entry != nullptr && !is_descriptor &&
-                         (kind == skip_to_device ? entry->created.event == call_.at().event
-                                                 : effect.counts.total() == 0);
-    // The pointer of every section is a candidate for attachment, and few are mapped.
-    if ((effect.reason == Reason::not_asked_for && !is_edge) ||
-        (kind == skip_attach && entry == nullptr && !is_member(effect.name))) {
-      return;
-    }
-    const bool has_counts = entry != nullptr && kind >= create && kind <= declare;
-    const bool is_new = kind == create || kind == declare;
-    Deed& deed = deed_for({kind, effect.reason, {}, effect.name, has_counts, entry});
-    if (has_counts && deed.amount.count == 0)
-      deed.counts.before = is_new ? Counts{} : entry->counts;
-    deed.counts.after = effect.counts;
-    deed.amount.add({1, effect.host.bytes});
-  }
-
-  bool is_member(NameId name) const {
-    return symbols_[name].text.find_first_of(".>%") != std::string::npos;
-  }
-
-  void add_launch(const Effect& launch) {
-    const auto is_reached = [&](const check::Link& link) {
-      const Mapped* entry = link.get();
-      return entry != nullptr &&
-             (entry->source.life != 0 || entry->role == check::Role::declared) &&
-             ledger_->last_use(*entry).event == call_.at().event;
-    };
-    if (!deeds_.empty() || std::ranges::any_of(pointed_at_, is_reached)) add(launch, nullptr);
-  }
-
-  void add_writes(Moment when) {
-    for (const Observation& each : evidence_) {
-      if (each.when != when ||
-          (each.kind != EvidenceKind::host_wrote && each.kind != EvidenceKind::device_wrote)) {
-        continue;
-      }
-      const Mapped* entry = ledger_->find(each.device, each.host);
-      if (entry != nullptr && (is_on_line_ || is_followed(*entry)))
-        deed_for({{}, {}, each.kind, entry->name, false, nullptr}).amount.add({1, each.host.bytes});
-    }
-  }
-
-  Deed& deed_for(const Detail& detail) {
-    constexpr std::size_t few = 16;
-    const std::uint64_t key =
-        std::uint64_t{static_cast<std::uint32_t>(detail.name)} << 32 |
-        (detail.has_counts ? 1U << 24 : 0U) |
-        (detail.entry != nullptr && detail.entry->role == check::Role::descriptor ? 1U << 25 : 0U) |
-        (detail.seen ? static_cast<unsigned>(*detail.seen) + 1 : 0U) << 16 |
-        static_cast<unsigned>(detail.kind) << 8 | static_cast<unsigned>(detail.reason);
-    for (std::size_t i = 0; i < std::min(deeds_.size(), few); ++i) {
-      if (deeds_[i].key == key) return deeds_[i];
-    }
-    if (deeds_.size() >= few) {
-      const auto [place, is_new] = later_deeds_.try_emplace(key, deeds_.size());
-      if (!is_new) return deeds_[place->second];
-    }
-    signature_ = mixed(signature_, key);
-    details_.push_back(detail);
-    return deeds_.emplace_back(Deed{key, {}, {}});
-  }
-
-  void fold(std::uint64_t number) {
-    const Event& event = call_.event();
-    const std::uint64_t call = static_cast<unsigned>(event.kind) << 8 | bits(event.phases);
-    Step& step = folder_.step_for(
-        mixed(mixed(signature_, std::uint64_t{static_cast<std::uint32_t>(event.site)} << 32 | call),
-              std::uint64_t{static_cast<std::uint32_t>(event.device)} << 32 |
-                  static_cast<std::uint32_t>(event.queue)));
-    if (step.times++ == 0) start(step, number);
-    step.last_event = number;
-    for (std::size_t i = 0; i < std::min(deeds_.size(), step.actions.size()); ++i) {
-      step.actions[i].amount.add(deeds_[i].amount);
-      step.actions[i].last = deeds_[i].counts;
-    }
-    deeds_.clear();
-    details_.clear();
-    if (!later_deeds_.empty()) later_deeds_.clear();
-    signature_ = 0;
-  }
-
-  [[gnu::noinline]] void start(Step& step, std::uint64_t number) {
-    const Event& event = call_.event();
-    step.site = symbols_[event.site];
-    step.call = describe(Event{.kind = event.kind,
-                               .phases = event.phases,
-                               .traits = event.traits,
-                               .device = event.device,
-                               .source_device = event.source_device,
-                               .queue = event.queue});
-    step.first_event = number;
-    for (std::size_t i = 0; i < deeds_.size(); ++i) {
-      const Detail& detail = details_[i];
-      Action& action = step.actions.emplace_back();
-      action.kind = detail.kind;
-      action.reason = detail.reason;
-      action.seen = detail.seen;
-      action.variable = symbols_[detail.name].text;
-      action.is_descriptor =
-          detail.entry != nullptr && detail.entry->role == check::Role::descriptor;
-      if (detail.has_counts) action.first = deeds_[i].counts;
-      const bool is_skip =
-          detail.kind == EffectKind::skip_to_device || detail.kind == EffectKind::skip_from_device;
-      if (is_skip && detail.entry != nullptr &&
-          (detail.reason == Reason::already_present || detail.reason == Reason::still_referenced)) {
-        add_holders(*detail.entry, action.holders);
-        // The call's own reference is no reason.
-        if (detail.kind == EffectKind::skip_to_device && action.holders.size() > 1)
-          std::erase(action.holders, step.site);
-      }
-    }
-  }
-
-  void add_holders(const Mapped& entry, std::vector<Symbol>& sites) const {
-    for (const check::Holder& holder : entry.holders) {
-      const Symbol& site = symbols_[holder.at.site];
-      if (std::ranges::find(sites, site) == sites.end()) sites.push_back(site);
-    }
-  }
-
-  const Symbols& symbols_;
-  Explanation& out_;
-  /// By symbol.
-  std::vector<std::uint8_t> matches_;
-  /// Where the variable's storage was mapped under another name.
-  std::set<SiteId> earlier_;
-
-  // The current process.
-  check::Call call_;
-  std::unique_ptr<check::Ledger> ledger_;
-  History history_;
-  Folder folder_;
-  /// The life in which an entry is the variable's.
-  check::PerEntry<std::uint64_t> followed_;
-  /// The latest such entries, which kernels may reach without naming them.
-  std::vector<check::Link> pointed_at_;
+  Narration narration_;
   const Record* original_ = nullptr;
-
-  // The current call.
-  std::span<const Observation> evidence_;
-  bool is_on_line_ = false;
-  std::vector<Deed> deeds_;
-  std::vector<Detail> details_;
-  absl::flat_hash_map<std::uint64_t, std::size_t> later_deeds_;
-  std::uint64_t signature_ = 0;
 };
 
 }  // namespace
@@ -296,11 +43,11 @@ class Narrator final : public Listener {
 Explanation explain(TraceReader& trace, const RuleChoice& rules, const Subject& subject,
                     const check::Options& options) {
   Explanation out;
-  std::optional<Narrator> narrator;
+  std::optional<Explainer> explainer;
   const ReplayResult replayed = check::watch(trace, rules, options, [&]() -> Listener& {
     out = {};
     out.subject = subject;
-    return narrator.emplace(trace.symbols(), out);
+    return explainer.emplace(trace.symbols(), out);
   });
   if (out.histories.empty()) throw no_such_subject(trace, rules, subject);
   out.runtime = replayed.runtime;
