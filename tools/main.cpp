@@ -42,8 +42,8 @@ int run(int argc, char** argv) {
   invocation.plan.question = fmt::format("{}", fmt::join(argv + 1, argv + argc, "\n"));
   if (const auto task = own_task(); task && task->is_direct) invocation.plan.task = task;
   for (const auto add :
-       {add_record, add_replay, add_check, add_explain, add_whatif, add_diff, add_rerun, add_fuzz,
-        add_reduce, add_runtimes, add_calibrate, add_convert, add_merge}) {
+       {add_record, add_replay, add_check, add_explain, add_whatif, add_report, add_diff, add_rerun,
+        add_fuzz, add_reduce, add_runtimes, add_calibrate, add_convert, add_merge}) {
     add(app, invocation);
   }
   add_manual(app, invocation);

@@ -1,23 +1,19 @@
 #include <fmt/ranges.h>
 
 #include "replay/ranks/commands.h"
-#include "replay/whatif/machine_file.h"
 #include "replay/whatif/print.h"
 #include "replay/whatif/sweep.h"
 #include "tools/commands.h"
+#include "tools/machine_options.h"
 #include "tools/rank_options.h"
 
 namespace tofrom::tools {
 namespace {
 
-struct WhatifOptions {
+struct WhatifOptions : MachineOptions {
   std::string trace;
-  std::string runtime;
-  std::string machine{whatif::default_machine};
   std::vector<std::string> changes;
   std::vector<std::string> only;
-  std::vector<std::string> settings;
-  std::string memory;
   std::string sweep;
   bool as_replay = false;
   bool json = false;
@@ -38,9 +34,7 @@ std::optional<std::vector<whatif::Study>> study_with_progress(
 }
 
 void run_whatif(const WhatifOptions& options, const ranks::Plan& plan) {
-  devices::Machine machine = whatif::load_machine(options.machine);
-  for (const std::string& setting : options.settings) whatif::apply_setting(machine, setting);
-  if (!options.memory.empty()) whatif::set_parameter(machine, "memory_bytes", options.memory);
+  const devices::Machine machine = options.load();
   if (!options.sweep.empty()) {
     if (!plan.keeps_parts_in.empty()) throw Error("--sweep does not go with --parts");
     const whatif::Sweep sweep(machine, options.sweep);
@@ -80,22 +74,7 @@ void add_whatif(CLI::App& app, Invocation& invocation) {
       ->required()
       ->type_name("TRACE");
   add_change_options(command, options.changes, options.only);
-  command
-      .add_option("--machine", options.machine,
-                  "A machine that comes with tofrom, or a file from calibrate")
-      ->capture_default_str()
-      ->type_name("NAME|FILE");
-  command
-      .add_option("--runtime", options.runtime,
-                  "A rule set or an INI file; by default the runtime that was recorded")
-      ->type_name("RULES");
-  command
-      .add_option("--set", options.settings,
-                  "Change one of the machine's figures, such as bandwidth=2")
-      ->allow_extra_args(false)
-      ->type_name("KEY=VALUE");
-  command.add_option("--memory", options.memory, "Give each device only this much, such as 16GiB")
-      ->type_name("SIZE");
+  options.add_to(command);
   auto* sweep =
       command.add_option("--sweep", options.sweep, "Print CSV, for each value of one such figure")
           ->type_name("KEY=A,B,...|KEY=FIRST:LAST:COUNT");
