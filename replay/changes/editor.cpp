@@ -16,6 +16,7 @@ Editor::Editor(Change changes, const Plan& plan, std::size_t process, bool share
 // Members are joined last, as the evidence is of single copies.
 std::span<const Effect> Editor::edit(const WholeCall& call) {
   call_.start(call);
+  if (hoist_ || applies(Change::flatten)) name_descriptors();
   if (applies(Change::flatten)) drop_descriptors();
   if (applies(Change::trim)) trim();
   if (hoist_) hoist_->edit(call_);
@@ -24,22 +25,44 @@ std::span<const Effect> Editor::edit(const WholeCall& call) {
   return call_.finish();
 }
 
-// Those that come and go with one kernel. gfortran has a lone pointer for any array argument.
-void Editor::drop_descriptors() {
-  const Event& event = call_.items.event();
-  if (event.kind != EventKind::kernel || event.phases != Phase::all) return;
+// Flang does not name an assumed-shape argument, but the array behind it has a name. gfortran has
+// a lone pointer for any array argument, which is no descriptor.
+void Editor::name_descriptors() {
   descriptors_.clear();
-  for (const Effect& effect : call_.effects) {
-    if (effect.kind == EffectKind::create && effect.host.bytes > pointer_bytes &&
-        call_.items.is_descriptor(effect.host) && call_.covers(effect)) {
-      descriptors_.push_back(effect.host);
+  std::vector<Effect>& effects = call_.effects;
+  for (auto create = effects.begin(); create != effects.end(); ++create) {
+    if (create->kind != EffectKind::create || create->host.bytes <= pointer_bytes ||
+        !call_.items.is_descriptor(create->host)) {
+      continue;
     }
+    const Item* pointer = call_.items.item_setting(create->host.begin);
+    const auto array = pointer == nullptr || create->name != NameId::none
+                           ? effects.end()
+                           : std::find_if(create, effects.end(), [&](const Effect& each) {
+                               return each.host.begin == pointer->begin;
+                             });
+    descriptors_.emplace_back(create->host, array != effects.end() ? array->name : create->name);
   }
   if (descriptors_.empty()) return;
-  std::ranges::sort(descriptors_, {}, &Range::begin);
+  std::ranges::sort(descriptors_, {}, [](const auto& each) { return each.first.begin; });
+  for (Effect& effect : effects)
+    effect.name = descriptor_at(effect.host.begin).value_or(effect.name);
+}
+
+std::optional<NameId> Editor::descriptor_at(Address address) const {
+  const auto above = std::ranges::upper_bound(descriptors_, address, {},
+                                              [](const auto& each) { return each.first.begin; });
+  if (above == descriptors_.begin() || !above[-1].first.holds(address)) return std::nullopt;
+  return above[-1].second;
+}
+
+// Those that come and go with one kernel.
+void Editor::drop_descriptors() {
+  const Event& event = call_.items.event();
+  if (descriptors_.empty() || event.kind != EventKind::kernel || event.phases != Phase::all) return;
   const auto is_in_one = [&](Range range) {
-    const auto above = std::ranges::upper_bound(descriptors_, range.begin, {}, &Range::begin);
-    return above != descriptors_.begin() && above[-1].holds(range.begin);
+    const std::optional<NameId> name = descriptor_at(range.begin);
+    return name && call_.limit.covers(event.site, *name);
   };
   for (Effect& effect : call_.effects) {
     if (!is_in_one(effect.host)) continue;

@@ -18,7 +18,10 @@ class Editor {
 
   /// Valid until the next call.
   std::span<const Effect> edit(const WholeCall& call);
-  std::uint64_t spared_items() const { return call_.spared_items; }
+  /// Under unified memory the runtime still goes through them all.
+  std::uint64_t spared_items() const {
+    return has(changes_, Change::flatten) ? call_.spared_items : 0;
+  }
 
  private:
   /// Under unified memory nothing is mapped, so none of what those would spare is there.
@@ -27,6 +30,9 @@ class Editor {
     return has(changes_, Change::unified) ? Change::unified : change;
   }
 
+  void name_descriptors();
+  /// The name of the one that this call makes there, if any.
+  std::optional<NameId> descriptor_at(Address address) const;
   void drop_descriptors();
   void join_members();
   void trim();
@@ -37,7 +43,7 @@ class Editor {
   bool shares_memory_;
   EditedCall call_;
   std::optional<Hoist> hoist_;
-  std::vector<Range> descriptors_;
+  std::vector<std::pair<Range, NameId>> descriptors_;
   /// Migrations that the next kernel will undo.
   std::vector<Effect> on_host_;
 };

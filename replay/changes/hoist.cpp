@@ -214,7 +214,8 @@ bool Hoist::keeps_download(EditedCall& call, Resident& resident, const Effect& d
   resident.owed.for_each(span, [&](Span part, Owed replaced) {
     replaced.copy.host.bytes = part.bytes();
     call.notebook.edit(change_, replaced.site, replaced.copy);
-    call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
+    if (!resident.stay->is_descriptor)
+      call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
   });
   if (ends_life && resident.stay->last_event != call.at().event) {
     resident.owed.set(span, {download, site});

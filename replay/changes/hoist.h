@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 
 #include <deque>
 #include <optional>
@@ -50,7 +49,7 @@ class Hoist {
     SiteId created_at{};
     /// The latest past life in which a kernel wrote it, and the lines whose lives have seen that.
     std::uint64_t written_life = 0;
-    absl::InlinedVector<SiteId, 2> writers{};
+    std::vector<SiteId> writers{};
     devices::RangeMap<Copied> copied{};
     devices::RangeMap<Owed> owed{};
   };

@@ -87,6 +87,7 @@ class Planning final : public Pass {
     }
     stay->last_event = call_.at().event;
     ++stay->lives;
+    stay->is_descriptor = entry.role == check::Role::descriptor;
     if (open.size() > most_open) close_all();
   }
 

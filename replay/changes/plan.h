@@ -20,6 +20,7 @@ struct Stay {
   std::uint64_t first_event = 0;
   std::uint64_t last_event = 0;
   std::uint64_t lives = 0;
+  bool is_descriptor = false;
 };
 
 struct Plan {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
 #include <algorithm>
 #include <vector>
 
@@ -27,7 +25,10 @@ class Relocation {
 
   /// The runtime allocates a block.
   void open(BlockId id) {
-    block(id) = {};
+    Block& opened = block(id);
+    opened.holes.clear();
+    opened.moved_bytes = 0;
+    opened.is_needed = false;
     start_generation(moved(id));
   }
   /// The `bytes` at `place` go to `own`. Call it in ascending order of place.
@@ -79,7 +80,7 @@ class Relocation {
     std::uint64_t bytes_below;
   };
   struct Block {
-    absl::InlinedVector<Hole, 1> holes;
+    std::vector<Hole> holes;
     std::uint64_t moved_bytes = 0;
     bool is_needed = false;
 

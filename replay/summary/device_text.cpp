@@ -30,7 +30,7 @@ std::string device_heading(const DeviceResult& result) {
 std::string assumption_table(std::span<const Assumption> all, std::size_t top) {
   constexpr std::array accesses{"", "read", "write", "read or write"};
   std::vector<std::vector<std::string>> rows{
-      {"the host must not", "variable", "after", "until", "copies"}};
+      {"the host does not", "variable", "after", "until", "copies"}};
   for (const Assumption& each : all) {
     const bool is_near = each.until.file == each.from.file && each.until.line != 0;
     rows.push_back({accesses[bits(each.forbids)], variable_of(each.variable), place_of(each.from),

@@ -127,7 +127,7 @@ foreach(source
   tofrom_gcc_program(by_gcc/${name} ${source})
 endforeach()
 tofrom_gcc_program(scenarios/gcc_library.so scenarios/gcc_library.c -shared -fPIC)
-foreach(name evidence harmless)
+foreach(name evidence harmless loops)
   tofrom_offload_program(scenarios/${name} scenarios/${name}.c)
   tofrom_gcc_program(scenarios/gcc_${name} scenarios/${name}.c)
 endforeach()

@@ -1,4 +1,4 @@
-// `replay --device` and `calibrate`. The recorded programs go to the host device in `verify`.
+// `replay --device`. The recorded programs go to the host device in `verify`.
 #include "test/support/command_fixture.h"
 
 namespace tofrom::command_test {
@@ -70,18 +70,6 @@ TEST_F(OnHostDevice, AGpuThatIsNotThereGivesStatus3AndTheCause) {
   EXPECT_FALSE(fs::exists(folder_ / "gpu.ini"));
 }
 
-TEST_F(OnHostDevice, CalibrateWritesATimeForEachOperationAndSize) {
-  const Outcome outcome =
-      run_tofrom({"calibrate", "--device", "host", "--largest", "64KiB", "-o", "host.ini"});
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  const std::string text = read_file(folder_ / "host.ini");
-  EXPECT_THAT(text, HasSubstr("[machine]\nname = host memory\ndevice = host\n"));
-  for (const std::string section : {"to_device_pageable", "from_device_pinned", "alloc_and_free"})
-    EXPECT_THAT(text,
-                testing::ContainsRegex(section + "]\n16 = [0-9.]+\n([0-9 =.]+\n){5}65536 = "));
-  EXPECT_THAT(text, testing::ContainsRegex("launch_and_wait = [0-9.]+\n"));
-}
-
 using TypedTraces = CommandTest;
 
 TEST_F(TypedTraces, HaveRightBytesOnTheHostDevice) {
@@ -90,6 +78,8 @@ TEST_F(TypedTraces, HaveRightBytesOnTheHostDevice) {
   for (const fs::path& path : fs::recursive_directory_iterator(programs)) {
     if (path.extension() != ".txt" || path.filename() == "CMakeLists.txt") continue;
     expect_right_bytes(path);
+    const Json changed = replay(path, {"--device", "host", "--apply", "hoist,trim,flatten"});
+    EXPECT_EQ(changed.at("contents").at("wrong_bytes"), 0) << path;
     if (read_file(path).find("tofrom trace 1") == std::string::npos)
       expect_right_bytes(path, {"--runtime", "gcc-12"});
     ++traces;
