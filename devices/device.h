@@ -41,6 +41,8 @@ class Device {
   virtual bool is_host() const { return false; }
   /// Without it the addresses of the program's and the cards' data lead nowhere.
   virtual bool has_memory() const { return true; }
+  /// A device without is told when the host would put an upload together.
+  virtual void assemble(std::size_t /*bytes*/) {}
   virtual int cards() = 0;
   /// Does all that the first use of a card would, so that it stays out of timings.
   virtual Card start(int card) = 0;

@@ -180,7 +180,10 @@ void Executor::pack(const Command& command, const Piece& piece) {
 }
 
 const Byte* Executor::assemble(const Command& command) {
-  if (!device_.has_memory()) return host_.at(runtime_buffer);
+  if (!device_.has_memory()) {
+    device_.assemble(command.bytes);
+    return host_.at(runtime_buffer);
+  }
   if (command.bytes > assembly_.size() - assembled_bytes_) {
     streams_.await(Span::at(assembly_.data(), assembly_.size()), true);
     assembly_.resize(std::max<std::size_t>(assembly_.size(), command.bytes));
@@ -188,8 +191,13 @@ const Byte* Executor::assemble(const Command& command) {
   }
   Byte* whole =
       assembly_.data() + std::exchange(assembled_bytes_, assembled_bytes_ + command.bytes);
-  std::memset(whole, unset_byte, command.bytes);
+  std::uint64_t filled = 0;
+  const auto fill_up_to = [&](std::uint64_t end) {
+    if (end > filled) std::memset(whole + filled, unset_byte, end - filled);
+  };
   for (const Piece& piece : command.pieces) {
+    fill_up_to(piece.offset);
+    filled = std::max(filled, piece.offset + piece.bytes);
     if (piece.is_pointer) {
       const std::uint64_t value = address_of(piece.target);
       std::memcpy(whole + piece.offset, &value, sizeof value);
@@ -199,6 +207,7 @@ const Byte* Executor::assemble(const Command& command) {
       std::memcpy(whole + piece.offset, from, piece.bytes);
     }
   }
+  fill_up_to(command.bytes);
   return whole;
 }
 

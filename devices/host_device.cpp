@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -15,16 +16,25 @@ class HostDevice final : public Device {
  public:
   bool is_host() const override { return true; }
   int cards() override { return 64; }
+  // A card's memory does not go back to the system between two uses, so this one's must not.
   Card start(int /*card*/) override {
+    mallopt(M_MMAP_THRESHOLD, static_cast<int>(largest_in_heap));
+    mallopt(M_TRIM_THRESHOLD, -1);
+    malloc_trim(0);
     return {"host memory",
             static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
   }
 
+  // posix_memalign cannot always use its own freed blocks again.
   Byte* allocate(int /*card*/, std::size_t bytes) override {
-    void* memory = nullptr;
-    return posix_memalign(&memory, alignment, bytes) == 0 ? static_cast<Byte*>(memory) : nullptr;
+    auto* block =
+        static_cast<Byte*>(bytes < SIZE_MAX / 2 ? std::malloc(bytes + alignment) : nullptr);
+    if (block == nullptr) return nullptr;
+    const std::size_t lead = alignment - reinterpret_cast<std::uintptr_t>(block) % alignment;
+    block[lead - 1] = static_cast<Byte>(lead - 1);
+    return block + lead;
   }
-  void free(Byte* memory) noexcept override { std::free(memory); }
+  void free(Byte* memory) noexcept override { std::free(memory - 1 - memory[-1]); }
   Byte* allocate_pinned(std::size_t bytes) override {
     Byte* memory = allocate(0, bytes);
     if (memory == nullptr) throw DeviceError("the host is out of memory");

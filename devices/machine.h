@@ -32,8 +32,10 @@ struct CostTable {
 /// The host's time in a runtime, beyond its calls to the device, for each of these.
 struct RuntimeCosts {
   double call = 0;
+  /// What a mapper adds counts as a quarter of one.
   double item = 0;
-  double allocation = 0;
+  /// A new entry, and its removal.
+  double entry = 0;
   double copy = 0;
   double launch = 0;
 };
@@ -42,9 +44,9 @@ inline constexpr std::array<std::string_view, 2> family_names{"llvm", "gcc"};
 inline constexpr std::array<std::pair<std::string_view, double RuntimeCosts::*>, 5>
     runtime_cost_names{{{"item", &RuntimeCosts::item},
                         {"call", &RuntimeCosts::call},
-                        {"allocation", &RuntimeCosts::allocation},
+                        {"launch", &RuntimeCosts::launch},
                         {"copy", &RuntimeCosts::copy},
-                        {"launch", &RuntimeCosts::launch}}};
+                        {"entry", &RuntimeCosts::entry}}};
 
 /// How far predictions were from replays on the device, as fractions.
 struct PredictionError {
@@ -76,6 +78,7 @@ struct Machine {
   /// For the first write to memory that the C library has just got from the system.
   CostTable fresh_memory;
   CostTable migration;
+  CostTable host_copy;
 
   double launch_and_wait = 0;
   double launch_queued = 0;
@@ -83,8 +86,8 @@ struct Machine {
   double copy_queued = 0;
 
   /// For libomptarget, then for libgomp. The defaults are those of releases 22 and 12 on the host.
-  std::array<RuntimeCosts, 2> runtime{RuntimeCosts{0.2, 0.15, 0.3, 0.1, 0.3},
-                                      RuntimeCosts{0.03, 0.03, 0.03, 0.02, 0.05}};
+  std::array<RuntimeCosts, 2> runtime{RuntimeCosts{0.25, 0.35, 0.6, 0, 0.9},
+                                      RuntimeCosts{0.05, 0.04, 0, 0, 0.05}};
   /// The same for tofrom's model of them, in `replay --device`.
   std::array<RuntimeCosts, 2> replay;
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "devices/backends.h"
+
 namespace tofrom::devices {
 namespace {
 
@@ -9,9 +11,6 @@ namespace {
 constexpr std::uint64_t cards_memory = std::uint64_t{1} << 60;
 /// Up to here a driver stages an upload from pageable memory, and returns without waiting.
 constexpr std::uint64_t staged_bytes = std::uint64_t{64} << 10;
-/// glibc's limits: it maps a larger block anew each time, and leaves so much spare when it trims.
-constexpr std::uint64_t largest_in_heap = std::uint64_t{32} << 20;
-constexpr std::uint64_t heap_pad_bytes = std::uint64_t{128} << 10;
 
 std::uint64_t aligned(std::uint64_t bytes) {
   return (std::min(bytes, cards_memory) / Device::alignment + 1) * Device::alignment;
@@ -70,11 +69,7 @@ void ModelDevice::free(Byte* memory) noexcept {
   if (bytes <= aligned(largest_small_) && largest_small_ != 0) cards_[card].small_bytes -= bytes;
   if (machine_.fresh_memory.empty()) return;
   heap_.fresh.erase(Span::at(memory, bytes));
-  if (bytes >= largest_in_heap) return;
-  heap_.live_bytes -= bytes;
-  heap_.largest_freed = std::max({heap_.largest_freed, bytes, heap_pad_bytes});
-  if (heap_.kept_bytes - heap_.live_bytes >= 2 * heap_.largest_freed)
-    heap_.kept_bytes = heap_.live_bytes + heap_pad_bytes;
+  if (bytes < largest_in_heap) heap_.live_bytes -= bytes;
 }
 
 Byte* ModelDevice::allocate_pinned(std::size_t bytes) {
@@ -88,15 +83,21 @@ void ModelDevice::pin(Byte* memory, std::size_t bytes) {
   pinned_.set(Span::at(memory, bytes));
 }
 
+double ModelDevice::fault_us(std::uint64_t bytes) const {
+  if (machine_.fresh_memory.empty()) return 0;
+  const auto [largest, us] = machine_.fresh_memory.points.back();
+  return us * static_cast<double>(bytes) / largest;
+}
+
 void ModelDevice::touch(const Byte* memory, std::uint64_t bytes) {
   if (heap_.fresh.empty()) return;
   const Span span = Span::at(memory, bytes);
-  const auto [largest, us] = machine_.fresh_memory.points.back();
-  heap_.fresh.for_each(span, [&, rate = us / largest](Span part, std::monostate /*value*/) {
-    work(rate * static_cast<double>(part.bytes()));
-  });
+  heap_.fresh.for_each(span,
+                       [&](Span part, std::monostate /*value*/) { work(fault_us(part.bytes())); });
   heap_.fresh.erase(span);
 }
+
+void ModelDevice::assemble(std::size_t bytes) { work(machine_.host_copy(static_cast<double>(bytes))); }
 
 // Work.
 
@@ -143,7 +144,8 @@ void ModelDevice::copy(Stream stream, Direction direction, Byte* to, const Byte*
                                                                    : machine_.pinned[way];
   if (crosses) (goes_up ? asked_.to_device : asked_.from_device).add({1, bytes});
   const double issue_us = std::min(machine_.copy_queued, table(0));
-  const double us = transfer_us(table, host, static_cast<double>(bytes));
+  double us = transfer_us(table, host, static_cast<double>(bytes));
+  if (migrates && machine_.migration.empty()) us += fault_us(bytes);
   work((migrates ? 0 : copy_us_) + issue_us * machine_.latency);
   touch(to, bytes);
 

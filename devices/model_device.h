@@ -41,6 +41,7 @@ class ModelDevice final : public Device {
   void expect_kernel(double us) { kernel_us_ = us; }
 
   bool has_memory() const override { return false; }
+  void assemble(std::size_t bytes) override;
   int cards() override { return device_limit; }
   Card start(int /*card*/) override { return {}; }
 
@@ -83,7 +84,6 @@ class ModelDevice final : public Device {
   struct Heap {
     std::uint64_t live_bytes = 0;
     std::uint64_t kept_bytes = 0;
-    std::uint64_t largest_freed = 0;
     RangeSet fresh;
   };
 
@@ -91,6 +91,7 @@ class ModelDevice final : public Device {
   CardState& card_at(std::size_t card);
   void run(Lane& lane, Direction engine, double us);
   double transfer_us(const CostTable& table, const Byte* host, double bytes);
+  double fault_us(std::uint64_t bytes) const;
   void touch(const Byte* memory, std::uint64_t bytes);
   void pack(std::span<const Task> tasks);
 

@@ -19,6 +19,15 @@ constexpr EffectKind direction_of(const Effect& copy) {
   return copy.kind == EffectKind::merge ? EffectKind::to_device : copy.kind;
 }
 
+/// What a mapper's component costs a runtime, as a share of a list item.
+inline constexpr double component_weight = 0.25;
+
+inline double weight_of(std::span<const Item> items) {
+  std::size_t components = 0;
+  for (const Item& item : items) components += item.components.size();
+  return static_cast<double>(items.size()) + component_weight * static_cast<double>(components);
+}
+
 /// One call on its way through the changes.
 class EditedCall {
  public:
@@ -52,8 +61,8 @@ class EditedCall {
   check::Call items;
   std::span<const Observation> evidence;
   std::vector<Effect> effects;
-  /// How many list items the changed program would not have.
-  std::uint64_t spared_items = 0;
+  /// The weight of the items that the changed program would not have.
+  double spared_items = 0;
 
  private:
   bool has_lost_part_ = false;

@@ -72,7 +72,7 @@ void Editor::drop_descriptors() {
       call_.drop(effect);
     }
   }
-  for (const Item& item : event.items) call_.spared_items += is_in_one(item.storage()) ? 1U : 0U;
+  for (const Item& item : event.items) call_.spared_items += is_in_one(item.storage()) ? 1 : 0;
 }
 
 void Editor::join_members() {
@@ -86,8 +86,8 @@ void Editor::join_members() {
     if (runs_mapper == nullptr) return;
     const double share = static_cast<double>(std::exchange(joined_bytes, 0)) /
                          static_cast<double>(runs_mapper->bytes);
-    call_.spared_items += static_cast<std::uint64_t>(
-        std::min(share, 1.0) * static_cast<double>(runs_mapper->components.size()));
+    call_.spared_items += std::min(share, 1.0) * component_weight *
+                          static_cast<double>(runs_mapper->components.size());
   };
   for (Effect& copy : call_.effects) {
     if (!is_copy(copy) || !check::moves_data(copy)) continue;
@@ -118,16 +118,22 @@ void Editor::join_members() {
   spare_components();
 }
 
-// A user cannot leave out what a compiler sends for a descriptor, or a scalar of a kernel's.
+// A user cannot leave out what a compiler sends for a descriptor, or for a kernel's scalar.
 void Editor::trim() {
   for (Effect& copy : call_.effects) {
-    if (!is_copy(copy) || !check::moves_data(copy) || !call_.covers(copy)) continue;
-    const Observation* seen = call_.evidence_of(copy);
-    const bool is_idle = seen != nullptr && seen->count == 0 &&
-                         copy.host.bytes > check::largest_scalar &&
-                         !call_.items.is_descriptor(copy.host);
-    if (is_idle || plan_.useless.contains({call_.at().site, copy.name, direction_of(copy)}))
+    if (!is_copy(copy) || !check::moves_data(copy)) continue;
+    const devices::Span span = devices::Span::of(copy.host);
+    const bool goes_up = copy.kind != EffectKind::from_device;
+    const bool is_covered = call_.covers(copy);
+    if (is_covered && plan_.useless.contains({call_.at().site, copy.name, direction_of(copy)})) {
+      if (goes_up) withheld_.set(span);
       call_.drop(credited(Change::trim), copy);
+    } else if (goes_up && withheld_.meets(span)) {
+      withheld_.erase(span);
+    } else if (const Observation* seen = is_covered ? call_.evidence_of(copy) : nullptr;
+               seen != nullptr && seen->count == 0 && copy.host.bytes > check::largest_scalar && !call_.items.is_descriptor(copy.host)) {
+      call_.drop(credited(Change::trim), copy);
+    }
   }
 }
 

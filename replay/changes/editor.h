@@ -19,9 +19,7 @@ class Editor {
   /// Valid until the next call.
   std::span<const Effect> edit(const WholeCall& call);
   /// Under unified memory the runtime still goes through them all.
-  std::uint64_t spared_items() const {
-    return has(changes_, Change::flatten) ? call_.spared_items : 0;
-  }
+  double spared_items() const { return has(changes_, Change::flatten) ? call_.spared_items : 0; }
 
  private:
   /// Under unified memory nothing is mapped, so none of what those would spare is there.
@@ -44,6 +42,8 @@ class Editor {
   EditedCall call_;
   std::optional<Hoist> hoist_;
   std::vector<std::pair<Range, NameId>> descriptors_;
+  /// What `trim` has kept from a device, which so lacks bytes that it was seen to have.
+  devices::RangeSet withheld_;
   /// Migrations that the next kernel will undo.
   std::vector<Effect> on_host_;
 };

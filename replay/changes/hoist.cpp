@@ -137,6 +137,8 @@ void Hoist::rewrite(EditedCall& call, Effect& effect) {
   Resident* resident = resident_in(memory, effect.device_address.block);
   if (effect.kind == EffectKind::restore && resident != nullptr && !resident->owed.empty())
     return call.drop(effect);
+  if (effect.kind == EffectKind::create && resident != nullptr && resident->life > 1)
+    effect.kind = EffectKind::retain;
   if (!is_copy(effect)) return;
   const bool goes_up = effect.kind != EffectKind::from_device;
   bool is_kept = true;
@@ -217,7 +219,10 @@ bool Hoist::keeps_download(EditedCall& call, Resident& resident, const Effect& d
     if (!resident.stay->is_descriptor)
       call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
   });
-  if (ends_life && resident.stay->last_event != call.at().event) {
+  // The host most likely reads a scalar that comes back.
+  const bool may_wait =
+      resident.stay->is_descriptor || resident.stay->host.bytes > check::largest_scalar;
+  if (ends_life && may_wait && resident.stay->last_event != call.at().event) {
     resident.owed.set(span, {download, site});
     return false;
   }

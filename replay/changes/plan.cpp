@@ -25,7 +25,8 @@ class Planning final : public Pass {
   absl::flat_hash_set<std::pair<SiteId, NameId>> mapped;
 
  private:
-  void begin(const Process& /*process*/, const ChosenRules& /*chosen*/) override {
+  void begin(const Process& process, const ChosenRules& /*chosen*/) override {
+    has_contents_ = process.contents != Contents::none;
     plan.stays.emplace_back();
     ledger_.emplace(symbols_, call_, [this](check::Mapped& entry) { end_life(entry); });
   }
@@ -56,11 +57,11 @@ class Planning final : public Pass {
     std::ranges::sort(plan.stays.back(), {}, &Stay::first_event);
   }
 
-  // The host most likely changes or reads a scalar between two kernels.
+  // The host most likely changes a scalar between two kernels, unless it is seen not to.
   bool may_stay(const check::Mapped& entry) {
-    const bool is_array =
-        entry.role == check::Role::data && entry.host.bytes > check::largest_scalar;
-    return (is_array || entry.role == check::Role::descriptor) && !entry.is_explained &&
+    const bool is_steady = entry.role == check::Role::data &&
+                           (has_contents_ || entry.host.bytes > check::largest_scalar);
+    return (is_steady || entry.role == check::Role::descriptor) && !entry.is_explained &&
            limit_.covers(entry.created.site, entry.name);
   }
 
@@ -104,6 +105,7 @@ class Planning final : public Pass {
 
   const Symbols& symbols_;
   Limit limit_;
+  bool has_contents_ = false;
   check::Call call_;
   std::optional<check::Ledger> ledger_;
   /// By device.

@@ -159,6 +159,7 @@ DeviceResult replay_on_device(TraceReader& trace, const RuleChoice& rules, devic
     checked.run(passes);
     result.contents = checked.contents;
   }
+  device.start(options.cards.front());
   TimedPass timed(alteration, device, options, survey->needs);
   timed.run(passes);
   result.seconds = timed.elapsed.count();

@@ -34,9 +34,9 @@ class Trials {
     const std::array<Workload, devices::runtime_cost_names.size()> workloads{
         {{name, Shape::hits, calls / 8, 32, 64},
          {name, Shape::hits, calls, 1, 64},
-         {name, Shape::allocations, calls, 1, 64},
-         {name, Shape::updates, calls, 1, 64},
-         {name, Shape::kernels, calls, 2, 64}}};
+         {name, Shape::kernels, calls, 2, 64},
+         {name, Shape::updates, calls / 2, 3, 63, 512},
+         {name, Shape::round_trips, calls / 4, 3, 6, 2048}}};
     std::string text = fmt::format("\n[replay_{}]\n", name);
     for (std::size_t i = 0; i < workloads.size(); ++i) {
       write_workload(workloads[i], made_up_);

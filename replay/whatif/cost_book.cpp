@@ -28,6 +28,8 @@ void CostBook::add(const Effect& effect, double us) {
     Sum& sum = sum_for(effect.name, Cause::allocation);
     sum.amount.add(Totals::amount_of(effect));
     sum.us += us;
+  } else if (effect.kind == EffectKind::create && us != 0) {
+    sum_for(effect.name, Cause::allocation).us += us;
   } else if (effect.reason == Reason::merged && !parts_.empty()) {
     double bytes = 0;
     for (const auto& [sum, share] : parts_) bytes += share;

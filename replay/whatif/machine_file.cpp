@@ -54,7 +54,8 @@ std::map<std::string, CostTable*> tables_of(Machine& machine) {
           {"alloc_and_free_beside_a_live_small_block", &machine.alloc_beside_small},
           {"pin_and_unpin", &machine.pin_and_unpin},
           {"fresh_memory", &machine.fresh_memory},
-          {"migration", &machine.migration}};
+          {"migration", &machine.migration},
+{"host_copy", &machine.host_copy}};
 }
 
 double parse_amount(std::string_view key, std::string_view given, bool is_size) {
@@ -109,7 +110,7 @@ Machine from_settings(const std::vector<IniSetting>& settings) {
   }
   for (const auto& [table, by_size] : points) table->points.assign(by_size.begin(), by_size.end());
   for (const auto& [section, table] : tables) {
-    if (table->empty() && table != &machine.fresh_memory && table != &machine.migration)
+    if (table->empty() && table != &machine.fresh_memory && table != &machine.migration && table != &machine.host_copy)
       throw Error("there is no [{}]; 'base = {}' in [machine] would supply it", section,
                   default_machine);
   }

@@ -9,12 +9,6 @@ namespace {
 constexpr std::array own_cards{0, 1, 2, 3, 4, 5, 6, 7};
 const devices::Needs no_needs;
 
-std::uint64_t count_items(const Event& event) {
-  std::uint64_t count = event.items.size();
-  for (const Item& item : event.items) count += item.components.size();
-  return count;
-}
-
 }  // namespace
 
 Predictor::Predictor(const Alteration& alteration, const devices::Machine& machine, Timed timed,
@@ -54,10 +48,9 @@ double Predictor::add_own_time(const WholeCall& call) {
   const Event& event = call.record->event;
   if (!starts_mapping_call(event)) return 0;
   // A replay goes through all that was recorded.
-  const std::uint64_t items = count_items(event);
-  const std::uint64_t spared =
-      editor_ && timed_ == Timed::program ? std::min(editor_->spared_items(), items) : 0;
-  const double us = run.costs.call + run.costs.item * static_cast<double>(items - spared);
+  const bool is_edited = editor_ && timed_ == Timed::program;
+  const double us = run.costs.call + run.costs.item * (weight_of(event.items) -
+                                                       (is_edited ? editor_->spared_items() : 0));
   run.device.pass(us);
   return us;
 }
@@ -70,8 +63,8 @@ void Predictor::take(const WholeCall& call) {
   for (const Effect& effect : effects) {
     const double before_us = run.device.work_us();
     if (effect.kind == EffectKind::launch) run.device.work(run.costs.launch);
-    if (effect.kind == EffectKind::allocate && !applies(Change::unified))
-      run.device.work(run.costs.allocation);
+    if (effect.kind == EffectKind::create && !applies(Change::unified))
+      run.device.work(run.costs.entry);
     if (is_device_work(effect.kind) || effect.kind == EffectKind::reset)
       follow_memory(call, effect);
     issue(effect);

@@ -117,7 +117,7 @@ std::vector<std::string> general_assumptions(const Prediction& scenario,
   if (has(scenario.changes, Change::unified) && machine.shared_memory == 0)
     assumed.emplace_back(
         machine.migration.empty()
-            ? "pages migrate as fast as they are copied"
+            ? "a page migrates in the time of a copy"
             : "pages migrate as the machine's [migration] says, which calibrate does not measure");
   return assumed;
 }

@@ -28,8 +28,7 @@ void write_workload(const Workload& workload, const std::filesystem::path& path)
     writer.write(record);
   };
   const Shape shape = workload.shape;
-  for (std::uint64_t i = 0;
-       i < workload.arrays && shape != Shape::allocations && shape != Shape::round_trips; ++i)
+  for (std::uint64_t i = 0; i < workload.arrays && shape != Shape::round_trips; ++i)
     call(EventKind::enter, i, 1, MapType::none);
   for (std::uint64_t i = 0; i < workload.calls; ++i) {
     const bool is_second = i % 2 == 1;

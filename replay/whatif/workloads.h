@@ -11,8 +11,6 @@ struct Workload {
   enum class Shape : std::uint8_t {
     /// Each call enters or exits arrays that are present.
     hits,
-    /// Each enters or exits arrays that are not, with no copy.
-    allocations,
     /// Each updates arrays, one way and then the other.
     updates,
     /// Each is a kernel over present arrays.
