@@ -101,7 +101,7 @@ bool Batch::flush() {
   const std::size_t at_once = added_tasks_ - launched_tasks_ <= tasks_per_block ? levels.size() : 1;
   for (std::size_t first = 0; first < levels.size(); first += at_once)
     launch(first, first + at_once);
-  if (!is_followed_) for_each_span([&](Span span) { streams_.note(*stream_, span, true); });
+  if (!is_followed_) for_each_span([&](Span span) { streams_.note(*stream_, span); });
   for (Level& level : levels) {
     level.tasks.clear();
     level.read.clear();

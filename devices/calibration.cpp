@@ -45,7 +45,8 @@ class Calibration {
     by_size("alloc_and_free_beside_a_live_small_block", 16, largest_, allocate_and_free);
     memory_ = allocate(2 * largest_);
     Byte* const host = host_.all().data();
-    by_size("host_copy", 16, std::min(largest_, largest_packed_bytes), [&](std::uint64_t bytes) { std::memcpy(host + largest_, host, bytes); });
+    by_size("host_copy", 16, std::min(largest_, largest_packed_bytes),
+            [&](std::uint64_t bytes) { std::memcpy(host + largest_, host, bytes); });
     if (device_.is_host()) fresh_memory();
     by_size("pin_and_unpin", 65536, largest_, [&](std::uint64_t bytes) { pin(bytes); });
     copies("pageable");

@@ -118,14 +118,18 @@ void Executor::allocate(const Command& command) {
 void Executor::free(const Command& command) {
   const Block& block = blocks_[command.place.block];
   block.pool->give_back(block.allocation, block.bytes);
+  has_freed_ |= block.pool->has_doomed();
   release_if_idle();
   if (block.pool->is_overdue()) drain();
 }
 
 void Executor::release_if_idle() {
-  if (!streams_.is_idle() || batch_.has_tasks()) return;
+  if (!has_freed_ || !streams_.is_idle() || batch_.has_tasks()) return;
+  has_freed_ = false;
   for (CardState* card : cards_by_device_) {
-    for (MemoryPool& pool : card->pools) pool.release();
+    for (MemoryPool& pool : card->pools) {
+      if (pool.has_doomed()) pool.release();
+    }
   }
 }
 
@@ -346,7 +350,7 @@ Byte* Executor::reach_host(Range range) {
   return memory;
 }
 
-bool Executor::has_arrived(Range range) const {
+bool Executor::has_arrived(Range range) {
   const Span span = Span::at(host_.at(range.begin), range.bytes);
   return !batch_.owes(span) && !streams_.is_in_use(span, false);
 }

@@ -51,7 +51,7 @@ class Executor final : public Worker {
   /// Waits until the host may write `range`.
   Byte* reach_host(Range range);
   /// Whether no download to `range` is left undone.
-  bool has_arrived(Range range) const;
+  bool has_arrived(Range range);
   /// The value of a pointer to `place`.
   std::uint64_t address_of(Place place) const;
   /// Launches a kernel that consists of the calls to `look` that `body` makes.
@@ -127,6 +127,8 @@ class Executor final : public Worker {
   absl::node_hash_map<int, CardState> cards_;
   std::vector<CardState*> cards_by_device_;
   std::vector<Block> blocks_;
+  /// Some pool has blocks to release.
+  bool has_freed_ = false;
   /// By extent.
   std::vector<bool> is_pinned_;
   /// Where uploads of several pieces are put together, one after another.

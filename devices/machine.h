@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,15 +37,9 @@ struct RuntimeCosts {
   double entry = 0;
   double copy = 0;
   double launch = 0;
+  /// An allocation that no pool serves, and its release.
+  double block = 0;
 };
-
-inline constexpr std::array<std::string_view, 2> family_names{"llvm", "gcc"};
-inline constexpr std::array<std::pair<std::string_view, double RuntimeCosts::*>, 5>
-    runtime_cost_names{{{"item", &RuntimeCosts::item},
-                        {"call", &RuntimeCosts::call},
-                        {"launch", &RuntimeCosts::launch},
-                        {"copy", &RuntimeCosts::copy},
-                        {"entry", &RuntimeCosts::entry}}};
 
 /// How far predictions were from replays on the device, as fractions.
 struct PredictionError {
@@ -88,8 +81,8 @@ struct Machine {
   /// For libomptarget, then for libgomp. The defaults are those of releases 22 and 12 on the host.
   std::array<RuntimeCosts, 2> runtime{RuntimeCosts{0.25, 0.35, 0.6, 0, 0.9},
                                       RuntimeCosts{0.05, 0.04, 0, 0, 0.05}};
-  /// The same for tofrom's model of them, in `replay --device`.
-  std::array<RuntimeCosts, 2> replay;
+  /// The same for the Executor, whose `entry` is any allocation.
+  RuntimeCosts replay;
 
   // Factors on all the above, and on the speeds that were recorded.
   double bandwidth = 1;

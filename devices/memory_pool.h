@@ -28,6 +28,7 @@ class MemoryPool {
 
   /// Whether so much waits for `release` that the streams should be awaited for it.
   bool is_overdue() const { return doomed_.size() > 4096 || doomed_bytes_ > slack_bytes; }
+  bool has_doomed() const { return !doomed_.empty(); }
   void release();
   /// Also releases the blocks that were kept, but for those cut from a larger one.
   void trim();

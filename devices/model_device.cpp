@@ -18,8 +18,8 @@ std::uint64_t aligned(std::uint64_t bytes) {
 
 }  // namespace
 
-ModelDevice::ModelDevice(const Machine& machine, double copy_us, bool is_unified)
-    : machine_(machine), copy_us_(copy_us), is_unified_(is_unified) {
+ModelDevice::ModelDevice(const Machine& machine, const RuntimeCosts& costs, bool is_unified)
+    : machine_(machine), costs_(costs), is_unified_(is_unified) {
   for (const auto& [bytes, us] : machine.alloc_beside_small.points) {
     if (4 * us < machine.alloc_and_free(bytes)) largest_small_ = static_cast<std::uint64_t>(bytes);
   }
@@ -47,7 +47,7 @@ Byte* ModelDevice::allocate(int card, std::size_t bytes) {
     held += block.bytes;
   }
   const CostTable& table = is_cut ? machine_.alloc_beside_small : machine_.alloc_and_free;
-  work(table(static_cast<double>(bytes)) * machine_.latency);
+  work(costs_.block + table(static_cast<double>(bytes)) * machine_.latency);
 
   if (machine_.fresh_memory.empty()) return memory;
   std::uint64_t fresh_bytes = block.bytes;
@@ -97,7 +97,9 @@ void ModelDevice::touch(const Byte* memory, std::uint64_t bytes) {
   heap_.fresh.erase(span);
 }
 
-void ModelDevice::assemble(std::size_t bytes) { work(machine_.host_copy(static_cast<double>(bytes))); }
+void ModelDevice::assemble(std::size_t bytes) {
+  work(machine_.host_copy(static_cast<double>(bytes)));
+}
 
 // Work.
 
@@ -146,7 +148,7 @@ void ModelDevice::copy(Stream stream, Direction direction, Byte* to, const Byte*
   const double issue_us = std::min(machine_.copy_queued, table(0));
   double us = transfer_us(table, host, static_cast<double>(bytes));
   if (migrates && machine_.migration.empty()) us += fault_us(bytes);
-  work((migrates ? 0 : copy_us_) + issue_us * machine_.latency);
+  work((migrates ? 0 : costs_.copy) + issue_us * machine_.latency);
   touch(to, bytes);
 
   Lane& own = lane(stream);

@@ -19,9 +19,9 @@ namespace tofrom::devices {
 /// before, and the engine that it needs is free.
 class ModelDevice final : public Device {
  public:
-  /// The runtime takes `copy_us` more for each copy. If memory `is_unified`, allocation is free
+  /// Each copy and block also takes the runtime's `costs`. If memory `is_unified`, allocation is free
   /// and a copy is a migration. `machine` must outlive it.
-  ModelDevice(const Machine& machine, double copy_us, bool is_unified);
+  ModelDevice(const Machine& machine, const RuntimeCosts& costs, bool is_unified);
 
   /// The host's clock.
   double now_us() const { return now_us_; }
@@ -96,7 +96,7 @@ class ModelDevice final : public Device {
   void pack(std::span<const Task> tasks);
 
   const Machine& machine_;
-  double copy_us_;
+  RuntimeCosts costs_;
   bool is_unified_;
   /// The driver cuts blocks up to this size from ones of twice the size.
   std::uint64_t largest_small_ = 0;

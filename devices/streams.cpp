@@ -16,13 +16,25 @@ void Streams::count_step(Stream& stream) {
 
 void Streams::copy(Stream& stream, Direction direction, Byte* to, const Byte* from,
                    std::uint64_t bytes) {
-  follow(stream, Span::at(to, bytes));
-  const bool follows_write = follow(stream, Span::at(from, bytes));
+  if (may_need_to_follow(stream)) {
+    follow(stream, Span::at(to, bytes));
+    follow(stream, Span::at(from, bytes));
+  }
   count_step(stream);
   ++calls_.copies;
   device_.copy(stream.handle, direction, to, from, bytes);
-  note(stream, Span::at(to, bytes), true);
-  note(stream, Span::at(from, bytes), follows_write);
+  unsorted_.push_back({&stream, stream.issued, Span::at(to, bytes), Span::at(from, bytes)});
+}
+
+const RangeMap<Streams::Use>& Streams::uses() {
+  for (const auto& [stream, step, to, from] : unsorted_) {
+    bool follows_write = false;
+    uses_.for_each(from, [&](Span /*part*/, const Use& use) { follows_write |= use.is_written && !use.is_done(); });
+    uses_.set(to, {stream, step, true});
+    uses_.set(from, {stream, step, follows_write});
+  }
+  unsorted_.clear();
+  return uses_;
 }
 
 void Streams::fill(Stream& stream, Byte* to, Byte value, std::uint64_t bytes) {
@@ -30,7 +42,7 @@ void Streams::fill(Stream& stream, Byte* to, Byte value, std::uint64_t bytes) {
   count_step(stream);
   ++calls_.copies;
   device_.fill(stream.handle, to, value, bytes);
-  note(stream, Span::at(to, bytes), true);
+  note(stream, Span::at(to, bytes));
 }
 
 void Streams::launch(Stream& stream, const Task* tasks, std::uint32_t count, unsigned levels) {
@@ -39,17 +51,13 @@ void Streams::launch(Stream& stream, const Task* tasks, std::uint32_t count, uns
   device_.launch(stream.handle, tasks, count, levels);
 }
 
-bool Streams::follow(Stream& stream, Span span) {
-  bool is_written = false;
-  uses_.for_each(span, [&](Span /*part*/, const Use& use) {
-    is_written |= use.is_written && !use.is_done();
-    follow_step(stream, *use.stream, use.step);
-  });
-  return is_written;
+void Streams::follow(Stream& stream, Span span) {
+  uses().for_each(span, [&](Span /*part*/, const Use& use) { follow_step(stream, *use.stream, use.step); });
 }
 
-void Streams::note(Stream& stream, Span span, bool is_written) {
-  uses_.set(span, {&stream, stream.issued, is_written});
+void Streams::note(Stream& stream, Span span) {
+  uses();
+  uses_.set(span, {&stream, stream.issued, true});
 }
 
 void Streams::follow_step(Stream& stream, Stream& other, std::uint64_t step) {
@@ -65,9 +73,9 @@ void Streams::follow_step(Stream& stream, Stream& other, std::uint64_t step) {
 
 bool Streams::may_need_to_follow(const Stream& stream) const {
   return std::any_of(busy_.begin(), busy_.end(), [&](Stream* other) {
+    if (other == &stream) return false;
     const auto followed = stream.follows.find(other);
-    return other != &stream &&
-           (followed == stream.follows.end() || followed->second != other->issued);
+    return followed == stream.follows.end() || followed->second != other->issued;
   });
 }
 
@@ -80,9 +88,9 @@ void Streams::mark(Stream& stream) {
   device_.set_mark(stream.handle, stream.marks.back().second);
 }
 
-bool Streams::is_in_use(Span span, bool for_writing) const {
+bool Streams::is_in_use(Span span, bool for_writing) {
   bool is_used = false;
-  uses_.for_each(span, [&](Span /*part*/, const Use& use) {
+  uses().for_each(span, [&](Span /*part*/, const Use& use) {
     is_used |= !use.is_done() && (for_writing || use.is_written);
   });
   return is_used;
@@ -90,7 +98,7 @@ bool Streams::is_in_use(Span span, bool for_writing) const {
 
 void Streams::await(Span span, bool for_writing) {
   std::vector<Stream*> users;
-  uses_.for_each(span, [&](Span /*part*/, const Use& use) {
+  uses().for_each(span, [&](Span /*part*/, const Use& use) {
     if (!use.is_done() && (for_writing || use.is_written)) users.push_back(use.stream);
   });
   for (Stream* user : users) await(*user);
@@ -102,7 +110,9 @@ void Streams::await(Stream& stream) {
   device_.await(stream.handle);
   note_done(stream, stream.issued);
   for (const auto& [other, step] : stream.follows) note_done(*other, step);
-  if (is_idle()) uses_.clear();
+  if (!is_idle()) return;
+  if (!uses_.empty()) uses_.clear();
+  unsorted_.clear();
 }
 
 void Streams::note_done(Stream& stream, std::uint64_t step) {

@@ -41,10 +41,10 @@ class Streams {
   /// The caller brackets it with `follow` and `note`, for the bytes that the tasks touch.
   void launch(Stream& stream, const Task* tasks, std::uint32_t count, unsigned levels);
 
-  /// Makes later work on `stream` wait for earlier work on `span`. True if a write may be undone.
-  bool follow(Stream& stream, Span span);
-  /// Says that the stream's last step touches `span`.
-  void note(Stream& stream, Span span, bool is_written);
+  /// Makes later work on `stream` wait for earlier work on `span`.
+  void follow(Stream& stream, Span span);
+  /// Says that the stream's last step may write `span`.
+  void note(Stream& stream, Span span);
   /// Makes later work on `stream` wait for all that `other` has now.
   void join(Stream& stream, Stream& other) { follow_step(stream, other, other.issued); }
   /// Whether `follow` could have anything to do.
@@ -53,7 +53,7 @@ class Streams {
   void mark(Stream& stream);
 
   /// Whether the host must wait before it reads `span`, or before it writes it.
-  bool is_in_use(Span span, bool for_writing) const;
+  bool is_in_use(Span span, bool for_writing);
   void await(Span span, bool for_writing);
   void await(Stream& stream);
   void await_all();
@@ -62,7 +62,7 @@ class Streams {
 
   bool is_idle() const { return busy_.empty(); }
   /// Whether it remembers so much that all should be awaited.
-  bool is_overdue() const { return uses_.size() > 65536 || marks_in_use_ > 4096; }
+  bool is_overdue() const { return uses_.size() + 2 * unsorted_.size() > 65536 || marks_in_use_ > 4096; }
 
  private:
   struct Use {
@@ -74,6 +74,15 @@ class Streams {
     bool is_done() const { return step <= stream->done; }
   };
 
+  struct Copy {
+    Stream* stream;
+    std::uint64_t step;
+    Span to;
+    Span from;
+  };
+
+  /// Brings `uses_` up to date.
+  const RangeMap<Use>& uses();
   void count_step(Stream& stream);
   void note_done(Stream& stream, std::uint64_t step);
   void follow_step(Stream& stream, Stream& other, std::uint64_t step);
@@ -84,6 +93,8 @@ class Streams {
   /// In the order in which they became so.
   std::vector<Stream*> busy_;
   RangeMap<Use> uses_;
+  /// Later than those. While only one stream has work, most copies are done before anyone asks.
+  std::vector<Copy> unsorted_;
   /// By card.
   absl::flat_hash_map<int, std::vector<Device::Mark>> spare_marks_;
   std::size_t marks_in_use_ = 0;

@@ -131,7 +131,8 @@ void Editor::trim() {
     } else if (goes_up && withheld_.meets(span)) {
       withheld_.erase(span);
     } else if (const Observation* seen = is_covered ? call_.evidence_of(copy) : nullptr;
-               seen != nullptr && seen->count == 0 && copy.host.bytes > check::largest_scalar && !call_.items.is_descriptor(copy.host)) {
+               seen != nullptr && seen->count == 0 && copy.host.bytes > check::largest_scalar &&
+               !call_.items.is_descriptor(copy.host)) {
       call_.drop(credited(Change::trim), copy);
     }
   }

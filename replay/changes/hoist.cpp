@@ -12,12 +12,6 @@ Hoist::Memory& Hoist::memory_of(std::int32_t device) {
   return devices_[index];
 }
 
-Hoist::Resident* Hoist::resident_in(Memory& memory, BlockId block) {
-  if (!Relocation::is_own(block)) return nullptr;
-  const auto owner = memory.owners.find(block);
-  return owner != memory.owners.end() ? &memory.residents.find(owner->second)->second : nullptr;
-}
-
 void Hoist::edit(EditedCall& call) {
   const std::uint64_t now = call.at().event;
   for (; !coming_.empty() && coming_.front().first_event <= now; coming_ = coming_.subspan(1))
@@ -42,8 +36,9 @@ void Hoist::edit(EditedCall& call) {
 // It gets its block when its entry is first made, which another change may prevent.
 void Hoist::admit(const Stay& stay) {
   Memory& memory = memory_of(stay.device);
-  if (!memory.residents.try_emplace(stay.host.begin, Resident{&stay}).second) return;
-  memory.ranges.set(Span::of(stay.host), stay.host.begin);
+  const auto [resident, is_new] = memory.residents.try_emplace(stay.host.begin, Resident{&stay});
+  if (!is_new) return;
+  memory.ranges.set(Span::of(stay.host), &resident->second);
   leaving_.emplace(stay.last_event, stay.device, stay.host.begin);
 }
 
@@ -89,7 +84,9 @@ void Hoist::begin_life(EditedCall& call, Resident& resident, const Effect& creat
   if (resident.life++ == 0) {
     resident.block = allocation.device_address.block = memory.relocation.open_own();
     resident.name = create.name;
-    memory.owners[resident.block] = create.host.begin;
+    const auto index = static_cast<std::size_t>(resident.block);
+    memory.owners.resize(std::max(memory.owners.size(), index + 1));
+    memory.owners[index] = &resident;
     memory.pointers.erase(Span::of(create.host));
     rewritten_.push_back(allocation);
   } else {
@@ -106,8 +103,8 @@ void Hoist::follow_writes(EditedCall& call) {
         seen.device >= device_limit)
       continue;
     Memory& memory = memory_of(seen.device);
-    memory.ranges.for_each(Span::of(seen.host), [&](Span /*part*/, Address begin) {
-      Resident& resident = memory.residents.find(begin)->second;
+    memory.ranges.for_each(Span::of(seen.host), [&](Span /*part*/, Resident* written) {
+      Resident& resident = *written;
       if (is_hosts) return pay(resident, seen.host);
       // On a long run only some of a line's calls are watched.
       if (std::ranges::find(resident.writers, resident.created_at) == resident.writers.end())
@@ -251,7 +248,7 @@ void Hoist::dismiss(Memory& memory, Resident& resident) {
                           .host = stay.host,
                           .device_address = {resident.block, 0}});
     memory.relocation.close_own(resident.block);
-    memory.owners.erase(resident.block);
+    memory.owners[static_cast<std::size_t>(resident.block)] = nullptr;
   }
   memory.ranges.erase(Span::of(stay.host));
   memory.residents.erase(stay.host.begin);

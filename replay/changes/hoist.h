@@ -1,8 +1,7 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
-#include <deque>
 #include <optional>
 #include <queue>
 
@@ -59,17 +58,20 @@ class Hoist {
   };
   struct Memory {
     Relocation relocation;
-    absl::flat_hash_map<Address, Resident> residents;
-    /// The first address of each, by its own block and by its range.
-    absl::flat_hash_map<BlockId, Address> owners;
-    devices::RangeMap<Address> ranges;
+    absl::node_hash_map<Address, Resident> residents;
+    /// The same, by their own blocks and by their ranges.
+    std::vector<Resident*> owners;
+    devices::RangeMap<Resident*> ranges;
     /// What the device's pointers were last set to, by their places on the host.
     devices::RangeMap<Pointer> pointers;
   };
   using Leaving = std::tuple<std::uint64_t, std::int32_t, Address>;
 
   Memory& memory_of(std::int32_t device);
-  Resident* resident_in(Memory& memory, BlockId block);
+  static Resident* resident_in(const Memory& memory, BlockId block) {
+    const auto index = static_cast<std::size_t>(block);
+    return index < memory.owners.size() ? memory.owners[index] : nullptr;
+  }
   void admit(const Stay& stay);
   void lay_out(EditedCall& call);
   void begin_life(EditedCall& call, Resident& resident, const Effect& create);
@@ -83,7 +85,7 @@ class Hoist {
 
   std::span<const Stay> coming_;
   Change change_;
-  std::deque<Memory> devices_;
+  std::vector<Memory> devices_;
   std::priority_queue<Leaving, std::vector<Leaving>, std::greater<>> leaving_;
   std::vector<Effect> rewritten_;
 };

@@ -55,6 +55,7 @@ class Notebook {
   // For copies that end later than their directives.
   /// The program calls again, at `site`.
   void begin_call(SiteId site);
+  SiteId site() const { return site_; }
   /// The current call leaves a copy unfinished.
   void defer(NameId name, Access forbids) { deferred_.emplace_back(name, forbids); }
   /// All is complete before the current call returns.

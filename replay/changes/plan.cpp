@@ -22,11 +22,13 @@ class Planning final : public Pass {
 
   Plan plan;
   CopyCounts copies;
+  bool may_flatten = false;
+  bool any_contents = false;
   absl::flat_hash_set<std::pair<SiteId, NameId>> mapped;
 
  private:
   void begin(const Process& process, const ChosenRules& /*chosen*/) override {
-    has_contents_ = process.contents != Contents::none;
+    any_contents |= has_contents_ = process.contents != Contents::none;
     plan.stays.emplace_back();
     ledger_.emplace(symbols_, call_, [this](check::Mapped& entry) { end_life(entry); });
   }
@@ -34,6 +36,7 @@ class Planning final : public Pass {
   void take(const WholeCall& call) override {
     call_.start(call.number, *call.record);
     const SiteId site = call_.at().site;
+    for (const Item& item : call.record->event.items) may_flatten |= !item.components.empty();
     for (const Effect& effect : call.effects) {
       if (limit_.is_set()) mapped.emplace(site, effect.name);
       if (effect.reason == Reason::not_asked_for || effect.reason == Reason::argument_table ||
@@ -66,6 +69,7 @@ class Planning final : public Pass {
   }
 
   void begin_life(const check::Mapped& entry) {
+    may_flatten |= entry.role == check::Role::descriptor;
     devices::RangeMap<Stay>& open = open_[entry.device];
     others_.clear();
     open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& stay) {
@@ -162,7 +166,11 @@ Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& pa
     add_useless(check::check(passes.trace, passes.rules, {passes.next_progress()}),
                 planning->copies, symbols, planning->plan);
   }
-  return std::move(planning->plan);
+  Plan& plan = planning->plan;
+  plan.idle = flag_if(std::ranges::all_of(plan.stays, &std::vector<Stay>::empty), Change::hoist) |
+              flag_if(plan.useless.empty() && !planning->any_contents, Change::trim) |
+              flag_if(!planning->may_flatten, Change::flatten);
+  return std::move(plan);
 }
 
 }  // namespace tofrom

@@ -24,6 +24,8 @@ struct Stay {
 };
 
 struct Plan {
+  /// The directives' changes that would find nothing to change.
+  Change idle{};
   /// By process, in order of their first events.
   std::deque<std::vector<Stay>> stays;
   /// The lines and variables whose every copy one way is of no use, as `check` finds.

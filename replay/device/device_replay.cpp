@@ -6,6 +6,7 @@
 
 #include "devices/backends.h"
 #include "devices/checker.h"
+#include "devices/tape.h"
 #include "replay/device/work_pass.h"
 #include "replay/wording.h"
 #include "traces/error.h"
@@ -73,6 +74,7 @@ class CheckedPass final : public DevicePass {
   std::unique_ptr<devices::Checker> checker_;
 };
 
+/// The clock runs only while the executor does. The device is idle whenever it stops.
 class TimedPass final : public DevicePass {
  public:
   using DevicePass::DevicePass;
@@ -80,23 +82,43 @@ class TimedPass final : public DevicePass {
   std::chrono::duration<double> elapsed{};
 
  private:
-  using Clock = std::chrono::steady_clock;
+  struct TapedCall {
+    devices::Moment moment;
+    std::size_t end;
+  };
 
   devices::Worker& start(const Process& /*process*/) override {
     take_notes(start_executor());
-    started_.reset();
-    return *executor_;
-  }
-  void take(const WholeCall& call) override {
-    if (!started_) started_ = Clock::now();
-    DevicePass::take(call);
-  }
-  void end() override {
-    executor_->finish();
-    if (started_) elapsed += Clock::now() - *started_;
+    return tape_;
   }
 
-  std::optional<Clock::time_point> started_;
+  void take(const WholeCall& call) override {
+    const std::size_t begin = tape_.size();
+    DevicePass::take(call);
+    if (tape_.size() != begin) taped_.push_back({now_, tape_.size()});
+    if (tape_.is_full()) play(&devices::Executor::drain);
+  }
+
+  void end() override { play(&devices::Executor::finish); }
+
+  void play(void (devices::Executor::*complete)()) {
+    const devices::Moment latest = now_;
+    const auto started = std::chrono::steady_clock::now();
+    for (const TapedCall& call : taped_) {
+      now_ = call.moment;
+      notebook.begin_call(now_.site);
+      tape_.play(*executor_, call.end);
+      executor_->end_call();
+    }
+    if (std::exchange(now_, latest).event != latest.event) notebook.begin_call(now_.site);
+    (*executor_.*complete)();
+    elapsed += std::chrono::steady_clock::now() - started;
+    tape_.clear();
+    taped_.clear();
+  }
+
+  devices::Tape tape_;
+  std::vector<TapedCall> taped_;
 };
 
 void refuse_if_too_large(const devices::Needs& needs, const devices::Device& device,

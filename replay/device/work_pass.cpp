@@ -24,7 +24,7 @@ void WorkPass::take_notes(devices::Executor& executor) {
     const EffectKind kind = tuning == Tuning::pool ? EffectKind::allocate
                             : goes_down            ? EffectKind::from_device
                                                    : EffectKind::to_device;
-    notebook.edit(static_cast<Change>(tuning), event_->site,
+    notebook.edit(static_cast<Change>(tuning), notebook.site(),
                   {.kind = kind, .name = command.name, .host = {{}, command.bytes}});
     // A packed upload takes the bytes at once.
     if (tuning == Tuning::overlap || (tuning == Tuning::batch && goes_down))

@@ -40,14 +40,13 @@ class WorkPass : public Pass {
   /// Begins a call.
   std::span<const Effect> edited(const WholeCall& call) {
     event_ = &call.record->event;
-    if (starts_mapping_call(*event_)) notebook.begin_call(event_->site);
     return editor_ ? editor_->edit(call) : call.effects;
   }
   void issue(const Effect& effect) {
     if (limit_.is_set()) worker_->tune(limit_.covers(event_->site, effect.name));
     planner_->take(effect, event_->queue);
   }
-  /// Has the executor tell the notebook what its tuning does.
+  /// Has the executor tell the notebook what its tuning does, which must know of each call.
   void take_notes(devices::Executor& executor);
 
   Alteration alteration_;

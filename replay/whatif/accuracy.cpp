@@ -28,25 +28,20 @@ class Trials {
       : device_(device), request_(request), machine_(std::move(machine)) {}
 
   /// Each cost is what its workload takes beyond all that is known by then.
-  std::string fit_replay_costs(std::size_t family) {
-    const std::string_view name = devices::family_names[family];
-    const std::uint64_t calls = affordable(1, 0);
-    const std::array<Workload, devices::runtime_cost_names.size()> workloads{
-        {{name, Shape::hits, calls / 8, 32, 64},
-         {name, Shape::hits, calls, 1, 64},
-         {name, Shape::kernels, calls, 2, 64},
-         {name, Shape::updates, calls / 2, 3, 63, 512},
-         {name, Shape::round_trips, calls / 4, 3, 6, 2048}}};
-    std::string text = fmt::format("\n[replay_{}]\n", name);
-    for (std::size_t i = 0; i < workloads.size(); ++i) {
-      write_workload(workloads[i], made_up_);
-      const auto [key, member] = devices::runtime_cost_names[i];
-      double& cost = machine_.replay[family].*member;
+  std::string fit_replay_costs() {
+    std::string text = "\n[replay]\n";
+    const auto fit = [&](std::string_view key, double& cost, const Workload& workload) {
+      write_workload(workload, made_up_);
       const double without = predicted(made_up_);
       cost = 1;
       cost = std::max((measured(made_up_) - without) / (predicted(made_up_) - without), 0.0);
       text += fmt::format("{} = {:.4f}\n", key, cost);
-    }
+    };
+    const std::uint64_t calls = affordable(2, 0);
+    fit("launch", machine_.replay.launch, {"llvm-22", Shape::kernels, calls, 1, 1});
+    fit("copy", machine_.replay.copy, {"llvm-22", Shape::updates, calls, 2, 200, 256});
+    fit("entry", machine_.replay.entry, {"llvm-22", Shape::round_trips, calls, 3, 6, 300});
+    fit("block", machine_.replay.block, {"gcc-12", Shape::round_trips, calls, 1, 2, 512});
     return text;
   }
 
@@ -83,14 +78,14 @@ class Trials {
 
   std::string make_up(std::size_t number) {
     constexpr std::array shapes{Shape::round_trips, Shape::updates, Shape::round_trips};
-    Workload workload{devices::family_names[number % 2], shapes[number % shapes.size()], 0,
+    Workload workload{number % 2 == 0 ? "llvm-22" : "gcc-12", shapes[number % shapes.size()], 0,
                       1 + random_() % 5};
     workload.arrays = workload.items * (1 + random_() % 3);
     workload.bytes =
         std::min((std::uint64_t{40} + random_() % 40) << number * 2 / 3, request_.largest / 4);
     workload.calls = affordable(workload.items, workload.bytes);
     write_workload(workload, made_up_);
-    return fmt::format("{}: {} {} of {} arrays out of {}, {} each", workload.family,
+    return fmt::format("{}: {} {} of {} arrays out of {}, {} each", workload.runtime,
                        grouped(workload.calls),
                        workload.shape == Shape::updates ? "updates" : "kernels", workload.items,
                        workload.arrays, byte_size(workload.bytes));
@@ -131,8 +126,7 @@ std::string calibrate_machine(devices::Device& device, const CalibrationRequest&
   std::string text =
       devices::calibrate(device, request.backend, request.card, request.largest, on_progress);
   Trials trials(device, request, parse_machine(text));
-  for (std::size_t family = 0; family < devices::family_names.size(); ++family)
-    text += trials.fit_replay_costs(family);
+  text += trials.fit_replay_costs();
   return text + trials.measure_error();
 }
 

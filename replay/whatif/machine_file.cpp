@@ -32,12 +32,15 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
                                          {"error.traces", &machine.error.traces},
                                          {"error.median", &machine.error.median},
                                          {"error.worst", &machine.error.worst}};
-  for (std::size_t family = 0; family < devices::family_names.size(); ++family) {
-    const std::string_view section = devices::family_names[family];
-    for (const auto& [key, member] : devices::runtime_cost_names) {
-      numbers[fmt::format("{}.{}", section, key)] = &(machine.runtime[family].*member);
-      numbers[fmt::format("replay_{}.{}", section, key)] = &(machine.replay[family].*member);
-    }
+  for (const auto& [section, costs] : {std::pair{"llvm", &machine.runtime[0]},
+                                       {"gcc", &machine.runtime[1]},
+                                       {"replay", &machine.replay}}) {
+    for (const auto& [key, cost] : {std::pair{"call", &costs->call},
+                                    {"item", &costs->item},
+                                    {"entry", &costs->entry},
+                                    {"block", &costs->block}, {"copy", &costs->copy},
+                                    {"launch", &costs->launch}})
+      numbers[fmt::format("{}.{}", section, key)] = cost;
   }
   return numbers;
 }
@@ -55,7 +58,7 @@ std::map<std::string, CostTable*> tables_of(Machine& machine) {
           {"pin_and_unpin", &machine.pin_and_unpin},
           {"fresh_memory", &machine.fresh_memory},
           {"migration", &machine.migration},
-{"host_copy", &machine.host_copy}};
+          {"host_copy", &machine.host_copy}};
 }
 
 double parse_amount(std::string_view key, std::string_view given, bool is_size) {
@@ -110,7 +113,8 @@ Machine from_settings(const std::vector<IniSetting>& settings) {
   }
   for (const auto& [table, by_size] : points) table->points.assign(by_size.begin(), by_size.end());
   for (const auto& [section, table] : tables) {
-    if (table->empty() && table != &machine.fresh_memory && table != &machine.migration && table != &machine.host_copy)
+    if (table->empty() && table != &machine.fresh_memory && table != &machine.migration &&
+        table != &machine.host_copy)
       throw Error("there is no [{}]; 'base = {}' in [machine] would supply it", section,
                   default_machine);
   }

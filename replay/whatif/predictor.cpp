@@ -15,14 +15,13 @@ Predictor::Predictor(const Alteration& alteration, const devices::Machine& machi
                      std::span<const devices::Needs> needs, bool itemizes)
     : WorkPass(alteration), machine_(machine), timed_(timed), needs_(needs) {
   if (itemizes) book_.emplace();
-  prediction_.changes = alteration.changes;
 }
 
 Predictor::Run::Run(Predictor& predictor, const Process& process)
-    : costs((predictor.timed_ == Timed::replay
-                 ? predictor.machine_.replay
-                 : predictor.machine_.runtime)[predictor.is_like_libgomp_ ? 1 : 0]),
-      device(predictor.machine_, costs.copy, predictor.applies(Change::unified)),
+    : costs(predictor.timed_ == Timed::replay
+                ? predictor.machine_.replay
+                : predictor.machine_.runtime[predictor.is_like_libgomp_ ? 1 : 0]),
+      device(predictor.machine_, costs, predictor.applies(Change::unified)),
       executor(device, calls,
                predictor.needs_.empty() ? no_needs : predictor.needs_[predictor.processes_ - 1],
                {own_cards, predictor.habits_, tuning_in(predictor.alteration_.changes)}),
@@ -37,20 +36,17 @@ devices::Worker& Predictor::start(const Process& process) {
 
 // Returns the runtime's part.
 double Predictor::add_own_time(const WholeCall& call) {
+  if (timed_ == Timed::replay) return 0;
   Run& run = *process_;
-  if (timed_ == Timed::program) {
-    const RecordedTime::Share share = run.recorded.take(*call.original);
-    run.device.pass(share.host_us + share.waited_us);
-    run.device.expect_kernel(share.kernel_us);
-    run.times.host_seconds += share.host_us / 1e6;
-    run.times.kernel_seconds += (share.waited_us + share.kernel_us) / 1e6;
-  }
+  const RecordedTime::Share share = run.recorded.take(*call.original);
+  run.device.pass(share.host_us + share.waited_us);
+  run.device.expect_kernel(share.kernel_us);
+  run.times.host_seconds += share.host_us * 1e-6;
+  run.times.kernel_seconds += (share.waited_us + share.kernel_us) * 1e-6;
   const Event& event = call.record->event;
   if (!starts_mapping_call(event)) return 0;
-  // A replay goes through all that was recorded.
-  const bool is_edited = editor_ && timed_ == Timed::program;
-  const double us = run.costs.call + run.costs.item * (weight_of(event.items) -
-                                                       (is_edited ? editor_->spared_items() : 0));
+  const double items = weight_of(event.items) - (editor_ ? editor_->spared_items() : 0);
+  const double us = run.costs.call + run.costs.item * items;
   run.device.pass(us);
   return us;
 }
@@ -58,13 +54,15 @@ double Predictor::add_own_time(const WholeCall& call) {
 void Predictor::take(const WholeCall& call) {
   Run& run = *process_;
   const std::span<const Effect> effects = edited(call);
+  if (starts_mapping_call(call.record->event)) notebook.begin_call(call.record->event.site);
   const double own_us = add_own_time(call);
+  const EffectKind makes_entry =
+      timed_ == Timed::replay ? EffectKind::allocate : EffectKind::create;
   if (book_) book_->begin_call(call, own_us);
   for (const Effect& effect : effects) {
     const double before_us = run.device.work_us();
     if (effect.kind == EffectKind::launch) run.device.work(run.costs.launch);
-    if (effect.kind == EffectKind::create && !applies(Change::unified))
-      run.device.work(run.costs.entry);
+    if (effect.kind == makes_entry && !applies(Change::unified)) run.device.work(run.costs.entry);
     if (is_device_work(effect.kind) || effect.kind == EffectKind::reset)
       follow_memory(call, effect);
     issue(effect);
@@ -104,14 +102,15 @@ void Predictor::end() {
   prediction_.peak_bytes = std::max(prediction_.peak_bytes, run.memory.peak_bytes());
 }
 
-Prediction Predictor::finish() && {
+Prediction Predictor::result() const {
+  Prediction all = prediction_;
   for (const auto& [rank, times] : times_) {
-    if (times.seconds >= prediction_.times.seconds) prediction_.times = times;
+    if (times.seconds >= all.times.seconds) all.times = times;
   }
-  prediction_.edits = notebook.edits(alteration_.symbols);
-  prediction_.assumptions = notebook.assumptions(alteration_.symbols);
-  if (book_) prediction_.costs = book_->costs(alteration_.symbols);
-  return std::move(prediction_);
+  all.edits = notebook.edits(alteration_.symbols);
+  all.assumptions = notebook.assumptions(alteration_.symbols);
+  if (book_) all.costs = book_->costs(alteration_.symbols);
+  return all;
 }
 
 }  // namespace tofrom::whatif

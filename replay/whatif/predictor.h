@@ -20,7 +20,8 @@ class Predictor final : public WorkPass {
             std::span<const devices::Needs> needs, bool itemizes);
 
   void take(const WholeCall& call) override;
-  Prediction finish() &&;
+  /// After the last process.
+  Prediction result() const;
 
   /// The host's clock in the current process.
   double now_us() const { return process_->device.now_us(); }

@@ -1,7 +1,7 @@
 #include "replay/whatif/study.h"
 
 #include <algorithm>
-#include <deque>
+#include <map>
 
 #include "replay/whatif/predictor.h"
 #include "replay/wording.h"
@@ -19,6 +19,14 @@ std::vector<Change> mixes_for(const Options& options) {
   for (const ChangeDescription& each : change_descriptions) mixes.push_back(each.change);
   mixes.push_back(directive_changes);
   return mixes;
+}
+
+bool may_pin(std::span<const devices::Needs> all) {
+  const auto pays = [](const devices::Extent& extent) {
+    return devices::pinning_pays(extent.addresses.bytes(), extent.moved_bytes);
+  };
+  return std::ranges::any_of(
+      all, [&](const devices::Needs& needs) { return std::ranges::any_of(needs.extents, pays); });
 }
 
 // The directives' changes together are worth showing only if they beat each alone.
@@ -90,34 +98,49 @@ Studies predict(TraceReader& trace, const RuleChoice& rules,
     passes.run(
         [&]() -> std::vector<Pass*> { return {&survey.emplace(alteration(*pinning, false))}; });
 
-  std::deque<Predictor> predictors;
+  // A mix that would find nothing to change beyond an earlier one is not run again.
+  const Change idle = plan.idle | flag_if(survey && !may_pin(survey->needs), Change::pin);
+  const auto first_like = [&](Change mix) {
+    const auto busy = [&](Change changes) { return bits(changes) & ~bits(idle); };
+    return *std::ranges::find(mixes, busy(mix), busy);
+  };
+  std::map<std::pair<const devices::Machine*, Change>, Predictor> predictors;
   const ReplayResult replayed = passes.run([&] {
     predictors.clear();
     std::vector<Pass*> started;
     for (const devices::Machine& machine : machines) {
       for (const Change mix : mixes) {
+        if (first_like(mix) != mix) continue;
         std::span<const devices::Needs> needs;
         if (survey && has(mix, Change::pin)) needs = survey->needs;
-        started.push_back(&predictors.emplace_back(alteration(mix, machine.shared_memory != 0),
-                                                   machine, options.timed, needs,
-                                                   mix == Change::none && options.itemizes));
+        const bool itemizes = mix == Change::none && options.itemizes;
+        started.push_back(&predictors
+                               .try_emplace({&machine, mix},
+                                            alteration(mix, machine.shared_memory != 0), machine,
+                                            options.timed, needs, itemizes)
+                               .first->second);
       }
     }
     return started;
   });
 
-  auto predictor = predictors.begin();
   for (const devices::Machine& machine : machines) {
+    const auto predicted = [&](Change mix) {
+      return predictors.at({&machine, first_like(mix)}).result();
+    };
     Study& one = result.studies.emplace_back(Study{machine,
                                                    replayed.runtime,
                                                    options.timed,
                                                    replayed.mapping_calls,
                                                    replayed.is_complete(),
-                                                   std::move(*predictor++).finish(),
+                                                   predicted(Change::none),
                                                    {},
                                                    {}});
-    while (one.scenarios.size() + 1 < mixes.size())
-      one.scenarios.push_back(std::move(*predictor++).finish());
+    for (const Change mix : std::span(mixes).subspan(1)) {
+      Prediction& scenario = one.scenarios.emplace_back(predicted(mix));
+      scenario.changes = mix;
+      scenario.costs.clear();
+    }
     one.ends_with_mix = !options.changes;
     add_notes(replayed, trace.symbols(), one);
   }

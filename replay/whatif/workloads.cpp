@@ -11,7 +11,7 @@ void write_workload(const Workload& workload, const std::filesystem::path& path)
   const Symbols symbols;
   container::Writer writer(File(path, O_WRONLY | O_CREAT | O_TRUNC), symbols);
   Process process;
-  process.runtime = workload.family == "gcc" ? "gcc-12" : "llvm-22";
+  process.runtime = workload.runtime;
   writer.begin_process(process);
   Record record;
   const auto call = [&](EventKind kind, std::uint64_t first, std::uint64_t count, MapType type) {
@@ -31,15 +31,11 @@ void write_workload(const Workload& workload, const std::filesystem::path& path)
   for (std::uint64_t i = 0; i < workload.arrays && shape != Shape::round_trips; ++i)
     call(EventKind::enter, i, 1, MapType::none);
   for (std::uint64_t i = 0; i < workload.calls; ++i) {
-    const bool is_second = i % 2 == 1;
-    if (shape == Shape::kernels || shape == Shape::round_trips) {
-      call(EventKind::kernel, i * workload.items, workload.items, MapType::to);
-    } else if (shape == Shape::updates) {
+    if (shape == Shape::updates) {
       call(EventKind::update, i / 2 * workload.items, workload.items,
-           is_second ? MapType::from : MapType::to);
+           i % 2 == 0 ? MapType::to : MapType::from);
     } else {
-      call(is_second ? EventKind::exit : EventKind::enter, i / 2 * workload.items, workload.items,
-           MapType::none);
+      call(EventKind::kernel, i * workload.items, workload.items, MapType::to);
     }
   }
   writer.end_process({});

@@ -9,9 +9,7 @@ namespace tofrom::whatif {
 
 struct Workload {
   enum class Shape : std::uint8_t {
-    /// Each call enters or exits arrays that are present.
-    hits,
-    /// Each updates arrays, one way and then the other.
+    /// Each call updates arrays, one way and then the other.
     updates,
     /// Each is a kernel over present arrays.
     kernels,
@@ -19,8 +17,7 @@ struct Workload {
     round_trips,
   };
 
-  /// One of `devices::family_names`.
-  std::string_view family;
+  std::string_view runtime;
   Shape shape{};
   std::uint64_t calls = 0;
   /// In each call, out of `arrays` that take turns.

@@ -36,7 +36,8 @@ TEST_P(WasteCase, BestScenarioMovesWhatTheFixedProgramDoes) {
   for (const char* way : {"to_device", "from_device"})
     EXPECT_EQ(best.at("totals").at(way), fixed.at(way)) << best.at("name");
   EXPECT_LT(best.at("seconds"), study.at("baseline").at("seconds"));
-  EXPECT_EQ(best.at("edits").at(0).at("line"), GetParam().ends_with("element") ? 18 : line_of(GetParam(), "HERE"));
+  EXPECT_EQ(best.at("edits").at(0).at("line"),
+            GetParam().ends_with("element") ? 18 : line_of(GetParam(), "HERE"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, WasteCase,
