@@ -224,7 +224,7 @@ void Executor::download(const Command& command) {
 
 void Executor::transfer(const Command& command, Direction direction, Address host) {
   Byte* const here = host_.at(host);
-  if (batch_.owes(Span::at(here, command.bytes))) drain();
+  if (batch_.owes(Span::at(here, command.bytes)) || streams_.is_overdue()) drain();
   const bool is_pinned = uses(Tuning::pin) && command.bytes > largest_packed_bytes && pin(host);
   const bool goes_up = direction == Direction::to_device;
   CardState& card = card_of(command.device);

@@ -125,7 +125,10 @@ double ModelDevice::transfer_us(const CostTable& table, const Byte* host, double
     const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(host) * 0x9e37'79b9'7f4a'7c15;
     auto& [address, copied_then] = recent_[(hash >> 32U) % recent_.size()];
     copied_bytes_ += bytes;
-    const double since = address == host ? copied_bytes_ - copied_then : table.points.back().first;
+    // Another address in its place was copied later.
+    const double since = address == nullptr
+                             ? table.points.back().first
+                             : (copied_bytes_ - copied_then) * (address == host ? 1 : 2);
     us = std::max(us, (table(since) - least_us) * bytes / std::max(since, bytes));
     address = host;
     copied_then = copied_bytes_;

@@ -19,8 +19,8 @@ namespace tofrom::devices {
 /// before, and the engine that it needs is free.
 class ModelDevice final : public Device {
  public:
-  /// Each copy and block also takes the runtime's `costs`. If memory `is_unified`, allocation is free
-  /// and a copy is a migration. `machine` must outlive it.
+  /// Each copy and block also takes the runtime's `costs`. If memory `is_unified`, allocation is
+  /// free and a copy is a migration. `machine` must outlive it.
   ModelDevice(const Machine& machine, const RuntimeCosts& costs, bool is_unified);
 
   /// The host's clock.

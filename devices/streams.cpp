@@ -29,7 +29,9 @@ void Streams::copy(Stream& stream, Direction direction, Byte* to, const Byte* fr
 const RangeMap<Streams::Use>& Streams::uses() {
   for (const auto& [stream, step, to, from] : unsorted_) {
     bool follows_write = false;
-    uses_.for_each(from, [&](Span /*part*/, const Use& use) { follows_write |= use.is_written && !use.is_done(); });
+    uses_.for_each(from, [&](Span /*part*/, const Use& use) {
+      follows_write |= use.is_written && !use.is_done();
+    });
     uses_.set(to, {stream, step, true});
     uses_.set(from, {stream, step, follows_write});
   }
@@ -52,7 +54,8 @@ void Streams::launch(Stream& stream, const Task* tasks, std::uint32_t count, uns
 }
 
 void Streams::follow(Stream& stream, Span span) {
-  uses().for_each(span, [&](Span /*part*/, const Use& use) { follow_step(stream, *use.stream, use.step); });
+  uses().for_each(
+      span, [&](Span /*part*/, const Use& use) { follow_step(stream, *use.stream, use.step); });
 }
 
 void Streams::note(Stream& stream, Span span) {

@@ -62,7 +62,9 @@ class Streams {
 
   bool is_idle() const { return busy_.empty(); }
   /// Whether it remembers so much that all should be awaited.
-  bool is_overdue() const { return uses_.size() + 2 * unsorted_.size() > 65536 || marks_in_use_ > 4096; }
+  bool is_overdue() const {
+    return uses_.size() > 65536 || unsorted_.size() > 8192 || marks_in_use_ > 4096;
+  }
 
  private:
   struct Use {

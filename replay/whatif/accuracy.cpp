@@ -39,7 +39,7 @@ class Trials {
     };
     const std::uint64_t calls = affordable(2, 0);
     fit("launch", machine_.replay.launch, {"llvm-22", Shape::kernels, calls, 1, 1});
-    fit("copy", machine_.replay.copy, {"llvm-22", Shape::updates, calls, 2, 200, 256});
+    fit("copy", machine_.replay.copy, {"llvm-22", Shape::updates, calls, 2, 4, 64});
     fit("entry", machine_.replay.entry, {"llvm-22", Shape::round_trips, calls, 3, 6, 300});
     fit("block", machine_.replay.block, {"gcc-12", Shape::round_trips, calls, 1, 2, 512});
     return text;

@@ -38,7 +38,8 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
     for (const auto& [key, cost] : {std::pair{"call", &costs->call},
                                     {"item", &costs->item},
                                     {"entry", &costs->entry},
-                                    {"block", &costs->block}, {"copy", &costs->copy},
+                                    {"block", &costs->block},
+                                    {"copy", &costs->copy},
                                     {"launch", &costs->launch}})
       numbers[fmt::format("{}.{}", section, key)] = cost;
   }
