@@ -22,6 +22,7 @@ class Tofrom(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("c", type="build")
     depends_on("cxx", type="build")
     depends_on("cmake@3.21:", type="build")
+    depends_on("npm", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("cli11@2.1:", type="build")
     depends_on("abseil-cpp")
@@ -33,20 +34,18 @@ class Tofrom(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("zstd")
     depends_on("googletest@1.11: +gmock", type="test")
 
-    resource(
-        name="chartjs",
-        url="https://registry.npmjs.org/chart.js/-/chart.js-3.9.1.tgz",
-        sha256="111e0751796f087a51e94dfed910ccfb1278fd30e584a6e48514dba9ae7e72c6",
-        placement="chartjs",
-    )
-
     requires("platform=linux")
     conflicts("%gcc@:10", msg="tofrom is written in C++20")
+
+    # Spack has no package for it.
+    @run_before("cmake")
+    def get_chart_js(self):
+        which("npm", required=True)("install", "--prefix", self.stage.path, "chart.js@3.9.1")
 
     def cmake_args(self):
         spec = self.spec
         has_cuda, has_rocm = spec.satisfies("+cuda"), spec.satisfies("+rocm")
-        chart_js = join_path(self.stage.source_path, "chartjs")
+        chart_js = join_path(self.stage.path, "node_modules", "chart.js")
         args = [
             self.define("TOFROM_CHART_JS", join_path(chart_js, "dist", "chart.min.js")),
             self.define("TOFROM_CHART_JS_LICENSE", join_path(chart_js, "LICENSE.md")),
