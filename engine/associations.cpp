@@ -72,6 +72,8 @@ void Step::disassociate(const Item& item) {
     answer(item.range(), Reason::device_is_host, true);
     return;
   }
+  // `acc_unmap_data` takes its thread's device before it looks at the address.
+  if (binds_thread_ && event_.device != host_device && !use_device(event_.device)) return;
   if ((item.begin == Address::null && strategy != Association::refuse_overlap) ||
       event_.device == host_device) {
     refuse(item.range(), Reason::invalid_arguments);
@@ -92,9 +94,14 @@ void Step::disassociate(const Item& item) {
     may_go =
         entry != nullptr && entry->host.begin == item.begin && entry->origin == Origin::associated;
   } else {
-    may_go =
-        overlapping({item.begin, 1}) == entry && may_go &&
-        entry->origin >= (rules_.unmap_needs_own_mapping ? Origin::adopted : Origin::associated);
+    may_go = overlapping({item.begin, 1}) == entry && may_go;
+    if (may_go && entry->origin == Origin::declared && !rules_.unmap_needs_own_mapping &&
+        image_has_lost_placeholder(*entry)) {
+      crash(Reason::runtime_fault, entry->host, item.name);
+      return;
+    }
+    may_go = may_go && entry->origin >=
+                           (rules_.unmap_needs_own_mapping ? Origin::adopted : Origin::associated);
     if (may_go && rules_.unmap_needs_no_region && entry->counts.hold != 0) {
       refuse(entry->host, Reason::in_region);
       return;

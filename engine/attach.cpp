@@ -107,8 +107,16 @@ void Step::restore_pointers(Entry& entry, Range item, NameId name) {
     explain(EffectKind::restore, Reason::host_pointers_kept, part, name, entry);
   };
   if (!rules_.shadows_outlive_entry) {
-    if (entry.live && (!rules_.shadows_follow_item || table().shadows(entry).any_begins_in(range)))
-      restore(range);
+    if (!entry.live) return;
+    const Shadows& shadows = table().shadows(entry);
+    if (!rules_.shadows_follow_item || shadows.any_begins_in(range)) restore(range);
+    if (rules_.shadows_follow_item) return;
+    // An entry also keeps a pointer that an implicit item only partly found in it, or one in
+    // unified memory; see enter_pointer_and_object.
+    shadows.for_each_outside(range, [&](const Shadow& shadow) {
+      emit(EffectKind::restore, Reason::host_pointers_kept, shadow.host, name, entry)
+          .device_address = DeviceAddress::absolute(shadow.host.begin);
+    });
     return;
   }
   const auto& lasting = device().lasting_shadows;

@@ -93,10 +93,11 @@ bool Step::Construct::may_be_new(std::size_t i) {
          has(items_[i + 1].type, MapType::descriptor);
 }
 
-// Nothing is checked or uploaded, and any copy back starts at the entry's first byte.
+// Nothing is uploaded, and any copy back starts at the entry's first byte. The runtime checks only
+// that the entry is a member, and that the item is not its structure's first.
 bool Step::Construct::repeat_member(std::size_t i, Entry& entry) {
   const Item& item = items_[i];
-  if (step_.model_.members_share_count && !entry.is_member)
+  if (step_.model_.members_share_count && (!entry.is_member || !members_.latest))
     return step_.crash(Reason::runtime_fault, item.range(), item.name);
   if (i == members_.last) members_ = {};
   hold(i, entry, {entry.host.begin, item.bytes});

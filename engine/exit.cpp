@@ -93,7 +93,7 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
     if (event_.queue < Queue::none) [[unlikely]]
       return abort(Reason::bad_queue);
     if (model_.counting == Counting::dynamic_share && counter.counts.total() < counter.entered)
-      return crash(Reason::runtime_fault, range, item.name);
+      return abort(Reason::runtime_fault, range, item.name);
     released = release_entered(counter, item);
   } else if (model_.counting == Counting::once_per_construct) {
     released = release_any_kind(counter, item.type, range, item.name);

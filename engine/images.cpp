@@ -49,6 +49,25 @@ void Step::unload(const Image& image) {
   }
 }
 
+// libgomp knows a declared variable by the infinite count of its image's block, and lowers even
+// that count when a `link` variable's placeholder is deleted.
+bool Step::image_has_lost_placeholder(const Entry& declared) {
+  const auto is_this = [&](const Item& variable) { return variable.range() == declared.host; };
+  const auto is_lost = [&](const Item& variable) {
+    if (!has(variable.type, MapType::link) || !rules_.link_has_placeholder) return false;
+    const Entry* entry = table().beginning_at(variable.begin);
+    return (entry == nullptr ||
+            (entry->origin != Origin::link && entry->origin != Origin::declared)) &&
+           std::ranges::none_of(device().displaced_links, [&](const auto& displaced) {
+             return displaced.second.host == variable.range();
+           });
+  };
+  return std::ranges::any_of(state_.images, [&](const Image& image) {
+    return std::ranges::any_of(image.variables, is_this) &&
+           std::ranges::any_of(image.variables, is_lost);
+  });
+}
+
 void Step::require() {
   const bool is_unified = has(event_.traits, Trait::unified_memory);
   if (!rules_.requires_call_is_obeyed) {

@@ -62,6 +62,17 @@ class Shadows {
     for (const auto& [pointer, shadow] : many_) visit(shadow);
   }
 
+  template <class Visit>
+  void for_each_outside(Range range, Visit visit) const {
+    for (const Shadow& shadow : few_) {
+      if (!range.holds(shadow.host.begin)) visit(shadow);
+    }
+    for (auto at = many_.begin(); at != many_.end() && at->first < range.begin; ++at)
+      visit(at->second);
+    for (auto at = many_.rbegin(); at != many_.rend() && at->first >= range.clipped_end(); ++at)
+      visit(at->second);
+  }
+
   [[gnu::noinline]] void clear() {
     few_.clear();
     many_.clear();

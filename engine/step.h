@@ -101,6 +101,7 @@ class Step {
   void require();
   bool load_images();
   void unload(const Image& image);
+  bool image_has_lost_placeholder(const Entry& declared);
   void upload_environment(const Image& image);
   bool declare(const Item& variable);
   void upload_settings();

@@ -28,11 +28,14 @@ std::uint64_t parse_rule(const RuleDescription& rule, std::string_view text) {
 }
 
 // The runtime ignores a value that it cannot read.
-void apply_environment(const Process& process, Rules& rules) {
+void apply_environment(const Process& process, const RuleSet& set, Rules& rules) {
+  constexpr int last_with_few_words = 16;
+  const bool takes_few_words = set.family == "llvm" && set.version <= last_with_few_words;
   for (const auto& [name, value] : process.environment) {
     if (name == "LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS") {
       rules.attach_always = to_switch(value).value_or(rules.attach_always);
     } else if (name == "LIBOMPTARGET_MAP_FORCE_ATOMIC") {
+      if (takes_few_words && value != "false" && value != "FALSE") continue;
       rules.order_transfers = to_switch(value).value_or(rules.order_transfers);
     } else if (name == "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD") {
       // Like the runtime, this reads as far as the digits go: 16k is 16.
@@ -128,7 +131,7 @@ ChosenRules RuleChoice::choose(const Process& process) const {
         process.runtime, chosen.name);
   }
   // A specification knows nothing of a runtime's own variables.
-  if (!set.is_specification()) apply_environment(process, chosen.rules);
+  if (!set.is_specification()) apply_environment(process, set, chosen.rules);
   for (const RuleDescription* rule : overridden_) rule->set(chosen.rules, rule->get(overrides_));
   return chosen;
 }

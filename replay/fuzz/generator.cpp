@@ -29,6 +29,9 @@ Process process_for(std::uint64_t seed, const rerun::Library& library) {
                             {"LIBOMPTARGET_MAP_FORCE_ATOMIC", "0"},
                             {"OMP_TARGET_OFFLOAD", "mandatory"}});
   process.environment[name] = value;
+  // Not every release takes every word for a switch.
+  if (std::string_view(name) == "LIBOMPTARGET_MAP_FORCE_ATOMIC")
+    process.environment[name] = random.pick({"0", "false", "FALSE", "False", "off"});
   return process;
 }
 

@@ -219,7 +219,8 @@ void GompItems::add_exit_clause() {
   const std::uint64_t choice = random_.below(14);
   if (choice < 8) {
     Range range = choice < 4 ? draft_.any_entry() : draft_.any_section();
-    if (random_.one_in(12)) range.bytes += pointer_bytes;
+    // The size of a null item is never recorded, since compilers leave it unset.
+    if (random_.one_in(12) && range.begin != Address::null) range.bytes += pointer_bytes;
     add(range, exit_kind());
   } else if (choice < 11) {
     const Address pointer = choice == 8 ? array.descriptor.begin : draft_.pointer_to(array.data);

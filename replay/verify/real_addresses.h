@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/effect.h"
@@ -39,19 +40,22 @@ class RealAddresses {
     if (pointers_.empty()) return;
     const auto held = pointers_.extract({device, block});
     if (!held) return;
-    if (freed_pointers_.size() > remembered_pointers) freed_pointers_.clear();
-    for (const auto& [pointer, value] : held.mapped()) freed_pointers_[{device, pointer}] = value;
+    if (loose_pointers_.size() > remembered_pointers) loose_pointers_.clear();
+    for (const auto& [pointer, value] : held.mapped()) loose_pointers_[{device, pointer}] = value;
   }
 
-  /// The real value that was last written to the pointer that `write` is for.
-  std::optional<Address>& value_of_pointer(const Effect& write) {
-    const auto [value, is_new] =
+  /// Notes the real `value` of the pointer that `write` is for, and returns the one before.
+  std::optional<Address> exchange_pointer(const Effect& write, std::optional<Address> value) {
+    const std::pair pointer(write.device, write.host.begin);
+    const auto [own, is_new] =
         pointers_[{write.device, write.device_address.block}].try_emplace(write.host.begin);
-    if (is_new && has(write.flags, EffectFlag::conditional)) {
-      const auto freed = freed_pointers_.find(std::pair(write.device, write.host.begin));
-      if (freed != freed_pointers_.end()) value->second = freed->second;
+    if (has(write.flags, EffectFlag::conditional) &&
+        (is_new || write.reason == Reason::stale_attachment)) {
+      const auto loose = loose_pointers_.find(pointer);
+      if (loose != loose_pointers_.end()) own->second = loose->second;
     }
-    return value->second;
+    if (write.device_address.block == BlockId::absolute) loose_pointers_[pointer] = value;
+    return std::exchange(own->second, value);
   }
 
  private:
@@ -75,8 +79,8 @@ class RealAddresses {
   absl::flat_hash_map<std::pair<std::int32_t, BlockId>,
                       absl::flat_hash_map<Address, std::optional<Address>>>
       pointers_;
-  /// Those of blocks that were freed lately, which some runtimes still compare with.
-  absl::flat_hash_map<std::pair<std::int32_t, Address>, std::optional<Address>> freed_pointers_;
+  /// Those in no block, or in one that was freed lately, which some runtimes still compare with.
+  absl::flat_hash_map<std::pair<std::int32_t, Address>, std::optional<Address>> loose_pointers_;
   static constexpr std::size_t remembered_pointers = 4096;
 };
 

@@ -20,12 +20,17 @@ void SightingCheck::begin(std::size_t call, const Record& record, std::span<cons
   call_ = call;
   record_ = &record;
   effects_ = effects;
+  if (std::ranges::find(effects, EffectKind::reset, &Effect::kind) != effects.end())
+    holders_.clear();
   if (has(record.event.phases, Phase::map)) note_pointers(record.event.items);
 }
 
 void SightingCheck::note_pointers(std::span<const Item> items) {
   for (const Item& item : items) {
-    if (has(item.type, MapType::attach | MapType::pointer)) host_values_[item.base] = item.pointer;
+    // The pointer that gfortran passes for `deviceptr` has a value, though its type is that of
+    // data.
+    if (has(item.type, MapType::attach | MapType::pointer) || item.pointer != Address::null)
+      host_values_[item.base] = item.pointer;
   }
 }
 
@@ -64,7 +69,8 @@ void SightingCheck::confirm(const Effect& effect, const Operation& operation, Re
 
 void SightingCheck::check_upload(const Effect& upload, const Operation& operation,
                                  std::string_view contents, RealAddresses& real) {
-  const Place place{upload.device, operation.device_address};
+  const Written place{upload.device, operation.device_address, upload.value.block,
+                      upload.value.offset};
   if (upload.reason == Reason::merged) {
     check_merged(upload, contents, real);
   } else if (upload.reason == Reason::reattached) {
@@ -122,10 +128,13 @@ void SightingCheck::check_value(const Effect& write, std::optional<Address> want
 void SightingCheck::check_restored(const Effect& download, Address pointer, bool was_restored) {
   // Whether an entry counts as holding a pointer can hang on a write that the allocator decided.
   if (verification_.mispredicted != 0) return;
+  // The model puts an update's restores with their items. A runtime may leave them to the end.
+  const bool may_be_late = was_restored && record_->event.kind == EventKind::update;
   const bool is_in_range =
-      std::any_of(&download, effects_.data() + effects_.size(), [&](const Effect& later) {
-        return later.kind == EffectKind::restore && later.host.holds(pointer);
-      });
+      std::any_of(may_be_late ? effects_.data() : &download, effects_.data() + effects_.size(),
+                  [&](const Effect& any) {
+                    return any.kind == EffectKind::restore && any.host.holds(pointer);
+                  });
   const auto holder = holders_.find({download.device, pointer});
   const bool is_attached =
       holder != holders_.end() && holder->second == download.device_address.block;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "replay/verify/verifier.h"
@@ -38,6 +39,9 @@ class SightingCheck final : public Witness {
  private:
   /// A device and an address, on it or on the host.
   using Place = std::pair<std::int32_t, Address>;
+  /// A place on a device, and the model's value for it. Several entries can each keep their own
+  /// value for one pointer in unified memory.
+  using Written = std::tuple<std::int32_t, Address, BlockId, std::uint64_t>;
 
   void note_pointers(std::span<const Item> items);
   void check_upload(const Effect& upload, const Operation& operation, std::string_view contents,
@@ -55,8 +59,8 @@ class SightingCheck final : public Witness {
   std::span<const Effect> effects_;
   /// What the calls last said of each pointer on the host.
   std::map<Address, Address> host_values_;
-  /// What the model last wrote to each pointer on a device.
-  std::map<Place, std::optional<Address>> device_values_;
+  /// What each of those values really was when it was last written.
+  std::map<Written, std::optional<Address>> device_values_;
   /// The block of each pointer that has been attached, by its host address.
   std::map<Place, BlockId> holders_;
 };

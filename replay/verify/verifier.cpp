@@ -122,7 +122,7 @@ inline bool Verifier::is_in_truth(OperationKind kind) const {
 // The condition is the runtime's own: write unless the real value is the one already there.
 bool Verifier::is_to_happen(const Effect& write) {
   const std::optional<Address> value = real_.of(write.device, write.value);
-  const std::optional<Address> old = std::exchange(real_.value_of_pointer(write), value);
+  const std::optional<Address> old = real_.exchange_pointer(write, value);
   const bool predicted = write.kind == EffectKind::to_device;
   if (!has(write.flags, EffectFlag::conditional)) return predicted;
   // No operation shows where a declared variable lies, so a write that hangs on that may be absent.

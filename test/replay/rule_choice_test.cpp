@@ -57,6 +57,16 @@ TEST(RuleChoice, RecordedEnvironmentSetsTheRuntimesSwitches) {
   EXPECT_TRUE(rules_with("OMP_TARGET_OFFLOAD", "MANDATORY").offload_mandatory);
 }
 
+TEST(RuleChoice, OldLibomptargetTakesOnlyFalseForOff) {
+  const auto orders = [](const char* word) {
+    const Process process = recorded("llvm-15", {{"LIBOMPTARGET_MAP_FORCE_ATOMIC", word}});
+    return RuleChoice("").choose(process).rules.order_transfers;
+  };
+  EXPECT_FALSE(orders("FALSE"));
+  EXPECT_TRUE(orders("False"));
+  EXPECT_TRUE(orders("0"));
+}
+
 TEST(RuleChoice, FileOverridesItsKeysAloneAndBeatsTheEnvironment) {
   Rules expected = nearest_rule_set("llvm", 22)->rules;
   expected.zero_copy = true;

@@ -95,7 +95,7 @@ class Fuzzed : public CommandTest {
 TEST_F(Fuzzed, RareCasesHaveNoMismatch) {
   int cases = 0;
   for (const auto& file : fs::directory_iterator(cases_)) {
-    if (file.path() == crash_) continue;
+    if (file.path().filename().string().starts_with("unset_")) continue;
     const Json replayed = replay(file.path());
     EXPECT_EQ(replayed["abort"].is_null(), replayed["complete"]) << file.path();
     ++cases;

@@ -95,6 +95,16 @@ class Release : public OnRelease {
     std::erase_if(left_.mutants, [](const fuzz::Mutant& mutant) { return mutant.is_refuted; });
   }
 
+  rerun::Library library() const {
+    return is_installed() ? rerun::installed_library(GetParam())
+                          : rerun::library_at(unpacked_runtime(GetParam()));
+  }
+
+  rerun::Rerunner start_runtime() const {
+    return {library(), fs::path(TOFROM_RECORDER).parent_path(),
+            is_gcc(set_.lowering) ? Truth::operations : Truth::counts, true};
+  }
+
   void learn_from_programs(bool is_gcc) {
     std::vector<Words> commands{{program("aborts/bad_device_routine")}};
     if (is_gcc) {
@@ -120,14 +130,12 @@ TEST_P(Release, AgreesWithItsRulesAndNoOthers) {
   std::erase_if(left_.mutants, [&](const fuzz::Mutant& mutant) {
     return set_.evidence(*mutant.rule).basis != Basis::observed;
   });
-  const rerun::Library library = is_installed() ? rerun::installed_library(GetParam())
-                                                : rerun::library_at(unpacked_runtime(GetParam()));
+  const rerun::Library library = this->library();
   std::uint64_t seed = 0;
   // A runner lasts no longer than this, since the fixture's commands wait for every child.
   const auto learn_from_cases = [&](std::uint64_t end, bool stops_early) {
     if (stops_early && left_.mutants.empty()) return;
-    rerun::Rerunner runtime(library, fs::path(TOFROM_RECORDER).parent_path(),
-                            library.is_gcc ? Truth::operations : Truth::counts, true);
+    rerun::Rerunner runtime = start_runtime();
     for (const std::string calls : rare_llvm_calls) {
       if (seed != 0 || library.is_gcc) break;
       write_file(folder_ / "rare.txt", "tofrom trace 1" + calls);
@@ -145,6 +153,24 @@ TEST_P(Release, AgreesWithItsRulesAndNoOthers) {
   RecordProperty("cases", std::to_string(seed));
   for (const fuzz::Mutant& mutant : left_.mutants)
     ADD_FAILURE() << "nothing refutes " << mutant.rule->key << " = " << mutant.value_word;
+}
+
+// A saved trace lacks what only the runner sees, so each is issued again. Those in which the
+// runtime reads unset memory are what the generator must leave out.
+TEST_P(Release, AgreesOnItsRareFuzzCases) {
+  left_.mutants.clear();
+  rerun::Rerunner runtime = start_runtime();
+  for (const auto& file : fs::directory_iterator(TOFROM_SOURCE_DIR "/test/programs/fuzzed")) {
+    const MemoryTrace calls = load(file.path());
+    if (calls.process.runtime != GetParam()) continue;
+    SCOPED_TRACE(file.path().filename().string());
+    const bool is_undefined = file.path().filename().string().starts_with("unset_");
+    EXPECT_NE(fuzz::is_defined(calls, choice_.choose(calls.process).rules), is_undefined);
+    if (is_undefined) continue;
+    const MemoryTrace real = runtime.run(calls);
+    EXPECT_EQ(real.ending.how, calls.ending.how);
+    learn_from(real, runtime.sightings());
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Installed, Release, testing::Values("llvm-22", "gcc-12"), release_name);
