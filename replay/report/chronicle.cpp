@@ -33,11 +33,11 @@ void Chronicle::begin(const Process& process, const ChosenRules& chosen) {
   to_come_ = to_come_.subspan(to_come_.empty() ? 0 : 1);
   if (process_.weight == 0) return;
   if (!process_.has_times) predictor_.begin(process, chosen);
-  recorded_.emplace(machine_, process.truth != Truth::none);
+  recorded_ = {machine_, process.truth != Truth::none};
   now_us_ = 0;
   period_ = {};
   held_bytes_.clear();
-  lives_ = {};
+  latest_life_ = 0;
   running_.clear();
   narration_.begin_process(process);
   picture_.begin(process, !process_.has_times);
@@ -81,8 +81,8 @@ void Chronicle::take(const WholeCall& call) {
 void Chronicle::add(const Effect& effect, const check::Mapped* entry, const Event& event) {
   using enum EffectKind;
   const EffectKind kind = effect.kind;
-  if (entry != nullptr && (kind == create || kind == declare || kind == answer) &&
-      std::exchange(lives_[*entry], entry->life) != entry->life) {
+  if (entry != nullptr && entry->life > latest_life_) {
+    latest_life_ = entry->life;
     picture_.begin_mapping(*entry, now_us_);
   }
   if (!is_device_work(kind) && kind != launch && kind != within_device && kind != merge &&
@@ -103,7 +103,7 @@ bool Chronicle::place_as_recorded(const Record& record, double begin_us) {
   const bool bears_on_kernels =
       record.event.kind == EventKind::kernel || record.event.kind == EventKind::register_image;
   const double kernel_us =
-      bears_on_kernels ? recorded_->take(record).kernel_us * machine_.kernel_speed : 0;
+      bears_on_kernels ? recorded_.take(record).kernel_us * machine_.kernel_speed : 0;
   const std::vector<Operation>& truth = record.truth;
   // By kind.
   std::array<std::size_t, static_cast<std::size_t>(EffectKind::within_device) + 1> passed{};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "replay/explain/narration.h"
@@ -41,12 +40,12 @@ class Chronicle final : public Pass {
 
   // The current process.
   ProcessOutline process_;
-  std::optional<whatif::RecordedTime> recorded_;
+  whatif::RecordedTime recorded_{machine_, /*has_operations=*/false};
   double now_us_ = 0;
   /// By device.
   std::vector<std::uint64_t> held_bytes_;
-  /// The life that the picture knows of.
-  check::PerEntry<std::uint64_t> lives_;
+  /// The ledger numbers its entries as it makes them.
+  std::uint64_t latest_life_ = 0;
   /// Kernels that run between the halves of their calls, by task, or else by thread.
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Work>> running_;
 

@@ -238,7 +238,7 @@ TEST(Tracks, SumsCrowdsButLosesNothing) {
     sum.count += span.count;
     sum.bytes += span.bytes;
     sum.busy_us += span.busy_us;
-    EXPECT_LT(span.period.us(), 4 * 10 * crowd / room);
+    EXPECT_LT(span.period.us(), 4 * (10 * crowd / room));
     for (const report::Period& exact : tracks.samples()) {
       const bool is_in = span.period.end_us > exact.begin_us && span.period.begin_us < exact.end_us;
       if (is_in && span.count != 1) ADD_FAILURE() << "a sum at " << span.period.begin_us;

@@ -1,5 +1,5 @@
 /* global button, byteSize, card, chartIn, colour, column, counted, duration, element, grouped,
-   legend, rowAxis, rowsPlot, ROW, variableLink */
+   legend, place, rowAxis, rowsPlot, ROW, variableLink */
 /* exported CostsCard */
 "use strict";
 
@@ -16,7 +16,7 @@ class CostsCard {
     this.element = card("costs",
       [
         element("h2", "Costs"),
-        element("span.quiet", `predicted for ${data.machine}, were nothing to overlap`,
+        element("span.quiet", "predicted, were nothing to overlap",
           slowest.length > 0 && `; on the slowest, ${slowest.join(" and ")}`),
         element("div.end", legend(data.causes.filter(isUsed).map(name => [name, name]))),
         element("div.buttons", this.buttons),
@@ -54,10 +54,8 @@ class CostsCard {
     if (by === "cause") return element("div", this.data.causes[key]);
     if (key === null) return element("div.quiet", "(calls and launches)");
     if (by === "variable") return element("div", link(key));
-    const label = element("div", element("code", key.replace(/^.*\//, "")),
+    return element("div", place(key),
       [...variables].slice(0, 6).map((name, i) => [i === 0 ? " \u00a0" : ", ", link(name)]));
-    label.title = key;
-    return label;
   }
 
   // Lines move when a program is edited, so two runs are better compared by variable.

@@ -1,4 +1,4 @@
-/* global byteSize, card, counted, element, grouped, openingInTurn, runTitle,
+/* global byteSize, card, counted, element, grouped, openingInTurn, place, runTitle,
    variableLink */
 /* exported findingsCard */
 "use strict";
@@ -22,7 +22,7 @@ function findingItem(run, finding, isOpen) {
           extent.filter(Boolean).join(" \u00b7 ")))),
     element("div.stack", source(finding),
       finding.related.map(related => [
-        element("p.small", element("code", related.place), ": ", related.message),
+        element("p.small", place(related.place), ": ", related.message),
         source(related),
       ]),
       finding.advice && element("p", element("b.good", "Fix: "), finding.advice),

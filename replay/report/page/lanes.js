@@ -1,6 +1,6 @@
 // One process over time: a row for each device's work and each variable, and the memory below.
 /* global barsOf, byteSize, Chart, chartIn, colour, column, counted, decodeTrack, duration, element,
-   faded, rowAxis, rowsPlot, ROW, showHistory, variableLink */
+   faded, legend, rowAxis, rowsPlot, ROW, showHistory, variableLink */
 /* exported Lanes, TRACK_LABELS */
 "use strict";
 
@@ -11,6 +11,11 @@ const TRACK_LABELS = {
   from_device: "from device",
   within_device: "within device",
 };
+
+function deviceColour(index) {
+  const names = ["memory", "descriptors", "attachments", "mappers", "allocation"];
+  return names[index % names.length];
+}
 
 /** The bar under the pointer, or within a few pixels of it. Copies win over what they lie on. */
 Chart.Interaction.modes.bar = (chart, event) => {
@@ -79,7 +84,11 @@ class Lanes {
       .reduce((most, span) => Math.max(most, span.bytes), 0);
     parent.replaceChildren(
       column(this.memory.length > 1 && "device", this.shown.map(label)), lanes,
-      column("", [element("div", "device memory"), element("div.small", `peak ${byteSize(peak)}`)]),
+      column("", [
+        element("div", "device memory"), element("div.small", `peak ${byteSize(peak)}`),
+        this.memory.length > 1 &&
+          legend(this.memory.map(({device}, i) => [deviceColour(i), `${device} \u00a0`])),
+      ]),
       memory);
     this.charts = [this.laneChart(lanes), this.memoryChart(memory, peak)];
     this.zoom.control(this.charts[0], event => {
@@ -171,10 +180,14 @@ class Lanes {
 
   memoryDatasets(pixel) {
     const {zoom} = this;
-    const colours = ["memory", "descriptors", "attachments", "mappers", "allocation"];
     return this.memory.map(({device, spans}, i) => {
       const data = [];
-      const add = (us, y) => data.push({x: Math.min(Math.max(us, zoom.begin), zoom.end), y});
+      // Chart.js fills the wrong area if a line ends in points that share their x.
+      let x = zoom.begin;
+      const add = (us, y) => {
+        x = Math.max(Math.min(us, zoom.end - pixel / 2), x + pixel / 1000);
+        data.push({x, y});
+      };
       let end = zoom.begin;
       for (const bar of barsOf(spans, zoom, 2 * pixel, true)) {
         if (bar.begin > end) [end, bar.begin].forEach(us => add(us, 0));
@@ -183,8 +196,8 @@ class Lanes {
       }
       if (end < zoom.end) [end, zoom.end].forEach(us => add(us, 0));
       return {
-        device, data, fill: this.memory.length === 1, borderWidth: 1,
-        borderColor: colour(colours[i % colours.length]), backgroundColor: faded("memory", 0.25),
+        device, data, fill: true, borderWidth: 1, borderColor: colour(deviceColour(i)),
+        backgroundColor: Chart.helpers.color(colour(deviceColour(i))).alpha(0.25).rgbString(),
       };
     });
   }

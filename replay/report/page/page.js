@@ -12,20 +12,19 @@ function dataSeconds(run) {
   return run.costs.reduce((sum, cost) => sum + cost.seconds, 0);
 }
 
-function tiles(run, machine) {
+function tiles(run) {
   const {to_device: up, from_device: down, allocs, allocated_bytes: allocated} = run.totals;
   const tile = (label, value, detail) => element("section",
     element("span.small", label), element("strong", value), element("span.small", detail));
   return element("div.tiles",
-    tile(`Time on ${machine}`, duration(run.seconds),
-      `predicted; mapping ${duration(dataSeconds(run))}`),
+    tile("Predicted time", duration(run.seconds), `${duration(dataSeconds(run))} for mapping`),
     tile("To device", byteSize(up.bytes), `in ${counted(up.count, "copy", "copies")}`),
     tile("From device", byteSize(down.bytes), `in ${counted(down.count, "copy", "copies")}`),
     tile("Allocated", byteSize(allocated), `in ${counted(allocs, "block", "blocks")}`),
     tile("Peak memory", byteSize(run.peakBytes), "on one device"));
 }
 
-function comparisonCard(runs, machine) {
+function comparisonCard(runs) {
   const change = (a, b) => {
     if (a === b) return element("span.quiet", "the same");
     const ratio = Math.max(a, b) / Math.min(a, b);
@@ -38,7 +37,7 @@ function comparisonCard(runs, machine) {
     [label, ...runs.map(run => text(valueOf(run))), change(...runs.map(valueOf))];
   const time = seconds => duration(seconds);
   return card("comparison", element("h2", "Side by side"), table(["", "A", "B", "B against A"], [
-    row(`Time on ${machine}, predicted`, run => run.seconds, time),
+    row("Predicted time", run => run.seconds, time),
     row("Host and kernels, as recorded", run => run.hostSeconds + run.kernelSeconds, time),
     row("Mapping, were nothing to overlap", dataSeconds, time),
     row("Bytes to the device", run => run.totals.to_device.bytes, byteSize),
@@ -62,8 +61,9 @@ function showPage(data) {
   const costs = new CostsCard(data);
   document.querySelector("main").append(
     element("header", element("h1", title), runs.map(run =>
-      element("p.quiet", run.letter && element("b", `${run.letter}: `), factsOf(run)))),
-    isPair ? comparisonCard(runs, machine) : tiles(runs[0], machine),
+      element("p.quiet", run.letter && element("b", `${run.letter}: `), factsOf(run),
+        ` \u00b7 predictions are for ${machine}`))),
+    isPair ? comparisonCard(runs) : tiles(runs[0]),
     element("div.pair", findings, savings), timeline.element, costs.element,
     element("footer.small", element("details",
       element("summary", "Written by tofrom. Its charts use Chart.js, under this license."),

@@ -1,6 +1,6 @@
 // The pieces that all sections share. Text enters the page only as text nodes.
 /* exported button, byteSize, card, colour, counted, duration, element, grouped, legend,
-   openingInTurn, runTitle, table */
+   openingInTurn, place, runTitle, table */
 "use strict";
 
 /** `tag` may have classes: `p.small`. Children that are false or empty are left out. */
@@ -29,6 +29,11 @@ function table(headings, rows) {
   const row = (tag, cells) => element("tr", cells.map(cell => element(tag, cell)));
   return element("div.scrolls",
     element("table", row("th", headings), rows.map(cells => row("td", cells))));
+}
+
+/** A line, whose folder shows under the pointer. */
+function place(text) {
+  return Object.assign(element("code", text.replace(/^.*\//, "")), {title: text});
 }
 
 /** Shows the first few, and the rest when asked. */

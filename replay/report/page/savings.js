@@ -1,4 +1,4 @@
-/* global card, duration, element, grouped, openingInTurn, runTitle, table, variableLink */
+/* global card, duration, element, grouped, openingInTurn, place, runTitle, table, variableLink */
 /* exported savingsCard */
 "use strict";
 
@@ -21,13 +21,13 @@ function scenarioItem(run, scenario, isOpen) {
       element("p", scenario.summary[0].toUpperCase(), scenario.summary.slice(1), "."),
       scenario.edits.length > 0 && table(["line", "variable", "what to do"],
         scenario.edits.map(edit =>
-          [element("code", edit.place), variableLink(run, edit.variable), edit.advice])),
+          [place(edit.place), variableLink(run, edit.variable), edit.advice])),
       more(scenario.editCount, scenario.edits),
       element("p.small", `It assumes that ${scenario.assumes.join("; and that ")}.`),
       scenario.assumptions.length > 0 && table(["the host must not", "variable", "after", "until"],
         scenario.assumptions.map(each => [
           forbidden(each).join(" or "), variableLink(run, each.variable),
-          element("code", each.from), element("code", each.until),
+          place(each.from), place(each.until),
         ])),
       more(scenario.assumptionCount, scenario.assumptions)));
   item.open = isOpen;
@@ -42,7 +42,7 @@ function savingsCard(run, data) {
   return card(`savings${run.letter}`,
     [
       element("h2", runTitle(run, "Savings")),
-      element("span.quiet", `predicted for ${data.machine}, from ${duration(seconds)}`),
+      element("span.quiet", `predicted, from ${duration(seconds)}`),
     ],
     scope && element("p.scope", scope),
     run.shortage && element("p.bad", `As recorded, it runs out of memory at ${run.shortage}.`),
