@@ -118,6 +118,8 @@ class Run {
     const ChosenRules chosen = rules_for(process);
     result_.runtime = chosen.name;
     result_.notes.add(chosen.note);
+    result_.notes.add(what_the_log_lacks(process));
+    if (!process.log_error.empty()) result_.notes.add("the runtime said: " + process.log_error);
     translates_ = starts_translation(process, chosen);
     result_.was_translated |= translates_;
     if (!translates_ && process.pid != 0 && options_.truth == TruthUse::verify &&

@@ -76,6 +76,14 @@ const RuleSet& nearest_to(std::string_view name) {
               fmt::join(known, ", "));
 }
 
+/// An import spells out every copy, and is written for one rule set whoever made the log.
+ChosenRules rules_of_log(const Process& process) {
+  const RuleSet& set = nearest_to("llvm-22");
+  ChosenRules chosen{process.log, set.lowering, set.rules, {}, &set};
+  chosen.rules.upload_spares_attached = false;
+  return chosen;
+}
+
 }  // namespace
 
 std::string value_of(const RuleDescription& rule, const Rules& rules) {
@@ -116,6 +124,24 @@ void RuleChoice::read_overrides(const std::string& path) {
 }
 
 ChosenRules RuleChoice::choose(const Process& process) const {
+  if (!process.is_imported()) return choose_named(process);
+  const bool has_own = base_.empty() && overridden_.empty();
+  if (!has_own && !shows_the_table(process.gaps)) {
+    throw Error("this import cannot be replayed under other rules, as {}",
+                what_the_log_lacks(process));
+  }
+  ChosenRules chosen = has_own ? rules_of_log(process) : choose_named({});
+  chosen.rules.update_resends_attached = chosen.rules.upload_resends_attached = false;
+  if (!has_own) {
+    chosen.note = fmt::format(
+        "the calls were rebuilt from a log, which omits modifiers and absent data, so this only "
+        "approximates {}",
+        chosen.name);
+  }
+  return chosen;
+}
+
+ChosenRules RuleChoice::choose_named(const Process& process) const {
   std::string wanted = base_.empty() ? absl::AsciiStrToLower(process.runtime) : base_;
   if (wanted.empty()) wanted = rule_sets().back().name;
   const RuleSet& set = nearest_to(wanted);

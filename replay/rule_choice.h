@@ -33,6 +33,7 @@ class RuleChoice {
   ChosenRules choose(const Process& process) const;
 
  private:
+  ChosenRules choose_named(const Process& process) const;
   void read_overrides(const std::string& path);
 
   std::string base_;

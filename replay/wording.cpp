@@ -142,6 +142,10 @@ std::string describe_untranslated(std::string_view variable, std::string_view ca
 }
 
 std::string describe(const Event& event) {
+  if (event.kind > EventKind::kernel && event.phases == Phase::settle) {
+    return event.kind == EventKind::associate ? "data that was mapped where the log does not show"
+                                              : "end of data that the log did not see mapped";
+  }
   std::string text = name_of(event);
   const bool is_region = has(event.traits, Trait::region);
   if (is_region ? event.kind == EventKind::enter : event.phases == Phase::map) {
@@ -198,7 +202,8 @@ std::string describe(const Operation& operation) {
 std::string describe(const Process& process) {
   std::string text = printable(std::filesystem::path(process.program).filename().string());
   if (text.empty()) text = "the program";
-  if (process.pid == 0) return text;
+  if (process.pid == 0)
+    return process.rank.empty() ? text : fmt::format("{} (rank {})", text, printable(process.rank));
   const std::string rank = process.rank.empty() ? "" : "rank " + printable(process.rank) + ", ";
   return fmt::format("{} ({}pid {})", text, rank, process.pid);
 }

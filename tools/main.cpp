@@ -43,7 +43,7 @@ int run(int argc, char** argv) {
   if (const auto task = own_task(); task && task->is_direct) invocation.plan.task = task;
   for (const auto add :
        {add_record, add_replay, add_check, add_explain, add_whatif, add_report, add_diff, add_rerun,
-        add_fuzz, add_reduce, add_runtimes, add_calibrate, add_convert, add_merge}) {
+        add_fuzz, add_reduce, add_runtimes, add_calibrate, add_import, add_convert, add_merge}) {
     add(app, invocation);
   }
   add_manual(app, invocation);

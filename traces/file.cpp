@@ -12,6 +12,21 @@
 #include "traces/error.h"
 
 namespace tofrom {
+namespace {
+
+template <class ReadRest>
+std::size_t read_fully(const std::string& name, std::size_t bytes, ReadRest read_rest) {
+  std::size_t done = 0;
+  while (done < bytes) {
+    const ssize_t count = read_rest(done);
+    if (count < 0) throw system_failure("read", name);
+    if (count == 0) break;
+    done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+}  // namespace
 
 File::File(const std::filesystem::path& path, int flags)
     : name_(path.string()), descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -28,15 +43,16 @@ File::~File() {
 }
 
 std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
-  std::size_t done = 0;
-  while (done < buffer.size()) {
-    const ssize_t count = pread(descriptor_, buffer.data() + done, buffer.size() - done,
-                                static_cast<off_t>(offset + done));
-    if (count < 0) throw system_failure("read", name_);
-    if (count == 0) break;
-    done += static_cast<std::size_t>(count);
-  }
-  return done;
+  return read_fully(name_, buffer.size(), [&](std::size_t done) {
+    return pread(descriptor_, &buffer[done], buffer.size() - done,
+                 static_cast<off_t>(offset + done));
+  });
+}
+
+std::size_t File::read(std::span<char> buffer) const {
+  return read_fully(name_, buffer.size(), [&](std::size_t done) {
+    return ::read(descriptor_, &buffer[done], buffer.size() - done);
+  });
 }
 
 void File::write(std::span<const char> bytes) const {

@@ -21,6 +21,8 @@ class File {
 
   /// Reads until `buffer` is full or the file ends, and returns how much that was.
   std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+  /// The same from where the last `read` ended, which a pipe can do too.
+  std::size_t read(std::span<char> buffer) const;
   void write(std::span<const char> bytes) const;
   void write_at(std::uint64_t offset, std::span<const char> bytes) const;
   std::uint64_t size() const;

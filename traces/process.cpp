@@ -1,6 +1,7 @@
 #include "traces/process.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 
 #include <array>
 #include <type_traits>
@@ -39,6 +40,9 @@ void for_each_field(Subject& subject, Visit visit) {
     visit("host-fallback", subject.host_fallback);
     visit("scenario", subject.is_scenario);
     visit("forked-from", subject.forked_from);
+    visit("log", subject.log);
+    visit("log-lacks", subject.gaps);
+    visit("log-error", subject.log_error);
   }
 }
 
@@ -55,7 +59,18 @@ std::string show(Contents value) {
 std::string show(Ending::How value) {
   return std::string(ending_words.at(static_cast<std::size_t>(value)));
 }
+std::string show(Gap gaps) {
+  std::vector<std::string_view> words;
+  for_each_gap(gaps, [&](const GapRow& row) { words.push_back(row.word); });
+  return fmt::format("{}", fmt::join(words, ","));
+}
 
+void parse(std::string_view text, Gap& gaps) {
+  std::vector<std::string_view> words;
+  for (const GapRow& row : gap_rows) words.push_back(row.word);
+  for (const absl::string_view word : absl::StrSplit(to_absl(text), ','))
+    gaps |= static_cast<Gap>(1U << parse_word<unsigned>(words, {word.data(), word.size()}));
+}
 void parse(std::string_view text, std::string& value) { value = text; }
 void parse(std::string_view text, std::uint64_t& value) {
   value = parse_number<std::uint64_t>(text);
@@ -111,6 +126,13 @@ std::string why_less_truth(const Process& process) {
   return "the runtime reported no device, so only the calls were recorded. That happens when "
          "offloading is disabled or finds no device, with OMP_TOOL=disabled, and when "
          "libomp.so is not on the library path";
+}
+
+std::string what_the_log_lacks(const Process& process) {
+  if (!process.is_imported()) return {};
+  std::string text = fmt::format("the {} log does not show ", process.log);
+  for_each_gap(process.gaps, [&](const GapRow& row) { text += fmt::format("{}; ", row.phrase); });
+  return text + "memory that routines and private variables allocate; times; or contents";
 }
 
 Attributes attributes_of(const Process& process) {

@@ -10,6 +10,7 @@
 
 #include "engine/address.h"
 #include "traces/evidence.h"
+#include "traces/log_gaps.h"
 #include "traces/operation.h"
 
 namespace tofrom {
@@ -38,12 +39,21 @@ struct Process {
   /// The handle of the `fork` record whose tables this process starts with.
   Address forked_from{};
   std::map<std::string, std::string> environment;
+  /// For an import, the variable that made the runtime write the log. The calls were then rebuilt
+  /// so as to do what the log shows.
+  std::string log;
+  Gap gaps{};
+  /// The message with which the runtime stopped the program, if the log has one.
+  std::string log_error;
 
+  bool is_imported() const { return !log.empty(); }
   bool operator==(const Process&) const = default;
 };
 
 /// Why `process` holds less truth than was asked for, or nothing.
 std::string why_less_truth(const Process& process);
+/// What the log of an imported process could not tell; nothing for any other process.
+std::string what_the_log_lacks(const Process& process);
 
 struct Ending {
   enum class How : std::uint8_t {

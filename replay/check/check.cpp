@@ -198,6 +198,15 @@ std::vector<Finding> in_order(std::deque<Finding> found) {
   return kept;
 }
 
+/// A log does not show what a kernel can reach, nor what the host holds.
+bool can_be_told_from_log(const Kind& kind, Gap gaps) {
+  constexpr auto plain = std::to_array<std::string_view>(
+      {"partly-present", "overlapping-sections", "not-present", "runtime-error", "crash"});
+  if (find_word(plain, kind.id)) return true;
+  if (kind.id == "allocation-in-loop") return !has(gaps, Gap::order);
+  return kind.id == "hidden-copy-back" && shows_the_table(gaps) && !has(gaps, Gap::kernels);
+}
+
 void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& symbols) {
   for (const std::string& note : replayed.notes) checked.notes.add(note);
   for (const Untranslated& each : replayed.untranslated) {
@@ -210,6 +219,9 @@ void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& sy
   }
   if (checked.calls == 0) {
     checked.notes.add("the trace has no mapping call, so there was nothing to check");
+  } else if (checked.process.is_imported()) {
+    checked.notes.add(
+        "a log shows few kinds of fault and waste; 'tofrom check -- PROGRAM' finds the rest");
   } else if (checked.contents == Contents::none) {
     checked.notes.add(
         "only the calls were checked; 'tofrom check -- PROGRAM' or 'record --contents' also shows "
@@ -258,6 +270,11 @@ Checked check(TraceReader& trace, const RuleChoice& rules, const Options& option
       });
   Inquiry& inquiry = checker->in;
   inquiry.waste.report(inquiry);
+  if (checked.process.is_imported()) {
+    std::erase_if(inquiry.findings, [&](const Finding& finding) {
+      return !can_be_told_from_log(*finding.kind, checked.process.gaps);
+    });
+  }
   checked.findings = in_order(std::move(inquiry.findings));
   checked.runtime = replayed.runtime;
   checked.calls = replayed.mapping_calls;

@@ -146,6 +146,8 @@ struct Comparison {
   /// Earliest first.
   std::vector<Difference> differences;
   std::vector<Doubt> untranslated;
+  /// A side is an import, so only what its log shows was compared.
+  bool has_log = false;
   Notes notes;
   Coverage job;
 

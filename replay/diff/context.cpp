@@ -106,6 +106,7 @@ CellPair Context::prepared(const PairedCells& cells) const {
   pair.compares_layout =
       !terms_.is_shuffled || std::none_of(profiles_.begin(), profiles_.end(), has_several_entries);
   pair.compares_sections = is_one_toolchain();
+  if (terms_.log_gaps) pair.compares_layout = pair.compares_sections = false;
   return pair;
 }
 
@@ -206,13 +207,16 @@ bool Context::is_worth_asking(const Question& question, const PairedCalls& call,
   const CellPair& pair = cells.pair;
   const bool is_on_both = pair.cells[0] != nullptr && pair.cells[1] != nullptr;
   if (question.aspect == Aspect::undefined) return true;
-  if (cells.is_uncertain) return false;
-  if (is_racy(call, cells)) {
+  if (cells.is_uncertain || !terms_.compares(question.aspect)) return false;
+  // What a log cannot place is all in one call, in no order.
+  const bool is_unplaced = terms_.log_gaps && call.step.kind == EventKind::background;
+  if (is_unplaced && (is_anonymous(cells.key) || terms_.lacks(Gap::counts))) return false;
+  if (is_racy(call, cells) || is_unplaced) {
     // No order keeps a variable from ever being copied.
     const Story& story = story_of(cells.key);
     const std::size_t direction = question.aspect == Aspect::to_device ? up : down;
     return (question.aspect == Aspect::to_device || question.aspect == Aspect::from_device) &&
-           (!same_rules_ || story.is_scaled) &&
+           (!same_rules_ || story.is_scaled || is_unplaced) &&
            story.is_copied[0][direction] != story.is_copied[1][direction];
   }
   switch (question.aspect) {

@@ -93,6 +93,11 @@ std::optional<Finding> compare_costs(const PairedLines& line, const CostFilter& 
         visits[side] = std::max(visits[side], call.visits(side));
     }
   }
+  for (Totals& cost : costs) {
+    if (!terms.lacks(Gap::single_copies)) break;
+    for (Transfers* part : {&cost.to_device, &cost.from_device})
+      part->count = std::min<std::uint64_t>(part->count, 1);
+  }
   const bool runs_apart = visits[0] != visits[1] && visits[0] != 0 && visits[1] != 0;
   if (costs[0] == costs[1] && !runs_apart) return std::nullopt;
 
@@ -117,9 +122,9 @@ std::optional<Finding> compare_costs(const PairedLines& line, const CostFilter& 
   }
   if (runs_apart) difference.reasons.push_back(runs);
   const bool is_start_up = line.lines[0] != nullptr && line.lines[0]->first == Place{};
-  const std::string subject = is_start_up     ? "starting the devices"
-                              : names.empty() ? "the line"
-                                              : list_of_variables(names);
+  std::string subject = names.empty() ? "the line" : list_of_variables(names);
+  if (is_start_up && !terms.log_gaps) subject = "starting the devices";
+  if (is_start_up && terms.log_gaps && names.empty()) subject = "what the log puts on no line";
   difference.message = fmt::format(
       "{} {} {}", subject, names.size() > 1 ? "take" : "takes",
       terms.contrasted(cost_in_words(costs[1], costs[0]), cost_in_words(costs[0], costs[1])));

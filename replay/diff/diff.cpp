@@ -65,7 +65,19 @@ void compare_processes(const Profiles& profiles, Terms& terms, Notes& notes) {
   if (is_idle(a) && is_idle(b)) notes.add("neither side makes a mapping call");
 }
 
+/// Nothing if neither side is an import, which is never a folder.
+std::optional<Gap> gaps_of(const std::array<Side, 2>& sides) {
+  std::optional<Gap> gaps;
+  for (const Side& side : sides) {
+    if (std::filesystem::is_directory(side.trace->path())) continue;
+    const std::optional<Process> first = side.trace->open()->next_process();
+    if (first && first->is_imported()) gaps = gaps.value_or(Gap{}) | first->gaps;
+  }
+  return gaps;
+}
+
 Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptions& options) {
+  const std::optional<Gap> log_gaps = sides[0].log_gaps = sides[1].log_gaps = gaps_of(sides);
   sides[0].on_progress = options.on_progress;
   // A trace in memory is small, and one of many.
   std::future<Profile> later =
@@ -78,7 +90,9 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
 
   Comparison comparison;
   Terms terms{.is_one_trace = is_one_trace,
-              .is_shuffled = !is_one_trace && (a.is_concurrent || b.is_concurrent)};
+              .is_shuffled = !is_one_trace && (a.is_concurrent || b.is_concurrent),
+              .log_gaps = log_gaps};
+  comparison.has_log = log_gaps.has_value();
   for (std::size_t side = 0; side < 2; ++side) {
     SideOutcome& outcome = comparison.sides[side];
     outcome.trace = sides[side].trace->path().string();
@@ -99,7 +113,9 @@ Comparison compare(std::array<Side, 2> sides, bool is_one_trace, const DiffOptio
   compare_processes(profiles, terms, comparison.notes);
   const std::array<const Side*, 2> both{&sides[0], &sides[1]};
   Contrast found = contrast(both, profiles, terms);
-  if (options.finds_causes) find_causes(found.findings, both, profiles, sample, terms);
+  // The rules of an import only make it follow its log, and explain nothing.
+  if (options.finds_causes && (!log_gaps || is_one_trace || a.rules.name == b.rules.name))
+    find_causes(found.findings, both, profiles, sample, terms);
   for (Finding& finding : found.findings)
     comparison.differences.push_back(std::move(finding.difference));
   if (!is_one_trace) spell_files_in_full(comparison.differences, profiles);

@@ -48,6 +48,12 @@ struct Terms {
   std::array<std::string, 2> where{};
   /// One side was followed only as far as the other got.
   bool is_cut_short = false;
+  /// If a side is an import, what the logs lack.
+  std::optional<Gap> log_gaps{};
+
+  bool lacks(Gap gaps) const { return has(log_gaps.value_or(Gap{}), gaps); }
+  /// Whether both sides can tell of it.
+  bool compares(Aspect aspect) const;
 
   /// `is attached in B, but not in A`, where `side` is the first.
   std::string contrasted(std::string_view first, std::string_view second,

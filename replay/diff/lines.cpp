@@ -94,7 +94,8 @@ class LineComparison {
   void compare(const PairedLines& line, const PairedCalls& call, PairedCells cells) {
     cells.pair = context_.prepared(cells);
     const std::size_t first = findings_.size();
-    const std::optional<Remark> remark = context_.remark_on(call, cells);
+    std::optional<Remark> remark = context_.remark_on(call, cells);
+    if (remark && !terms_.compares(remark->aspect)) remark.reset();
     Severity worst = Severity::state;
     for (const Question& question : questions()) {
       if (question.severity == Severity::state && (remark || findings_.size() != first)) break;
@@ -110,7 +111,8 @@ class LineComparison {
       finding.difference.event = cells.pair.first_events[side];
       add(line, call, cells, std::move(finding));
     }
-    if (!context_.is_racy(call, cells) && !cells.is_uncertain)
+    if (!context_.is_racy(call, cells) && !cells.is_uncertain &&
+        terms_.compares(Aspect::host_pointer))
       add_spoilt_pointers(line, call, cells);
   }
 
@@ -268,6 +270,14 @@ class LineComparison {
 std::string Terms::contrasted(std::string_view first, std::string_view second,
                               std::size_t side) const {
   return fmt::format("{} {}, but {} {}", first, where[side], second, where[1 - side]);
+}
+
+bool Terms::compares(Aspect aspect) const {
+  if (!log_gaps) return true;
+  if (aspect == Aspect::lifetime || aspect == Aspect::count)
+    return !lacks(Gap::counts | Gap::allocations);
+  return aspect == Aspect::to_device || aspect == Aspect::from_device ||
+         aspect == Aspect::undefined;
 }
 
 std::string Terms::than(std::string_view phrase) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replay/diff/log_view.h"
 #include "replay/diff/variable_name.h"
 #include "replay/diff/visit.h"
 #include "replay/wording.h"
@@ -35,7 +36,8 @@ class Profiler final : public Listener {
   }
 
   Profile all(Search search) && {
-    ReplayOptions options{.listeners = {this},
+    LogView view(*this, side_.log_gaps.value_or(Gap{}));
+    ReplayOptions options{.listeners = {side_.log_gaps ? static_cast<Listener*>(&view) : this},
                           .on_progress = side_.on_progress,
                           .translates = side_.translates,
                           .assumed_lowering = side_.assumed_lowering,
@@ -276,7 +278,7 @@ class Profiler final : public Listener {
     profile_.events = number_;
     const bool aborted = fatal_ && fatal_->reason;
     if (!aborted && (ending.is_complete() || is_over_)) {
-      if (!is_over_) profile_.statuses[key_] = ending.code;
+      if (!is_over_ && !process_.is_imported()) profile_.statuses[key_] = ending.code;
       return;
     }
     EarlyEnd& end = profile_.early_ends[key_];

@@ -19,6 +19,8 @@ struct Side {
   std::function<void(const Process&, ChosenRules&)> adjust_rules{};
   std::uint64_t last_event = UINT64_MAX;
   std::function<void(double)> on_progress{};
+  /// If either side is an import, what the logs lack.
+  std::optional<Gap> log_gaps{};
 };
 
 /// The start of a trace's first process, then the first few visits to each later line. It most

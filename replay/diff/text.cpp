@@ -193,7 +193,8 @@ class TextReport {
   void verdict(const Comparison& comparison, const std::vector<Differences>& groups, bool passes) {
     if (groups.empty()) {
       line(Colour::green, "same",
-           comparison.untranslated.empty()
+           comparison.has_log ? "no difference in what the logs show"
+           : comparison.untranslated.empty()
                ? "no difference in transfers, attachments, lifetimes, counts or answers"
                : "no difference in the calls that could be translated");
       return;

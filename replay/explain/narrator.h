@@ -5,6 +5,7 @@
 
 #include "replay/check/ledger.h"
 #include "replay/explain/folder.h"
+#include "replay/logged_effect.h"
 #include "replay/wording.h"
 
 namespace tofrom::explain {
@@ -68,7 +69,10 @@ class Narrator {
                                place_of(symbols_[entry.created.site])));
   }
 
-  void add(const Effect& effect, const Mapped* entry) {
+  void add(const Effect& modelled, const Mapped* entry) {
+    const std::optional<Effect> known = as_far_as_known(modelled, history_.process);
+    if (!known) return;
+    const Effect& effect = *known;
     using enum EffectKind;
     const EffectKind kind = effect.kind;
     // A merged upload counts by its parts.

@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "replay/logged_effect.h"
 #include "replay/wording.h"
 
 namespace tofrom {
 
-void EventListing::on_process(const Process& process) { heading_ = describe(process) + '\n'; }
+void EventListing::on_process(const Process& process) {
+  process_ = process;
+  heading_ = describe(process) + '\n';
+}
 
 void EventListing::on_call(std::uint64_t number, const Record& record) {
   in_range_ = number >= first_ && number <= last_;
@@ -22,9 +26,10 @@ void EventListing::on_call(std::uint64_t number, const Record& record) {
 void EventListing::on_effects(std::span<const Effect> effects) {
   if (!in_range_) return;
   for (const Effect& effect : effects) {
-    if (effect.reason != Reason::not_asked_for && effect.kind != EffectKind::place &&
+    const std::optional<Effect> known = as_far_as_known(effect, process_);
+    if (known && effect.reason != Reason::not_asked_for && effect.kind != EffectKind::place &&
         !(effect.kind == EffectKind::merge && effect.reason == Reason::argument_table))
-      fmt::print(out_, "          {}\n", describe(effect, symbols_));
+      fmt::print(out_, "          {}\n", describe(*known, symbols_));
   }
 }
 

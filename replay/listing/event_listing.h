@@ -22,6 +22,7 @@ class EventListing final : public Listener {
   const Symbols& symbols_;
   std::uint64_t first_;
   std::uint64_t last_;
+  Process process_;
   bool in_range_ = false;
   /// Printed before the process's first call in range.
   std::string heading_;

@@ -205,6 +205,12 @@ class TextSummary {
   }
 
   void verdict() {
+    // An import's calls were made to fit its log, so their agreement proves nothing of the model.
+    if (!result_.processes.empty() && result_.processes.front().process.log == result_.runtime &&
+        !result_.has_mismatch()) {
+      line(fmt::terminal_color::green, "as logged", "these are the log's own totals");
+      return;
+    }
     if (!result_.verification) {
       if (result_.mapping_calls == 0) return;
       line(fmt::terminal_color::yellow, "not verified",

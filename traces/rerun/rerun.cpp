@@ -73,6 +73,8 @@ class Rerun {
   // A trace that someone wrote may name no runtime, or a specification.
   void choose_libraries() {
     while (const std::optional<Process> process = trace_.next_process()) {
+      if (process->is_imported())
+        throw Error("an import cannot be rerun: a log does not show the calls as they were made");
       bool has_openacc = false;
       while (const Record* record = trace_.next_record()) {
         has_openacc |= has(record->event.traits, Trait::openacc);

@@ -251,10 +251,10 @@ Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device) 
 }
 
 Process parse_process(Lines& lines) {
-  return parse_attributes<Process>(
-      lines,
-      "runtime, library, program, host, pid, rank, started, truth, "
-      "truth-asked, contents, host-fallback, scenario, forked-from, env.NAME");
+  return parse_attributes<Process>(lines,
+                                   "runtime, library, program, host, pid, rank, started, truth, "
+                                   "truth-asked, contents, host-fallback, scenario, forked-from, "
+                                   "log, log-lacks, log-error, env.NAME");
 }
 
 Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }

@@ -18,12 +18,12 @@ bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f'; 
 bool Lines::refill() {
   const std::size_t kept = unread_.size();
   if (kept > line_limit_bytes) {
-    throw Error("{} is not a tofrom trace, or is damaged: line {} is longer than 1 MiB", name(),
+    throw Error("{} is not {}, or is damaged: line {} is longer than 1 MiB", name(), kind_,
                 line_number_ + 1);
   }
   buffer_.erase(0, buffer_.size() - kept);
   buffer_.resize(kept + block_bytes);
-  const std::size_t count = file_.read_at(offset_, std::span(buffer_).subspan(kept));
+  const std::size_t count = file_.read(std::span(buffer_).subspan(kept));
   buffer_.resize(kept + count);
   offset_ += count;
   // A carriage return on its own ends a line too. One at the very end waits for what follows it.

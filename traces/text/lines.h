@@ -13,7 +13,9 @@ namespace tofrom::text {
 /// inside, keep spaces in a word.
 class Lines {
  public:
-  explicit Lines(File file) : file_(std::move(file)) {}
+  /// `kind` is what errors say that the file should be.
+  explicit Lines(File file, const char* kind = "a tofrom trace")
+      : file_(std::move(file)), kind_(kind) {}
 
   /// Moves to the next line, whatever it holds. False at the end.
   bool next_line();
@@ -41,6 +43,7 @@ class Lines {
   bool refill();
 
   File file_;
+  const char* kind_;
   std::uint64_t offset_ = 0;
   std::string buffer_;
   std::string_view unread_;

@@ -1,0 +1,394 @@
+// Logs of real runs against their recordings, and small logs in each vendor's form.
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include <map>
+
+#include "test/support/command_fixture.h"
+
+namespace tofrom::command_test {
+namespace {
+
+/// Bytes to the device, from it, and allocated, by `LINE VARIABLE`.
+using LineBytes = std::map<std::string, std::array<std::uint64_t, 3>>;
+
+LineBytes bytes_by_line(const Json& replayed) {
+  LineBytes all;
+  for (const Json& row : replayed.at("lines")) {
+    const Json& totals = row.at("totals");
+    const std::array<std::uint64_t, 3> bytes{totals.at("to_device").at("bytes"),
+                                             totals.at("from_device").at("bytes"),
+                                             totals.at("allocated_bytes")};
+    const Json& name = row.at("variable");
+    if (bytes != std::array<std::uint64_t, 3>{})
+      all[row.at("line").dump() + ' ' + (name.is_null() ? "" : name.get<std::string>())] = bytes;
+  }
+  return all;
+}
+
+/// With each `$` in `text` replaced by `prefix`.
+std::string prefixed(const std::string& text, const std::string& prefix) {
+  return absl::StrReplaceAll(text, {{"$", prefix}});
+}
+
+const std::string info_log = prefixed(
+    R"($Entering OpenMP data region with being_mapper at heat.c:10:1 with 1 arguments:
+$to(k[0:n])[800]
+$Creating new map entry with HstPtrBase=0x1000, HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=800, DynRefCount=1, HoldRefCount=0, Name=k[0:n]
+$Copying data from host to device, HstPtr=0x1000, TgtPtr=0xa000, Size=800, Name=k[0:n]
+$Entering OpenMP kernel at heat.c:12:1 with 2 arguments:
+$tofrom(k[0:n])[800]
+$from(u)[160] (implicit)
+$Mapping exists with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=800, DynRefCount=2 (incremented), HoldRefCount=0, Name=k[0:n]
+$Creating new map entry with HstPtrBase=0x2000, HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=160, DynRefCount=1, HoldRefCount=0, Name=u
+"PluginInterface" device 0 info: Launching kernel __omp_offloading_2a_9c1_step_l12 with 1 blocks and 1 threads
+$Mapping exists with HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=160, DynRefCount=0 (decremented, delayed deletion), HoldRefCount=0
+$Copying data from device to host, TgtPtr=0xb000, HstPtr=0x2000, Size=160, Name=u
+$Mapping exists with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=800, DynRefCount=1 (decremented), HoldRefCount=0
+$Removing map entry with HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=160, Name=u
+)",
+    "Libomptarget device 0 info: ");
+const LineBytes info_bytes{{"10 k[0:n]", {800, 0, 800}}, {"12 u", {0, 160, 160}}};
+
+const std::string debug_log =
+    prefixed(R"($Entering target region for device -1 with entry point 0x400
+$Use default device id 1
+$Entry  0: Base=0x1000, Begin=0x1000, Size=16, Type=0x23, Name=s
+$Entry  1: Base=0x1008, Begin=0x2000, Size=64, Type=0x1000000000011, Name=s.p[0:8]
+$Looking up mapping(HstPtrBegin=0x1000, Size=16)...
+$Creating new map entry with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=16, DynRefCount=1, HoldRefCount=0, Name=s
+$Moving 16 bytes (hst:0x1000) -> (tgt:0xa000)
+$Copying data from host to device, HstPtr=0x1000, TgtPtr=0xa000, Size=16, Name=s
+$Mapping exists with HstPtrBegin=0x1008, TgtPtrBegin=0xa008, Size=8, DynRefCount=1 (update suppressed), HoldRefCount=0, Name=unknown
+$Creating new map entry with HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=64, DynRefCount=1, HoldRefCount=0, Name=s.p[0:8]
+$Moving 64 bytes (hst:0x2000) -> (tgt:0xb000)
+$Update pointer (0xa008) -> [0xb000]
+$Launching target execution __omp_offloading_2a_9c1_step_l41 with pointer 0x900 (index=0).
+$Mapping exists with HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=64, DynRefCount=0 (decremented, delayed deletion), HoldRefCount=0
+$Mapping exists with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=16, DynRefCount=0 (decremented, delayed deletion), HoldRefCount=0
+$Moving 16 bytes (tgt:0xa000) -> (hst:0x1000)
+$Removing map entry with HstPtrBegin=0x2000, TgtPtrBegin=0xb000, Size=64, Name=s.p[0:8]
+$Removing map entry with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=16, Name=s
+)",
+             "omptarget --> ");
+
+const std::string old_debug_log =
+    prefixed(R"($Entering data begin region for device 0 with 1 mappings
+$Entry  0: Base=0x1000, Begin=0x1000, Size=32, Type=0x23
+$Creating new map entry: HstBase=0x1000, HstBegin=0x1000, HstEnd=0x1020, TgtBegin=0xa000
+$Moving 32 bytes (hst:0x1000) -> (tgt:0xa000)
+$Entering data end region with 1 mappings
+$Entry  0: Base=0x1000, Begin=0x1000, Size=32, Type=0x23
+$Mapping exists with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=32, updated RefCount=1
+$Moving 32 bytes (tgt:0xa000) -> (hst:0x1000)
+$Removing mapping with HstPtrBegin=0x1000, TgtPtrBegin=0xa000, Size=32
+)",
+             "Libomptarget --> ");
+
+const std::string cray_1_log =
+    R"(ACC: Transfer 2 items (to acc 1200 bytes, to host 0 bytes) from heat.f90:41
+ACC: Execute kernel step_$ck_L41_1 async(auto) from heat.f90:41
+ACC: Transfer 2 items (to acc 0 bytes, to host 400 bytes) from heat.f90:45
+)";
+
+const std::string cray_2_log = R"(ACC: Get Device 0
+ACC: Start transfer 2 items from heat.f90:41
+ACC:       allocate, copy to acc 'k(:)' (800 bytes)
+ACC:       allocate, copy to acc 'u(:)' (400 bytes)
+ACC: End transfer (to acc 1200 bytes, to host 0 bytes)
+ACC: Execute kernel step_$ck_L41_1 blocks:1 threads:64 async(auto) from heat.f90:41
+ACC: Wait async(auto) from heat.f90:45
+ACC: Start transfer 2 items from heat.f90:45
+ACC:       free 'k(:)' (800 bytes)
+ACC:       copy to host, free 'u(:)' (400 bytes)
+ACC: End transfer (to acc 0 bytes, to host 400 bytes)
+)";
+const LineBytes cray_bytes{
+    {"41 k(:)", {800, 0, 800}}, {"41 u(:)", {400, 0, 400}}, {"45 u(:)", {0, 400, 0}}};
+
+const std::string cray_3_log = R"(ACC: Start transfer 1 items from heat.f90:41
+ACC:   Trans 1
+ACC:       Simple transfer of 'u(:)' (400 bytes)
+ACC:            host ptr 4000
+ACC:            acc  ptr 0
+ACC:            flags: ALLOCATE COPY_HOST_TO_ACC ACQ_PRESENT REG_PRESENT
+ACC:            memory not found in present table
+ACC:            allocate (400 bytes)
+ACC:            add to present table index 0: host 4000 to 4190, acc b000
+ACC:            copy host to acc (4000 to b000)
+ACC:                internal copy host to acc (host 4000 to acc b000) size = 400
+ACC: End transfer (to acc 400 bytes, to host 0 bytes)
+ACC: Start kernel step_$ck_L41_1 from heat.f90:41
+ACC: End kernel
+ACC: Start transfer 1 items from heat.f90:45
+ACC:   Trans 1
+ACC:       Simple transfer of 'u(:)' (400 bytes)
+ACC:            host ptr 4000
+ACC:            acc  ptr b000
+ACC:            flags: COPY_ACC_TO_HOST FREE REL_PRESENT REG_PRESENT
+ACC:            host region 4000 to 4190 found in present table index 0 (ref count 1)
+ACC:            last release acc b000 from present table index 0 (ref_count 1)
+ACC:            copy acc to host (b000 to 4000)
+ACC:                interal copy acc to host (acc b000 to host 4000) size = 400
+ACC:            remove acc b000 from present table index 0
+ACC: End transfer (to acc 0 bytes, to host 400 bytes)
+)";
+
+const std::string nvidia_log = prefixed(R"(Enter enter data construct $41 device=0 threadid=1
+create CUDA data  bytes=800 $41 device=0 threadid=1
+alloc  CUDA data  devaddr=0xa000 bytes=1024 $41 device=0 threadid=1
+upload CUDA data  $41 device=0 threadid=1 variable=k(:) bytes=800
+create CUDA data  bytes=400 $41 device=0 threadid=1
+upload CUDA data  $41 device=0 threadid=1 variable=u(:) bytes=400
+Leave enter data heat.f90 step:41 device=0 threadid=1
+launch CUDA kernel $41 device=0 host-threadid=0 grid=<<<1,1,1>>> shmem=0b
+download CUDA data  $45 device=0 threadid=1 variable=u(:) bytes=400
+delete CUDA data  devaddr=0xb000 bytes=512 $45 device=0 threadid=1
+delete CUDA data  devaddr=0xa000 bytes=1024 $45 device=0 threadid=1
+)",
+                                        "file=heat.f90 function=step line=");
+
+template <class Base>
+class Importing : public Base {
+ protected:
+  Json json_from(const Words& arguments) {
+    const Outcome outcome = this->run_tofrom(arguments + Words{"--json"});
+    EXPECT_LE(outcome.status, 1) << outcome.err;
+    return Json::parse(outcome.out);
+  }
+  Json import(const std::string& log, const std::string& trace = "import") {
+    write_file(this->folder_ / "log", log);
+    return json_from({"import", "log", "-o", trace});
+  }
+  Json replay_log(const std::string& log) {
+    import(log);
+    return this->replay("import");
+  }
+};
+
+using Import = Importing<CommandTest>;
+
+TEST_F(Import, EachFormatGivesItsBytesByLineAndVariable) {
+  const std::vector<std::tuple<std::string, std::string, LineBytes, int>> logs{
+      {info_log, "LIBOMPTARGET_INFO", info_bytes, 1},
+      {debug_log, "LIBOMPTARGET_DEBUG", {{"41 s", {16, 16, 16}}, {"41 s.p[0:8]", {72, 0, 64}}}, 2},
+      {old_debug_log, "LIBOMPTARGET_DEBUG", {{"null ", {32, 32, 32}}}, 1},
+      {cray_1_log, "CRAY_ACC_DEBUG", {{"41 ", {1200, 0, 0}}, {"45 ", {0, 400, 0}}}, 0},
+      {cray_2_log, "CRAY_ACC_DEBUG", cray_bytes, 2},
+      {cray_3_log, "CRAY_ACC_DEBUG", {{"41 u(:)", {400, 0, 400}}, {"45 u(:)", {0, 400, 0}}}, 1},
+      {nvidia_log, "NV_ACC_NOTIFY", cray_bytes, 2}};
+  for (const auto& [log, variable, bytes, frees] : logs) {
+    SCOPED_TRACE(log);
+    Json replayed = replay_log(log);
+    EXPECT_EQ(replayed["runtime"], variable);
+    EXPECT_EQ(bytes_by_line(replayed), bytes);
+    EXPECT_EQ(replayed["totals"]["frees"], frees);
+    EXPECT_EQ(replayed["kernels"], log == old_debug_log ? 0 : 1);
+    EXPECT_EQ(replayed["complete"], true);
+    EXPECT_EQ(json_from({"check", "import"})["findings"], Json::array());
+  }
+}
+
+TEST_F(Import, SaysWhatTheLogLacksAndClaimsNoMore) {
+  EXPECT_EQ(import(info_log)["lacks"], Json::array());
+  EXPECT_THAT(run_tofrom({"explain", "import", "k"}).out, HasSubstr("already present"));
+  EXPECT_THAT(run_tofrom({"replay", "import", "--runtime", "llvm-16"}).out,
+              HasSubstr("only approximates llvm-16"));
+  expect_refusal({"rerun", "import", "-o", "again"}, "an import cannot be rerun");
+
+  EXPECT_EQ(import(nvidia_log)["lacks"], Json({"addresses", "counts", "other-copies"}));
+  ASSERT_EQ(run_tofrom({"convert", "import", "-o", "text"}).status, 0);
+  for (const Words& command : {Words{"replay", "text"}, Words{"check", "text"},
+                               Words{"explain", "text", "u"}, Words{"diff", "text", "import"}}) {
+    const Outcome outcome = run_tofrom(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(outcome.out, HasSubstr("does not show host addresses")) << command[0];
+  }
+  EXPECT_EQ(replay("import")["verified"], nullptr);
+  EXPECT_THAT(run_tofrom({"explain", "import", "u"}).out, Not(HasSubstr("count 0")));
+  expect_refusal({"diff", "import", "--against", "gcc-12"}, "under other rules");
+}
+
+TEST_F(Import, TwoVendorsLogsAreSidesInADiff) {
+  import(cray_2_log, "cray");
+  import(nvidia_log, "nvidia");
+  EXPECT_EQ(json_from({"diff", "cray", "nvidia"})["differences"], Json::array());
+  import(absl::StrReplaceAll(cray_2_log, {{"copy to host, ", ""}, {"host 400", "host 0"}}), "cray");
+  Json differences = json_from({"diff", "cray", "nvidia"})["differences"];
+  ASSERT_EQ(differences.size(), 1);
+  EXPECT_EQ(differences[0]["variable"], "u");
+  EXPECT_EQ(differences[0]["severity"], "result");
+}
+
+TEST_F(Import, ReadsALogAsPeopleSaveIt) {
+  std::string log = absl::StrReplaceAll(info_log, {{"\n", "\r\nACC: 0.93\r\n\r\non device 3... "}});
+  EXPECT_EQ(bytes_by_line(replay_log("\xef\xbb\xbf" + log.erase(log.rfind("\r\nACC")))),
+            info_bytes);
+  Json replayed = replay_log(info_log.substr(0, info_log.size() - 1));
+  EXPECT_EQ(bytes_by_line(replayed), info_bytes);
+  EXPECT_EQ(replayed["complete"], true);
+  const Outcome piped = run({"sh", "-c", "cat log | '" TOFROM_COMMAND "' import - -o piped"});
+  EXPECT_EQ(bytes_by_line(replay("piped")), info_bytes) << piped.err;
+}
+
+TEST_F(Import, NeverTakesACutNumberForASize) {
+  for (const auto& [log, last] :
+       {std::pair(info_log, "HstPtr=0x2000, Size=16"),
+        std::pair(nvidia_log, "line=45 device=0 threadid=1 variable=u(:) bytes=40"),
+        std::pair(cray_2_log, "free 'u(:)' (40")}) {
+    Json replayed = replay_log(log.substr(0, log.find(last)) + last);
+    EXPECT_EQ(replayed["complete"], false) << last;
+    EXPECT_EQ(replayed["totals"]["from_device"]["bytes"], 0) << last;
+    EXPECT_GE(replayed["totals"]["to_device"]["bytes"], 800) << last;
+  }
+}
+
+TEST_F(Import, MakesAProcessOfEachRank) {
+  for (const std::string tag :
+       {"[1,#]<stderr>:", "[prterun-n1-77@1,#]<stderr>: ", "[#] ", " #: ", "nid001.hsn #: "}) {
+    std::string log;
+    for (const absl::string_view line : absl::StrSplit(info_log, '\n', absl::SkipEmpty())) {
+      for (const char* rank : {"1", "0"}) {
+        const std::string own = absl::StrReplaceAll(tag, {{"#", rank}});
+        // Some launchers tag each write.
+        const std::string inner = tag.starts_with('[') ? own : "";
+        log += own + absl::StrReplaceAll(line, {{"info: ", "info: " + inner}}) + '\n';
+      }
+    }
+    Json replayed = replay_log(log);
+    ASSERT_EQ(replayed["processes"].size(), 2) << tag;
+    EXPECT_EQ(replayed["processes"][0]["rank"], "0");
+    EXPECT_EQ(replayed["processes"][1]["rank"], "1");
+    EXPECT_EQ(bytes_by_line(replayed),
+              LineBytes({{"10 k[0:n]", {1600, 0, 1600}}, {"12 u", {0, 320, 320}}}));
+  }
+}
+
+TEST_F(Import, JoinsThePiecesThatOpenMpiTags) {
+  constexpr std::size_t piece_bytes = 37;
+  std::string log;
+  for (std::size_t at = 0; at < info_log.size(); at += piece_bytes) {
+    for (const std::string tag : {"[1,0]<stderr>:", "[1,1]<stderr>:"}) {
+      log += tag + absl::StrReplaceAll(info_log.substr(at, piece_bytes), {{"\n", '\n' + tag}});
+      if (log.ends_with(tag)) log.erase(log.size() - tag.size());
+    }
+    log += "[1,0]<stdout>:step\n";
+  }
+  EXPECT_EQ(bytes_by_line(replay_log(log)),
+            LineBytes({{"10 k[0:n]", {1600, 0, 1600}}, {"12 u", {0, 320, 320}}}));
+}
+
+TEST_F(Import, KeepsALongLogOfRanksApart) {
+  constexpr std::uint64_t steps = 1000;
+  std::string step;
+  for (const absl::string_view line : absl::StrSplit(cray_2_log, '\n', absl::SkipEmpty()))
+    step += "0: " + std::string(line) + "\n1: " + std::string(line) + '\n';
+  std::string log;
+  for (std::uint64_t i = 0; i < steps; ++i) log += step;
+  Json replayed = replay_log(log);
+  EXPECT_EQ(replayed["totals"]["to_device"]["bytes"], 2 * steps * 1200);
+  EXPECT_EQ(replayed["peak_bytes"], 1200);
+  EXPECT_EQ(json_from({"check", "import"})["findings"][0]["id"], "allocation-in-loop");
+}
+
+TEST_F(Import, CountsEveryCopyHoweverTwoThreadsMixTheirLines) {
+  const Words lines = absl::StrSplit(info_log, '\n', absl::SkipEmpty());
+  std::string log;
+  // The second thread is so many lines behind the first, and has data of its own.
+  for (std::size_t lag = 0; lag < lines.size(); ++lag) {
+    for (std::size_t i = 0; i < lines.size() + lag; ++i) {
+      if (i < lines.size()) log += lines[i] + '\n';
+      if (i >= lag) log += absl::StrReplaceAll(lines[i - lag], {{"0x", "0x1"}}) + '\n';
+    }
+  }
+  EXPECT_EQ(import(log)["lacks"], Json::array({"order"}));
+  Json totals = replay("import")["totals"];
+  EXPECT_EQ(totals["to_device"]["bytes"], 2 * lines.size() * 800);
+  EXPECT_EQ(totals["from_device"]["bytes"], 2 * lines.size() * 160);
+  EXPECT_EQ(totals["allocs"], 2 * lines.size() * 2);
+}
+
+TEST_F(Import, TakesAnExcerptWithSwappedAddresses) {
+  const std::string end =
+      info_log.substr(info_log.find("Libomptarget", info_log.find("Launching")));
+  Json replayed = replay_log(
+      absl::StrReplaceAll(end, {{"TgtPtr=0xb000, HstPtr=0x2000", "TgtPtr=0x2000, HstPtr=0xb000"}}));
+  EXPECT_EQ(bytes_by_line(replayed), LineBytes({{"null u", {0, 160, 0}}}));
+  EXPECT_EQ(replayed["totals"]["frees"], 1);
+  EXPECT_THAT(run_tofrom({"replay", "import", "--events"}).out, HasSubstr("160 B at 0x2000"));
+}
+
+TEST_F(Import, ChecksTheErrorThatStoppedCraysRuntime) {
+  import(
+      "ACC: libcrayacc/acc_present.c:1 CRAY_ACC_ERROR - Host region (4100 to 4300) overlaps "
+      "present region (4000 to 4200 index 3) but is not contained for 'u(:)' from heat.f90:7\n");
+  Json finding = json_from({"check", "import"})["findings"][0];
+  EXPECT_EQ(finding["id"], "partly-present");
+  EXPECT_EQ(finding["line"], 7);
+}
+
+TEST_F(Import, NamesADamagedLine) {
+  write_file(folder_ / "log", absl::StrReplaceAll(info_log, {{"0xa000, Size=800, Name", "..."}}));
+  EXPECT_THAT(run_tofrom({"import", "log", "-o", "import"}).out, HasSubstr("the first is line 4"));
+}
+
+TEST_F(Import, RefusesWhatIsNoLogAndKeepsTheEarlierTrace) {
+  import(info_log);
+  expect_refusal({"import", "log", "-o", "log"}, "log");
+  expect_refusal({"import", "log", "-o", "import", "--format", "cray"},
+                 "no line of CRAY_ACC_DEBUG");
+  for (const auto& [log, cause] : std::map<std::string, std::string>{
+           {"residual 1e-9\n", "has no line of LIBOMPTARGET_INFO or"},
+           {"ACC: Get Device 0\n", "none about data or kernels"},
+           {info_log + std::string(2 << 20, '.'), "line 15 is longer than 1 MiB"},
+           {absl::StrReplaceAll(nvidia_log, {{"=800", "=2000000000000"}}), "smaller than 1 TiB"}}) {
+    write_file(folder_ / "log", log);
+    expect_refusal({"import", "log", "-o", "import"}, cause);
+  }
+  EXPECT_EQ(bytes_by_line(replay("import")), info_bytes);
+}
+
+class ImportedRun : public Importing<ProgramTestWith<std::string>> {
+ protected:
+  /// Records the program into "run", and imports its log of that run.
+  Json record_and_import(const std::string& bits) {
+    const Outcome recorded = record({program(GetParam())}, {}, {"LIBOMPTARGET_INFO=" + bits});
+    return replay_log(recorded.err);
+  }
+};
+
+TEST_P(ImportedRun, HasTheTransfersOfItsRecording) {
+  Json imported = record_and_import("-1");
+  Json recorded = replay();
+  for (const char* way : {"to_device", "from_device"})
+    EXPECT_EQ(imported["totals"][way], recorded["totals"][way]);
+  EXPECT_EQ(imported["complete"], recorded["complete"]);
+  EXPECT_EQ(imported["abort"].is_null(), recorded["abort"].is_null());
+  EXPECT_EQ(json_from({"diff", "run", "import"})["differences"], Json::array());
+}
+
+INSTANTIATE_TEST_SUITE_P(Llvm, ImportedRun,
+                         testing::Values("llvm/refcounts", "llvm/modifiers", "llvm/struct_members",
+                                         "llvm/mappers", "llvm/attach_auto", "llvm/declare_target",
+                                         "llvm/firstprivate", "llvm/descriptors",
+                                         "llvm/routines_memcpy", "llvm/strided_updates",
+                                         "llvm/tasks_threads_devices", "aborts/extension_after",
+                                         "aborts/present_at_exit"),
+                         test_name_of);
+
+using PartlyLoggedRun = ImportedRun;
+
+TEST_P(PartlyLoggedRun, HasTheTransfersOfItsRecording) {
+  for (const char* bits : {"32", "33", "40", "43"}) {
+    Json imported = record_and_import(bits);
+    Json recorded = replay();
+    for (const char* way : {"to_device", "from_device"})
+      EXPECT_EQ(imported["totals"][way], recorded["totals"][way]) << bits;
+    EXPECT_EQ(json_from({"diff", "run", "import"})["differences"], Json::array()) << bits;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Llvm, PartlyLoggedRun, testing::Values("llvm/mappers"), test_name_of);
+
+}  // namespace
+}  // namespace tofrom::command_test
