@@ -13,6 +13,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# One static library need not wait for another.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 # Libraries that were found outside the system's folders are still found once tofrom is installed.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

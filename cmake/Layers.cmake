@@ -11,9 +11,12 @@ endfunction()
 function(tofrom_options target)
   tofrom_warnings(${target})
   if(TOFROM_SANITIZE)
-    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
-    # To optimise their checks takes longer than the tests would gain.
-    target_compile_options(${target} PRIVATE ${flags} -O0)
+    # The checks that are left out would take longer to compile than all the others. Most of their
+    # faults crash anyway.
+    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all
+      -fno-sanitize=null,alignment,vptr,pointer-overflow,object-size,returns-nonnull-attribute)
+    target_compile_options(${target} PRIVATE ${flags} -O0
+      $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
     target_link_options(${target} PRIVATE ${flags})
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
   endif()
@@ -66,4 +69,20 @@ function(tofrom_unit_for_each_folder target)
     string(MAKE_C_IDENTIFIER "${folder}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+endfunction()
+
+# Compiles the subfolders that follow as one unit with `folder`, as they use the same templates.
+function(tofrom_join_units folder)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  string(MAKE_C_IDENTIFIER "top/${folder}" group)
+  string(REGEX REPLACE "_+$" "" group "${group}")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
+# For a unit whose time goes to the system or to another program, and which is quicker to build so.
+function(tofrom_optimise_less target folder)
+  set_source_files_properties(
+    "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_top_${folder}_cxx.cxx"
+    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 endfunction()

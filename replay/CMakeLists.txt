@@ -1,9 +1,10 @@
 tofrom_layer(replay)
-# explain is built on check's ledger, and includes the same headers.
-file(GLOB explain_sources CONFIGURE_DEPENDS explain/*.cpp)
-set_source_files_properties(${explain_sources} PROPERTIES UNITY_GROUP top_check)
-file(GLOB change_sources CONFIGURE_DEPENDS changes/*.cpp)
-set_source_files_properties(${change_sources} PROPERTIES UNITY_GROUP top_device)
+tofrom_join_units(. verify listing library)
+tofrom_join_units(check explain)
+tofrom_join_units(whatif changes device report)
+tofrom_join_units(summary fuzz ompt ranks reduce runtimes)
+tofrom_optimise_less(tofrom_replay summary)
+
 file(GLOB machines CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/devices/machines/*.ini")
 tofrom_embed(tofrom_replay machines ${machines})
 set(page "${CMAKE_CURRENT_SOURCE_DIR}/report/page")

@@ -1,4 +1,8 @@
 tofrom_layer(traces)
+tofrom_join_units(. container raw text)
+tofrom_join_units(scenario lowering)
+tofrom_join_units(launch names rerun)
+tofrom_optimise_less(tofrom_traces launch)
 target_link_libraries(tofrom_traces PUBLIC
   tofrom::engine absl::btree absl::cleanup absl::flat_hash_set absl::inlined_vector absl::node_hash_map
   absl::strings fmt::fmt

@@ -178,7 +178,8 @@ Outcome CommandTest::run(const Words& command, const Words& settings) {
 }
 
 Outcome CommandTest::run_tofrom(const Words& arguments, const Words& settings) {
-  return run(Words{TOFROM_COMMAND} + arguments, settings);
+  const char* other = std::getenv("TOFROM_TESTED");
+  return run(Words{other != nullptr ? other : TOFROM_COMMAND} + arguments, settings);
 }
 
 Outcome CommandTest::record(const Words& command, const Words& options, const Words& settings) {

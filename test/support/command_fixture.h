@@ -54,6 +54,7 @@ class CommandTest : public testing::Test {
 
   /// Returns once the command and all that it started have ended. `settings` are NAME=VALUE.
   Outcome run(const Words& command, const Words& settings = {});
+  /// TOFROM_TESTED may name another build of it.
   Outcome run_tofrom(const Words& arguments, const Words& settings = {});
   /// Records into "run".
   Outcome record(const Words& command, const Words& options = {}, const Words& settings = {});
