@@ -1,5 +1,5 @@
 tofrom_layer(traces)
-tofrom_join_units(. container raw text)
+tofrom_join_units(. container import raw text)
 tofrom_join_units(scenario lowering)
 tofrom_join_units(launch names rerun)
 tofrom_optimise_less(tofrom_traces launch)

@@ -24,6 +24,7 @@ class RandomTraces {
                       pid,
                       text(),
                       any(),
+                      any(),
                       Truth::counts,
                       pick<Truth>(3),
                       pick<Contents>(3),
