@@ -56,6 +56,7 @@ void Checker::perform(const Command& command) {
       overwrite(place, command.bytes, command.name);
       break;
     case Kind::wait:
+    case Kind::touch:
       break;
   }
   executor_.perform(command);

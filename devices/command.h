@@ -47,6 +47,8 @@ struct Command {
     wait,
     /// The host gets its own value back for each attached pointer at `place`.
     restore,
+    /// The program is about to write at `host`.
+    touch,
   };
 
   Kind kind{};

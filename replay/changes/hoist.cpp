@@ -12,14 +12,23 @@ Hoist::Memory& Hoist::memory_of(std::int32_t device) {
   return devices_[index];
 }
 
+template <class Visit>
+void Hoist::for_each_resident(Range host, Visit visit) {
+  for (const Memory& memory : devices_)
+    memory.ranges.for_each(Span::of(host), [&](Span /*part*/, Resident* each) { visit(*each); });
+}
+
 void Hoist::edit(EditedCall& call) {
   const std::uint64_t now = call.at().event;
   for (; !coming_.empty() && coming_.front().first_event <= now; coming_ = coming_.subspan(1))
     admit(coming_.front());
   rewritten_.clear();
   lay_out(call);
-  follow_writes(call);
+  follow_host_writes(call);
+  named_.clear();
+  if (!call.items.starts_kernel()) follow_device_writes(call);
   for (Effect& effect : call.effects) {
+    if (effect.kind == EffectKind::launch) follow_device_writes(call);
     if (effect.device >= 0 && effect.device < device_limit) rewrite(call, effect);
     if (effect.kind != EffectKind::skip) rewritten_.push_back(effect);
   }
@@ -28,7 +37,7 @@ void Hoist::edit(EditedCall& call) {
     Memory& memory = memory_of(device);
     if (const auto found = memory.residents.find(begin);
         found != memory.residents.end() && found->second.stay->last_event == event)
-      dismiss(memory, found->second);
+      dismiss(call, memory, found->second);
   }
   call.effects.swap(rewritten_);
 }
@@ -36,9 +45,8 @@ void Hoist::edit(EditedCall& call) {
 // It gets its block when its entry is first made, which another change may prevent.
 void Hoist::admit(const Stay& stay) {
   Memory& memory = memory_of(stay.device);
-  const auto [resident, is_new] = memory.residents.try_emplace(stay.host.begin, Resident{&stay});
-  if (!is_new) return;
-  memory.ranges.set(Span::of(stay.host), &resident->second);
+  if (memory.ranges.meets(Span::of(stay.host))) return;
+  memory.ranges.set(Span::of(stay.host), &(memory.residents[stay.host.begin] = {&stay}));
   leaving_.emplace(stay.last_event, stay.device, stay.host.begin);
 }
 
@@ -54,14 +62,16 @@ void Hoist::lay_out(EditedCall& call) {
       memory.relocation.open(effect.device_address.block);
       continue;
     }
-    const auto found = memory.residents.find(effect.host.begin);
-    if (found == memory.residents.end() || found->second.stay->host != effect.host ||
-        effect.device_address.block == BlockId::absolute) {
+    Resident* resident = nullptr;
+    memory.ranges.for_each(Span::of(effect.host), [&](Span part, Resident* each) {
+      if (part.bytes() == effect.host.bytes) resident = each;
+    });
+    if (resident == nullptr || effect.device_address.block == BlockId::absolute) {
       memory.pointers.erase(Span::of(effect.host));
       continue;
     }
-    begin_life(call, found->second, effect);
-    memory.relocation.move(effect.device_address, effect.host.bytes, found->second.block);
+    begin_life(call, *resident, effect);
+    memory.relocation.move(effect.device_address, effect.host.bytes, {resident->block, effect.host.begin - resident->stay->host.begin});
     has_moved = true;
   }
   if (!has_moved) return;
@@ -78,10 +88,8 @@ void Hoist::begin_life(EditedCall& call, Resident& resident, const Effect& creat
                     .reason = Reason::not_present,
                     .device = create.device,
                     .name = create.name,
-                    .host = create.host};
-  if (std::ranges::find(resident.writers, resident.created_at) != resident.writers.end())
-    resident.written_life = resident.life;
-  if (resident.life++ == 0) {
+                    .host = resident.stay->host};
+  if (resident.lives++ == 0) {
     resident.block = allocation.device_address.block = memory.relocation.open_own();
     resident.name = create.name;
     const auto index = static_cast<std::size_t>(resident.block);
@@ -93,24 +101,43 @@ void Hoist::begin_life(EditedCall& call, Resident& resident, const Effect& creat
     call.notebook.edit(change_, call.at().site, allocation);
   }
   resident.created_event = call.at().event;
-  resident.created_at = call.at().site;
 }
 
-void Hoist::follow_writes(EditedCall& call) {
+void Hoist::follow_host_writes(const EditedCall& call) {
   for (const Observation& seen : call.evidence) {
-    const bool is_hosts = seen.kind == EvidenceKind::host_wrote;
-    if ((!is_hosts && seen.kind != EvidenceKind::device_wrote) || seen.device < 0 ||
-        seen.device >= device_limit)
-      continue;
-    Memory& memory = memory_of(seen.device);
-    memory.ranges.for_each(Span::of(seen.host), [&](Span /*part*/, Resident* written) {
-      Resident& resident = *written;
-      if (is_hosts) return pay(resident, seen.host);
-      // On a long run only some of a line's calls are watched.
-      if (std::ranges::find(resident.writers, resident.created_at) == resident.writers.end())
-        resident.writers.push_back(resident.created_at);
+    if (seen.kind != EvidenceKind::host_wrote) continue;
+    for_each_resident(seen.host, [&](Resident& resident) {
+      pay(resident, seen.host);
+      resident.copied.erase(Span::of(seen.host));
     });
   }
+}
+
+// On a long run only some calls are watched, and the others are taken to write what those do.
+void Hoist::follow_device_writes(const EditedCall& call) {
+  for (const Observation& seen : call.evidence) {
+    if (seen.kind == EvidenceKind::device_wrote) {
+      for_each_resident(seen.host, [&](Resident& resident) {
+        if (resident.stay->device != seen.device) return;
+        resident.was_written = true;
+        resident.copied.erase(Span::of(seen.host));
+      });
+    } else if (seen.kind == EvidenceKind::unwatched) {
+      for (Resident* resident : named_) {
+        if (resident->was_written) resident->copied.clear();
+      }
+    }
+  }
+}
+
+// Another device, a routine or a private copy needs the host's bytes as they should be by now.
+void Hoist::settle_others(const Effect& copy, const Resident* own) {
+  if (own != nullptr && devices_.size() == 1) return;
+  for_each_resident(copy.host, [&](Resident& other) {
+    if (&other == own) return;
+    pay(other, copy.host);
+    if (copy.kind == EffectKind::from_device) other.copied.erase(Span::of(copy.host));
+  });
 }
 
 void Hoist::rewrite(EditedCall& call, Effect& effect) {
@@ -134,19 +161,20 @@ void Hoist::rewrite(EditedCall& call, Effect& effect) {
   Resident* resident = resident_in(memory, effect.device_address.block);
   if (effect.kind == EffectKind::restore && resident != nullptr && !resident->owed.empty())
     return call.drop(effect);
-  if (effect.kind == EffectKind::create && resident != nullptr && resident->life > 1)
+  if (effect.kind == EffectKind::create && resident != nullptr && resident->lives > 1)
     effect.kind = EffectKind::retain;
+  if (effect.kind == EffectKind::retain && resident != nullptr) named_.push_back(resident);
   if (!is_copy(effect)) return;
   const bool goes_up = effect.kind != EffectKind::from_device;
   bool is_kept = true;
   if (has(effect.flags, EffectFlag::pointer_write)) {
     is_kept = keeps_pointer_write(call, effect);
-  } else if (resident != nullptr && call.at().kind <= EventKind::kernel &&
-             check::moves_data(effect)) {
-    is_kept =
-        goes_up ? keeps_upload(call, *resident, effect) : keeps_download(call, *resident, effect);
-  } else if (resident != nullptr && goes_up) {
-    resident->copied.clear();
+  } else if (resident != nullptr && call.at().kind <= EventKind::kernel && check::moves_data(effect) && check::encloses(resident->stay->host, effect.host)) {
+    settle_others(effect, resident);
+    is_kept = goes_up ? keeps_upload(call, *resident, effect) : keeps_download(call, *resident, effect);
+  } else {
+    settle_others(effect, nullptr);
+    if (resident != nullptr && goes_up) resident->copied.clear();
   }
   if (!is_kept) return goes_up ? call.drop(change_, effect) : call.drop(effect);
   if (!goes_up) return;
@@ -180,46 +208,44 @@ bool Hoist::keeps_pointer_write(EditedCall& call, const Effect& write) {
   return true;
 }
 
+// Hashes compare only if their ranges are the same.
 bool Hoist::keeps_upload(EditedCall& call, Resident& resident, const Effect& upload) {
   const Span span = Span::of(upload.host);
   const Observation* seen = call.evidence_of(upload);
-  Copied* known = resident.copied.find(span);
-  const bool is_current = known != nullptr && known->host == upload.host &&
-                          known->life + (known->is_last ? 1 : 0) > resident.written_life;
-  const bool is_seen = is_current && seen != nullptr && known->hash;
-  const bool is_needless = is_current && resident.created_event == call.at().event &&
-                           (!is_seen || known->hash == seen->value);
+  const SiteId site = call.at().site;
+  std::uint64_t known_bytes = 0;
+  Copied largest{};
+  resident.copied.for_each(span, [&](Span part, const Copied& known) {
+    if (2 * part.bytes() > known_bytes) largest = known;
+    known_bytes += part.bytes();
+  });
+  const bool is_seen = seen != nullptr && largest.hash && largest.host == upload.host && resident.copied.find(span) != nullptr;
+  const bool is_needless = known_bytes == upload.host.bytes && (is_seen ? largest.hash == seen->value : resident.created_event == call.at().event);
   if (is_needless) {
-    const SiteId from = std::exchange(known->site, call.at().site);
-    if (!is_seen) call.notebook.assume(from, call.at().site, upload.name, Access::write);
-    return false;
+    if (!is_seen) call.notebook.assume(largest.site, site, upload.name, Access::write);
+    resident.paid_in_a_row = 0;
+  } else {
+    resident.paid_in_a_row += resident.owed.meets(span) ? 1 : 0;
+    pay(resident, upload.host);
   }
-  pay(resident, upload.host);
-  resident.copied.set(span,
-                      {upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt,
-                       resident.life, false, call.at().site});
-  return true;
+  resident.copied.set(span, {upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
+  return !is_needless;
 }
 
 bool Hoist::keeps_download(EditedCall& call, Resident& resident, const Effect& download) {
   const Span span = Span::of(download.host);
   const Observation* seen = call.evidence_of(download);
   const SiteId site = call.at().site;
-  const bool ends_life =
-      call.at().kind != EventKind::update && download.reason != Reason::always_modifier;
-  resident.copied.set(span,
-                      {download.host, seen != nullptr ? std::optional(seen->value) : std::nullopt,
-                       resident.life, ends_life, site});
+  resident.copied.set(span, {download.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
   resident.owed.for_each(span, [&](Span part, Owed replaced) {
     replaced.copy.host.bytes = part.bytes();
     call.notebook.edit(change_, replaced.site, replaced.copy);
-    if (!resident.stay->is_descriptor)
-      call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
+    if (!resident.stay->is_descriptor) call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
   });
-  // The host most likely reads a scalar that comes back.
-  const bool may_wait =
-      resident.stay->is_descriptor || resident.stay->host.bytes > check::largest_scalar;
-  if (ends_life && may_wait && resident.stay->last_event != call.at().event) {
+  // The host most likely reads what it asks for by name, and a scalar.
+  const bool may_wait = call.at().kind != EventKind::update && download.reason != Reason::always_modifier &&
+                        (resident.stay->is_descriptor || resident.stay->host.bytes > check::largest_scalar);
+  if (may_wait && resident.paid_in_a_row < 2 && resident.stay->last_event != call.at().event) {
     resident.owed.set(span, {download, site});
     return false;
   }
@@ -237,9 +263,12 @@ void Hoist::pay(Resident& resident, Range range) {
   resident.owed.erase(Span::of(range));
 }
 
-void Hoist::dismiss(Memory& memory, Resident& resident) {
+void Hoist::dismiss(EditedCall& call, Memory& memory, Resident& resident) {
   const Stay& stay = *resident.stay;
-  if (resident.life != 0) {
+  if (resident.lives != 0) {
+    resident.owed.for_each([&](Span /*part*/, const Owed& owed) {
+      if (!stay.is_descriptor) call.notebook.assume(owed.site, call.at().site, owed.copy.name, Access::read);
+    });
     pay(resident, stay.host);
     rewritten_.push_back({.kind = EffectKind::free,
                           .reason = Reason::last_reference,

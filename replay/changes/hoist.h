@@ -28,9 +28,6 @@ class Hoist {
   struct Copied {
     Range host;
     std::optional<std::uint64_t> hash;
-    std::uint64_t life;
-    /// It ended that life, so no kernel came after it.
-    bool is_last;
     SiteId site;
   };
   /// A copy back that has been put off.
@@ -42,13 +39,12 @@ class Hoist {
     const Stay* stay = nullptr;
     BlockId block{};
     NameId name{};
-    /// Lives count from 1.
-    std::uint64_t life = 0;
+    /// How many entries it has had, and the event that made the last.
+    std::uint64_t lives = 0;
     std::uint64_t created_event = 0;
-    SiteId created_at{};
-    /// The latest past life in which a kernel wrote it, and the lines whose lives have seen that.
-    std::uint64_t written_life = 0;
-    std::vector<SiteId> writers{};
+    bool was_written = false;
+    /// How many copies back in a row were put off in vain.
+    int paid_in_a_row = 0;
     devices::RangeMap<Copied> copied{};
     devices::RangeMap<Owed> owed{};
   };
@@ -67,6 +63,8 @@ class Hoist {
   };
   using Leaving = std::tuple<std::uint64_t, std::int32_t, Address>;
 
+  template <class Visit>
+  void for_each_resident(Range host, Visit visit);
   Memory& memory_of(std::int32_t device);
   static Resident* resident_in(const Memory& memory, BlockId block) {
     const auto index = static_cast<std::size_t>(block);
@@ -75,19 +73,23 @@ class Hoist {
   void admit(const Stay& stay);
   void lay_out(EditedCall& call);
   void begin_life(EditedCall& call, Resident& resident, const Effect& create);
-  void follow_writes(EditedCall& call);
+  void follow_host_writes(const EditedCall& call);
+  void follow_device_writes(const EditedCall& call);
+  void settle_others(const Effect& copy, const Resident* own);
   void rewrite(EditedCall& call, Effect& effect);
   bool keeps_pointer_write(EditedCall& call, const Effect& write);
   bool keeps_upload(EditedCall& call, Resident& resident, const Effect& upload);
   bool keeps_download(EditedCall& call, Resident& resident, const Effect& download);
   void pay(Resident& resident, Range range);
-  void dismiss(Memory& memory, Resident& resident);
+  void dismiss(EditedCall& call, Memory& memory, Resident& resident);
 
   std::span<const Stay> coming_;
   Change change_;
   std::vector<Memory> devices_;
   std::priority_queue<Leaving, std::vector<Leaving>, std::greater<>> leaving_;
   std::vector<Effect> rewritten_;
+  /// Those that the current call names.
+  std::vector<Resident*> named_;
 };
 
 }  // namespace tofrom

@@ -11,7 +11,7 @@
 
 namespace tofrom {
 
-enum class Access : std::uint8_t { read = 1, write = 2 };
+enum class Access : std::uint8_t { none = 0, read = 1, write = 2 };
 template <>
 inline constexpr bool is_flags<Access> = true;
 

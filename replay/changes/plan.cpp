@@ -63,36 +63,46 @@ class Planning final : public Pass {
   // The host most likely changes a scalar between two kernels, unless it is seen not to.
   bool may_stay(const check::Mapped& entry) {
     const bool is_steady = entry.role == check::Role::data &&
-                           (has_contents_ || entry.host.bytes > check::largest_scalar);
+                           (entry.host.bytes > check::largest_scalar || (has_contents_ && is_named(entry)));
     return (is_steady || entry.role == check::Role::descriptor) && !entry.is_explained &&
            limit_.covers(entry.created.site, entry.name);
+  }
+
+  bool is_named(const check::Mapped& entry) const {
+    const std::string& name = symbols_[entry.name].text;
+    return !name.empty() && name.find('#') == std::string::npos;
   }
 
   void begin_life(const check::Mapped& entry) {
     may_flatten |= entry.role == check::Role::descriptor;
     devices::RangeMap<Stay>& open = open_[entry.device];
+    std::optional<Stay> widened;
     others_.clear();
     open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& stay) {
-      if (stay.host != entry.host || !may_stay(entry)) others_.push_back(stay);
+      const bool is_akin = may_stay(entry) && (stay.host == entry.host || stay.base == entry.base);
+      if (is_akin && check::encloses(stay.host, entry.host)) return;
+      others_.push_back(stay);
+      if (is_akin && !widened && check::encloses(entry.host, stay.host)) {
+        widened = stay;
+      } else {
+        close(stay);
+      }
     });
-    for (const Stay& stay : others_) {
-      close(stay);
-      open.erase(devices::Span::of(stay.host));
-    }
+    for (const Stay& stay : others_) open.erase(devices::Span::of(stay.host));
+    if (!widened) return;
+    widened->host = entry.host;
+    open.set(devices::Span::of(entry.host), *widened);
   }
 
   void end_life(const check::Mapped& entry) {
     constexpr std::size_t most_open = std::size_t{1} << 20;
     if (!may_stay(entry)) return;
     devices::RangeMap<Stay>& open = open_[entry.device];
-    Stay* stay = open.find(devices::Span::of(entry.host));
-    if (stay == nullptr) {
-      open.set(devices::Span::of(entry.host), {entry.device, entry.host, entry.created.event});
-      stay = open.find(devices::Span::of(entry.host));
-    }
-    stay->last_event = call_.at().event;
-    ++stay->lives;
-    stay->is_descriptor = entry.role == check::Role::descriptor;
+    Stay stay{entry.device, entry.host, entry.created.event, 0, 0, entry.role == check::Role::descriptor, entry.base};
+    open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& known) { stay = known; });
+    stay.last_event = call_.at().event;
+    ++stay.lives;
+    open.set(devices::Span::of(stay.host), stay);
     if (open.size() > most_open) close_all();
   }
 

@@ -12,7 +12,7 @@
 
 namespace tofrom {
 
-/// A host range that is mapped and unmapped again and again, with nothing else in its place.
+/// A host range that is mapped and unmapped again and again, whole or in part, with nothing else in its place.
 struct Stay {
   std::int32_t device = 0;
   Range host;
@@ -21,6 +21,8 @@ struct Stay {
   std::uint64_t last_event = 0;
   std::uint64_t lives = 0;
   bool is_descriptor = false;
+  /// Of the array that it is a section of.
+  Address base{};
 };
 
 struct Plan {

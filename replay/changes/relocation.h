@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "engine/address.h"
@@ -31,10 +32,13 @@ class Relocation {
     opened.is_needed = false;
     start_generation(moved(id));
   }
-  /// The `bytes` at `place` go to `own`. Call it in ascending order of place.
-  void move(DeviceAddress place, std::uint64_t bytes, BlockId own) {
+  /// The `bytes` at `place` go to `own`.
+  void move(DeviceAddress place, std::uint64_t bytes, DeviceAddress own) {
     Block& from = block(place.block);
-    from.holes.push_back({place.offset, bytes, own, from.moved_bytes});
+    const auto above = std::ranges::upper_bound(from.holes, place.offset, {}, &Hole::offset);
+    const std::uint64_t below = above != from.holes.end() ? above->bytes_below : from.moved_bytes;
+    for (Hole& later : std::span(above, from.holes.end())) later.bytes_below += bytes;
+    from.holes.insert(above, {place.offset, bytes, own, below});
     from.moved_bytes += bytes;
   }
   /// Something else lies at `place`, unless that has moved.
@@ -67,7 +71,7 @@ class Relocation {
     if (hole == nullptr && !in.is_needed) hole = &in.holes.front();
     if (hole == nullptr || (in.is_needed && place.offset - hole->offset >= hole->bytes))
       return compact(place);
-    return {hole->own, place.offset - hole->offset};
+    return hole->own + (place.offset - hole->offset);
   }
 
   static bool is_own(BlockId relocated) { return static_cast<std::uint32_t>(relocated) % 2 == 1; }
@@ -76,7 +80,7 @@ class Relocation {
   struct Hole {
     std::uint64_t offset;
     std::uint64_t bytes;
-    BlockId own;
+    DeviceAddress own;
     std::uint64_t bytes_below;
   };
   struct Block {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -40,6 +41,7 @@ class WorkPass : public Pass {
   /// Begins a call.
   std::span<const Effect> edited(const WholeCall& call) {
     event_ = &call.record->event;
+    if (follows_writes_) await_written(call.original->evidence);
     return editor_ ? editor_->edit(call) : call.effects;
   }
   void issue(const Effect& effect) {
@@ -55,10 +57,16 @@ class WorkPass : public Pass {
   bool is_like_libgomp_ = false;
   devices::Habits habits_;
   std::optional<Editor> editor_;
-  std::optional<devices::Planner> planner_;
+  std::unique_ptr<devices::Planner> planner_;
 
  private:
+  void await_written(std::span<const Observation> evidence);
+
   Limit limit_;
+  /// Copies may end late, and the host's writes were recorded.
+  bool follows_writes_ = false;
+  /// Of the bytes that were last copied from or to each range.
+  devices::RangeMap<std::uint64_t> hashes_;
   devices::Worker* worker_ = nullptr;
   const Event* event_ = nullptr;
 };

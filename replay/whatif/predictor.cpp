@@ -65,6 +65,7 @@ void Predictor::take(const WholeCall& call) {
     if (effect.kind == makes_entry && !applies(Change::unified)) run.device.work(run.costs.entry);
     if (is_device_work(effect.kind) || effect.kind == EffectKind::reset)
       follow_memory(call, effect);
+    if (effect.kind == EffectKind::abort && !first_abort) first_abort = {call.number, call.record->event.site, effect};
     issue(effect);
     if (book_) book_->add(effect, run.device.work_us() - before_us);
   }
@@ -73,11 +74,11 @@ void Predictor::take(const WholeCall& call) {
   if (book_) book_->end_call(run.device.work_us() - before_us);
 }
 
-// Unified memory gives up pages when it is full.
+// Unified memory would evict pages instead, at a cost that is not modelled.
 void Predictor::follow_memory(const WholeCall& call, const Effect& effect) {
   process_->totals.add(effect);
   process_->memory.apply(effect);
-  if (prediction_.shortage || machine_.memory_bytes == 0 || applies(Change::unified) ||
+  if (prediction_.shortage || machine_.memory_bytes == 0 ||
       static_cast<double>(process_->memory.peak_bytes()) <= machine_.memory_bytes) {
     return;
   }

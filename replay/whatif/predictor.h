@@ -23,6 +23,8 @@ class Predictor final : public WorkPass {
   /// After the last process.
   Prediction result() const;
 
+  std::optional<Abort> first_abort;
+
   /// The host's clock in the current process.
   double now_us() const { return process_->device.now_us(); }
 

@@ -48,6 +48,7 @@ void add_notes(const ReplayResult& replayed, const Symbols& symbols, Study& stud
     study.notes.add(fmt::format("{}: {}", place_of(symbols[each.site]),
                                 describe_untranslated(symbols[each.name].text, each.cause)));
   }
+  if (replayed.was_cut) study.notes.add("the trace is cut short");
   const Times& times = study.baseline.times;
   const bool has_times = times.host_seconds + times.kernel_seconds != 0;
   const auto assumes_no_write = [](const Prediction& scenario) {
@@ -142,6 +143,9 @@ Studies predict(TraceReader& trace, const RuleChoice& rules,
       scenario.costs.clear();
     }
     one.ends_with_mix = !options.changes;
+    if (const auto& abort = predictors.at({&machine, Change::none}).first_abort) {
+      one.notes.add(fmt::format("{}: {} aborts here: {}. The times leave out what such calls would have done", place_of(trace.symbols()[abort->site]), replayed.runtime, explanation(abort->effect.reason)));
+    }
     add_notes(replayed, trace.symbols(), one);
   }
   result.notes = result.studies.front().notes;

@@ -49,7 +49,7 @@ class Loops : public Predicting<ProgramTestWith<std::string>> {};
 
 TEST_P(Loops, ChangedMoveWhatTheEditedProgramDoes) {
   for (const std::string name :
-       {"round_trips", "scratch", "deep", "small_arrays", "idle_updates"}) {
+       {"round_trips", "scratch", "deep", "small_arrays", "idle_updates", "interior", "private_copy"}) {
     SCOPED_TRACE(name);
     const Outcome edited = record_gcc({program(GetParam()), name, "fixed"});
     const Json fixed = replay().at("totals");
@@ -76,6 +76,16 @@ TEST_P(Loops, AssumeNoWriteOnlyWithoutContentsAndSaySo) {
     EXPECT_EQ(assumed.at("host_may_read"), false);
     EXPECT_EQ(assumed.at("host_may_write"), has_contents);
   }
+}
+
+TEST_P(Loops, NoCopyIsLeftRunningPastARecordedWrite) {
+  const auto waits_of = [&](const Words& options) {
+    record_gcc({program(GetParam()), "round_trips"}, options);
+    const Json real = replay("run", {"--device", "host", "--apply", "overlap"});
+    for (const Json& assumed : real.at("assumptions")) EXPECT_EQ(assumed.at("host_may_write"), !options.empty());
+    return real.at("device_calls").at("waits").get<int>();
+  };
+  EXPECT_GT(waits_of({"--contents"}), waits_of({}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, Loops, testing::Values("scenarios/loops", "scenarios/gcc_loops"),
@@ -151,12 +161,32 @@ TEST_F(Whatif, AChangeCanBeForOneVariableOrLine) {
   expect_refusal({"whatif", "q.c", "--only", "c"}, "maps no variable 'c'");
 }
 
+TEST_F(Whatif, HoistKeepsWhatAnotherDeviceReadsAndSaysWhatItPutsOff) {
+  write_file(folder_ / "two.c", R"(double a[100], b[100];
+#pragma omp target map(from: b) device(0);
+for (int i = 0; i < 5; ++i) {
+#pragma omp target map(from: a) map(to: b) device(0);
+#pragma omp target map(to: a) device(1);
+}
+)");
+  const Json hoisted = scenario("two.c", "hoist");
+  EXPECT_EQ(hoisted.at("totals").at("from_device").at("count"), 1 + 5);
+  EXPECT_EQ(hoisted.at("totals").at("to_device").at("count"), 5);
+  const auto is_late = [](const Json& each) { return each.at("line") == 2 && each.at("host_may_read") == false; };
+  EXPECT_TRUE(std::ranges::any_of(hoisted.at("assumptions").get<std::vector<Json>>(), is_late));
+}
+
+TEST_F(Whatif, NamesAnAbort) {
+  write_file(folder_ / "p.c", "double a[9];\n#pragma omp target map(present, to: a);\n");
+  EXPECT_THAT(run_tofrom({"whatif", "p.c"}).out, HasSubstr("p.c:2: llvm-22 aborts here"));
+}
+
 TEST_F(Whatif, ACapOnMemoryNamesTheLineThatRunsOut) {
   const Json study = whatif("q.c", {"--memory", "20MiB"});
   EXPECT_EQ(study.at("baseline").at("peak_bytes"), 16'000'000);
   EXPECT_EQ(study.at("baseline").at("out_of_memory"), nullptr);
   const Json& last = study.at("scenarios").back();
-  EXPECT_EQ(last.at("name"), "hoist");
+  EXPECT_THAT(last.at("name"), testing::AnyOf("hoist", "unified"));
   EXPECT_EQ(last.at("peak_bytes"), 24'000'000);
   EXPECT_EQ(last.at("out_of_memory").at("line"), 4);
   EXPECT_THAT(run_tofrom({"whatif", "q.c", "--memory", "10M"}).out,
@@ -174,7 +204,7 @@ TEST_F(Whatif, SharedMemoryMovesNothingAndOnlyInAPrediction) {
 // Each copy takes 1 ms, each kernel 4 and the host 2 before it; nothing else takes any time.
 TEST_F(Whatif, WorkWaitsForItsHostStreamAndEngine) {
   std::string ini =
-      "[machine]\ncopy_engines = 2\n[llvm]\ncall=0\nitem=0\nentry=0\ncopy=0\nlaunch=0\n";
+      "[calls]\nlaunch_and_wait=0\n[machine]\ncopy_engines = 2\n[llvm]\ncall=0\nitem=0\nentry=0\ncopy=0\nlaunch=0\n";
   for (const char* way : {"to", "from"}) {
     for (const char* kind : {"pageable", "pinned", "packed"})
       ini += std::string("[") + way + "_device_" + kind + "]\n1 = 0\n4M = 1000\n";

@@ -73,12 +73,38 @@ static double idle_updates(void) {
   return b[7];
 }
 
+// Each kernel reads one array whole, and writes the inside of the other.
+static double interior(void) {
+#pragma omp target data map(tofrom : a, b) if (fixed)
+  for (int step = 0; step < steps; ++step) {
+#pragma omp target map(to : a[0 : n]) map(tofrom : b[1 : n - 2])
+    for (int i = 1; i < n - 1; ++i) b[i] = a[i - 1] + a[i + 1];
+#pragma omp target map(to : b[0 : n]) map(tofrom : a[1 : n - 2])
+    for (int i = 1; i < n - 1; ++i) a[i] = b[i - 1] + b[i + 1];
+  }
+  return a[7];
+}
+
+// The second kernel's copy is made from the host's, so each result must come back.
+static double private_copy(void) {
+  double sum = 0;
+#pragma omp target data map(to : a) if (fixed)
+  for (int step = 0; step < steps; ++step) {
+#pragma omp target map(tofrom : a)
+    for (int i = 0; i < n; ++i) a[i] += 1;
+#pragma omp target update from(a) if (fixed)
+#pragma omp target firstprivate(a) map(tofrom : sum)
+    sum += a[7];
+  }
+  return sum;
+}
+
 int main(int count, char** words) {
   if (count < 2) return 2;
   fixed = count > 2;
   for (int i = 0; i < n; ++i) a[i] = i + 1;
-  const char* names[] = {"round_trips", "scratch", "deep", "small_arrays", "idle_updates"};
-  double (*const loops[])(void) = {round_trips, scratch, deep, small_arrays, idle_updates};
+  const char* names[] = {"round_trips", "scratch", "deep", "small_arrays", "idle_updates", "interior", "private_copy"};
+  double (*const loops[])(void) = {round_trips, scratch, deep, small_arrays, idle_updates, interior, private_copy};
   for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
     if (strcmp(words[1], names[i]) == 0) printf("%g\n", loops[i]());
   }
