@@ -63,7 +63,8 @@ void Executor::perform(const Command& command) {
     case Kind::wait:
       return wait(command);
     case Kind::touch:
-      if (!device_.has_memory() || host_.holds({command.host, command.bytes})) reach_host({command.host, command.bytes});
+      if (!device_.has_memory() || host_.holds({command.host, command.bytes}))
+        reach_host({command.host, command.bytes});
       return;
     case Kind::restore:
       return;  // It costs the device nothing.
@@ -236,7 +237,9 @@ void Executor::transfer(const Command& command, Direction direction, Address hos
   Stream& stream = overlaps
                        ? begin_step(card, other_stream(card, goes_up ? uploads_key : downloads_key))
                        : begin_step(command);
-  const std::uint64_t step = overlaps && is_pinned ? std::max(pipelined_bytes, command.bytes / most_pieces) : command.bytes;
+  const std::uint64_t step = overlaps && is_pinned
+                                 ? std::max(pipelined_bytes, command.bytes / most_pieces)
+                                 : command.bytes;
   for (std::uint64_t offset = 0; offset < command.bytes; offset += step) {
     if (offset != 0 && !goes_up) streams_.mark(stream);
     Byte* const there = at(command.place + offset);

@@ -18,8 +18,9 @@ namespace tofrom {
 std::vector<IniSetting> parse_ini(std::string_view text) {
   namespace options = boost::program_options;
   // Boost knows one kind of comment.
-  std::istringstream in(absl::StrReplaceAll(absl::StripPrefix(to_absl(text), "\xef\xbb\xbf"),
-                                            {{"\r", "\n"}, {";", "#"}, {"\"", ""}, {"\xc2\xa0", " "}}));
+  std::istringstream in(
+      absl::StrReplaceAll(absl::StripPrefix(to_absl(text), "\xef\xbb\xbf"),
+                          {{"\r", "\n"}, {";", "#"}, {"\"", ""}, {"\xc2\xa0", " "}}));
   const options::options_description any;
   std::vector<IniSetting> settings;
   std::set<std::string> keys;

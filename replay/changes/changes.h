@@ -45,9 +45,10 @@ struct ChangeDescription {
 };
 
 inline constexpr std::array change_descriptions{
-    ChangeDescription{Change::hoist, "hoist", "keep data on the device across a loop",
-                      "map it once, around its uses, and update it where it changes",
-                      "each array outlasts the loop, or is made to, and the device has room for all at once"},
+    ChangeDescription{
+        Change::hoist, "hoist", "keep data on the device across a loop",
+        "map it once, around its uses, and update it where it changes",
+        "each array outlasts the loop, or is made to, and the device has room for all at once"},
     ChangeDescription{Change::trim, "trim", "leave out copies that were of no use",
                       "leave out the needless copies",
                       "they are of no use with other inputs either"},

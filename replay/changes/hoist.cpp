@@ -71,7 +71,8 @@ void Hoist::lay_out(EditedCall& call) {
       continue;
     }
     begin_life(call, *resident, effect);
-    memory.relocation.move(effect.device_address, effect.host.bytes, {resident->block, effect.host.begin - resident->stay->host.begin});
+    memory.relocation.move(effect.device_address, effect.host.bytes,
+                           {resident->block, effect.host.begin - resident->stay->host.begin});
     has_moved = true;
   }
   if (!has_moved) return;
@@ -169,9 +170,11 @@ void Hoist::rewrite(EditedCall& call, Effect& effect) {
   bool is_kept = true;
   if (has(effect.flags, EffectFlag::pointer_write)) {
     is_kept = keeps_pointer_write(call, effect);
-  } else if (resident != nullptr && call.at().kind <= EventKind::kernel && check::moves_data(effect) && check::encloses(resident->stay->host, effect.host)) {
+  } else if (resident != nullptr && call.at().kind <= EventKind::kernel &&
+             check::moves_data(effect) && check::encloses(resident->stay->host, effect.host)) {
     settle_others(effect, resident);
-    is_kept = goes_up ? keeps_upload(call, *resident, effect) : keeps_download(call, *resident, effect);
+    is_kept =
+        goes_up ? keeps_upload(call, *resident, effect) : keeps_download(call, *resident, effect);
   } else {
     settle_others(effect, nullptr);
     if (resident != nullptr && goes_up) resident->copied.clear();
@@ -219,8 +222,11 @@ bool Hoist::keeps_upload(EditedCall& call, Resident& resident, const Effect& upl
     if (2 * part.bytes() > known_bytes) largest = known;
     known_bytes += part.bytes();
   });
-  const bool is_seen = seen != nullptr && largest.hash && largest.host == upload.host && resident.copied.find(span) != nullptr;
-  const bool is_needless = known_bytes == upload.host.bytes && (is_seen ? largest.hash == seen->value : resident.created_event == call.at().event);
+  const bool is_seen = seen != nullptr && largest.hash && largest.host == upload.host &&
+                       resident.copied.find(span) != nullptr;
+  const bool is_needless =
+      known_bytes == upload.host.bytes &&
+      (is_seen ? largest.hash == seen->value : resident.created_event == call.at().event);
   if (is_needless) {
     if (!is_seen) call.notebook.assume(largest.site, site, upload.name, Access::write);
     resident.paid_in_a_row = 0;
@@ -228,7 +234,8 @@ bool Hoist::keeps_upload(EditedCall& call, Resident& resident, const Effect& upl
     resident.paid_in_a_row += resident.owed.meets(span) ? 1 : 0;
     pay(resident, upload.host);
   }
-  resident.copied.set(span, {upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
+  resident.copied.set(
+      span, {upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
   return !is_needless;
 }
 
@@ -236,15 +243,18 @@ bool Hoist::keeps_download(EditedCall& call, Resident& resident, const Effect& d
   const Span span = Span::of(download.host);
   const Observation* seen = call.evidence_of(download);
   const SiteId site = call.at().site;
-  resident.copied.set(span, {download.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
+  resident.copied.set(
+      span, {download.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
   resident.owed.for_each(span, [&](Span part, Owed replaced) {
     replaced.copy.host.bytes = part.bytes();
     call.notebook.edit(change_, replaced.site, replaced.copy);
-    if (!resident.stay->is_descriptor) call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
+    if (!resident.stay->is_descriptor)
+      call.notebook.assume(replaced.site, site, replaced.copy.name, Access::read);
   });
   // The host most likely reads what it asks for by name, and a scalar.
-  const bool may_wait = call.at().kind != EventKind::update && download.reason != Reason::always_modifier &&
-                        (resident.stay->is_descriptor || resident.stay->host.bytes > check::largest_scalar);
+  const bool may_wait =
+      call.at().kind != EventKind::update && download.reason != Reason::always_modifier &&
+      (resident.stay->is_descriptor || resident.stay->host.bytes > check::largest_scalar);
   if (may_wait && resident.paid_in_a_row < 2 && resident.stay->last_event != call.at().event) {
     resident.owed.set(span, {download, site});
     return false;
@@ -267,7 +277,8 @@ void Hoist::dismiss(EditedCall& call, Memory& memory, Resident& resident) {
   const Stay& stay = *resident.stay;
   if (resident.lives != 0) {
     resident.owed.for_each([&](Span /*part*/, const Owed& owed) {
-      if (!stay.is_descriptor) call.notebook.assume(owed.site, call.at().site, owed.copy.name, Access::read);
+      if (!stay.is_descriptor)
+        call.notebook.assume(owed.site, call.at().site, owed.copy.name, Access::read);
     });
     pay(resident, stay.host);
     rewritten_.push_back({.kind = EffectKind::free,

@@ -62,8 +62,9 @@ class Planning final : public Pass {
 
   // The host most likely changes a scalar between two kernels, unless it is seen not to.
   bool may_stay(const check::Mapped& entry) {
-    const bool is_steady = entry.role == check::Role::data &&
-                           (entry.host.bytes > check::largest_scalar || (has_contents_ && is_named(entry)));
+    const bool is_steady =
+        entry.role == check::Role::data &&
+        (entry.host.bytes > check::largest_scalar || (has_contents_ && is_named(entry)));
     return (is_steady || entry.role == check::Role::descriptor) && !entry.is_explained &&
            limit_.covers(entry.created.site, entry.name);
   }
@@ -98,8 +99,11 @@ class Planning final : public Pass {
     constexpr std::size_t most_open = std::size_t{1} << 20;
     if (!may_stay(entry)) return;
     devices::RangeMap<Stay>& open = open_[entry.device];
-    Stay stay{entry.device, entry.host, entry.created.event, 0, 0, entry.role == check::Role::descriptor, entry.base};
-    open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& known) { stay = known; });
+    Stay stay{
+        entry.device, entry.host, entry.created.event, 0, 0, entry.role == check::Role::descriptor,
+        entry.base};
+    open.for_each(devices::Span::of(entry.host),
+                  [&](devices::Span /*part*/, const Stay& known) { stay = known; });
     stay.last_event = call_.at().event;
     ++stay.lives;
     open.set(devices::Span::of(stay.host), stay);

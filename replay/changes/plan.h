@@ -12,7 +12,8 @@
 
 namespace tofrom {
 
-/// A host range that is mapped and unmapped again and again, whole or in part, with nothing else in its place.
+/// A host range that is mapped and unmapped again and again, whole or in part, with nothing else in
+/// its place.
 struct Stay {
   std::int32_t device = 0;
   Range host;

@@ -13,7 +13,8 @@ void WorkPass::begin(const Process& process, const ChosenRules& chosen) {
   ++processes_;
   worker_ = &start(process);
   planner_ = std::make_unique<devices::Planner>(*worker_);
-  follows_writes_ = process.contents != Contents::none && has(alteration_.changes, Change::batch | Change::overlap);
+  follows_writes_ = process.contents != Contents::none &&
+                    has(alteration_.changes, Change::batch | Change::overlap);
   hashes_.clear();
 }
 
@@ -24,8 +25,10 @@ void WorkPass::await_written(std::span<const Observation> evidence) {
     const devices::Span span = devices::Span::of(seen.host);
     const std::uint64_t* last = seen.kind == EvidenceKind::uploaded ? hashes_.find(span) : nullptr;
     if (seen.kind == EvidenceKind::host_wrote || (last != nullptr && *last != seen.value))
-      worker_->perform({.kind = devices::Command::Kind::touch, .bytes = span.bytes(), .host = seen.host.begin});
-    if (seen.kind == EvidenceKind::uploaded || seen.kind == EvidenceKind::downloaded) hashes_.set(span, seen.value);
+      worker_->perform(
+          {.kind = devices::Command::Kind::touch, .bytes = span.bytes(), .host = seen.host.begin});
+    if (seen.kind == EvidenceKind::uploaded || seen.kind == EvidenceKind::downloaded)
+      hashes_.set(span, seen.value);
   }
   if (hashes_.size() > most_hashes) hashes_.clear();
 }
@@ -42,8 +45,10 @@ void WorkPass::take_notes(devices::Executor& executor) {
     notebook.edit(static_cast<Change>(tuning), notebook.site(),
                   {.kind = kind, .name = command.name, .host = {{}, command.bytes}});
     // A packed upload takes the bytes at once.
-    const Access forbidden = flag_if(!follows_writes_, Access::write) | flag_if(goes_down, Access::read);
-    if (forbidden != Access::none && (tuning == Tuning::overlap || (tuning == Tuning::batch && goes_down)))
+    const Access forbidden =
+        flag_if(!follows_writes_, Access::write) | flag_if(goes_down, Access::read);
+    if (forbidden != Access::none &&
+        (tuning == Tuning::overlap || (tuning == Tuning::batch && goes_down)))
       notebook.defer(command.name, forbidden);
   };
 }

@@ -119,7 +119,8 @@ Machine from_settings(const std::vector<IniSetting>& settings) {
       throw Error("there is no [{}]; 'base = {}' in [machine] would supply it", section,
                   default_machine);
   }
-  if (base == settings.end() && std::ranges::count(settings, "calls.launch_and_wait", &IniSetting::first) == 0)
+  if (base == settings.end() &&
+      std::ranges::count(settings, "calls.launch_and_wait", &IniSetting::first) == 0)
     throw Error("there is no launch_and_wait in [calls]");
   return machine;
 }

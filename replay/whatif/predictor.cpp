@@ -65,7 +65,8 @@ void Predictor::take(const WholeCall& call) {
     if (effect.kind == makes_entry && !applies(Change::unified)) run.device.work(run.costs.entry);
     if (is_device_work(effect.kind) || effect.kind == EffectKind::reset)
       follow_memory(call, effect);
-    if (effect.kind == EffectKind::abort && !first_abort) first_abort = {call.number, call.record->event.site, effect};
+    if (effect.kind == EffectKind::abort && !first_abort)
+      first_abort = {call.number, call.record->event.site, effect};
     issue(effect);
     if (book_) book_->add(effect, run.device.work_us() - before_us);
   }

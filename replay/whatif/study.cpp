@@ -144,7 +144,10 @@ Studies predict(TraceReader& trace, const RuleChoice& rules,
     }
     one.ends_with_mix = !options.changes;
     if (const auto& abort = predictors.at({&machine, Change::none}).first_abort) {
-      one.notes.add(fmt::format("{}: {} aborts here: {}. The times leave out what such calls would have done", place_of(trace.symbols()[abort->site]), replayed.runtime, explanation(abort->effect.reason)));
+      one.notes.add(
+          fmt::format("{}: {} aborts here: {}. The times leave out what such calls would have done",
+                      place_of(trace.symbols()[abort->site]), replayed.runtime,
+                      explanation(abort->effect.reason)));
     }
     add_notes(replayed, trace.symbols(), one);
   }

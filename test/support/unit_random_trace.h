@@ -31,7 +31,10 @@ class RandomTraces {
                       below(2) == 0,
                       below(2) == 0,
                       address(),
-                      {{"OMP_TARGET_OFFLOAD", text()}}};
+                      {{"OMP_TARGET_OFFLOAD", text()}},
+                      text(),
+                      pick<Gap>(4),
+                      text()};
       while (part.records.size() < records_each) {
         const bool repeats = !part.records.empty() && below(3) == 0;
         part.records.push_back(repeats ? part.records[below(part.records.size())] : record());

@@ -48,8 +48,8 @@ INSTANTIATE_TEST_SUITE_P(Cases, WasteCase,
 class Loops : public Predicting<ProgramTestWith<std::string>> {};
 
 TEST_P(Loops, ChangedMoveWhatTheEditedProgramDoes) {
-  for (const std::string name :
-       {"round_trips", "scratch", "deep", "small_arrays", "idle_updates", "interior", "private_copy"}) {
+  for (const std::string name : {"round_trips", "scratch", "deep", "small_arrays", "idle_updates",
+                                 "interior", "private_copy"}) {
     SCOPED_TRACE(name);
     const Outcome edited = record_gcc({program(GetParam()), name, "fixed"});
     const Json fixed = replay().at("totals");
@@ -82,7 +82,8 @@ TEST_P(Loops, NoCopyIsLeftRunningPastARecordedWrite) {
   const auto waits_of = [&](const Words& options) {
     record_gcc({program(GetParam()), "round_trips"}, options);
     const Json real = replay("run", {"--device", "host", "--apply", "overlap"});
-    for (const Json& assumed : real.at("assumptions")) EXPECT_EQ(assumed.at("host_may_write"), !options.empty());
+    for (const Json& assumed : real.at("assumptions"))
+      EXPECT_EQ(assumed.at("host_may_write"), !options.empty());
     return real.at("device_calls").at("waits").get<int>();
   };
   EXPECT_GT(waits_of({"--contents"}), waits_of({}));
@@ -172,7 +173,9 @@ for (int i = 0; i < 5; ++i) {
   const Json hoisted = scenario("two.c", "hoist");
   EXPECT_EQ(hoisted.at("totals").at("from_device").at("count"), 1 + 5);
   EXPECT_EQ(hoisted.at("totals").at("to_device").at("count"), 5);
-  const auto is_late = [](const Json& each) { return each.at("line") == 2 && each.at("host_may_read") == false; };
+  const auto is_late = [](const Json& each) {
+    return each.at("line") == 2 && each.at("host_may_read") == false;
+  };
   EXPECT_TRUE(std::ranges::any_of(hoisted.at("assumptions").get<std::vector<Json>>(), is_late));
 }
 
@@ -204,7 +207,8 @@ TEST_F(Whatif, SharedMemoryMovesNothingAndOnlyInAPrediction) {
 // Each copy takes 1 ms, each kernel 4 and the host 2 before it; nothing else takes any time.
 TEST_F(Whatif, WorkWaitsForItsHostStreamAndEngine) {
   std::string ini =
-      "[calls]\nlaunch_and_wait=0\n[machine]\ncopy_engines = 2\n[llvm]\ncall=0\nitem=0\nentry=0\ncopy=0\nlaunch=0\n";
+      "[calls]\nlaunch_and_wait=0\n[machine]\ncopy_engines = "
+      "2\n[llvm]\ncall=0\nitem=0\nentry=0\ncopy=0\nlaunch=0\n";
   for (const char* way : {"to", "from"}) {
     for (const char* kind : {"pageable", "pinned", "packed"})
       ini += std::string("[") + way + "_device_" + kind + "]\n1 = 0\n4M = 1000\n";

@@ -103,8 +103,10 @@ int main(int count, char** words) {
   if (count < 2) return 2;
   fixed = count > 2;
   for (int i = 0; i < n; ++i) a[i] = i + 1;
-  const char* names[] = {"round_trips", "scratch", "deep", "small_arrays", "idle_updates", "interior", "private_copy"};
-  double (*const loops[])(void) = {round_trips, scratch, deep, small_arrays, idle_updates, interior, private_copy};
+  const char* names[] = {"round_trips",  "scratch",  "deep",        "small_arrays",
+                         "idle_updates", "interior", "private_copy"};
+  double (*const loops[])(void) = {round_trips,  scratch,  deep,        small_arrays,
+                                   idle_updates, interior, private_copy};
   for (size_t i = 0; i < sizeof names / sizeof *names; ++i) {
     if (strcmp(words[1], names[i]) == 0) printf("%g\n", loops[i]());
   }
