@@ -93,6 +93,7 @@ void Hoist::begin_life(EditedCall& call, Resident& resident, const Effect& creat
   if (resident.lives++ == 0) {
     resident.block = allocation.device_address.block = memory.relocation.open_own();
     resident.name = create.name;
+    resident.first_entry = create.host;
     const auto index = static_cast<std::size_t>(resident.block);
     memory.owners.resize(std::max(memory.owners.size(), index + 1));
     memory.owners[index] = &resident;
@@ -212,7 +213,7 @@ bool Hoist::keeps_pointer_write(EditedCall& call, const Effect& write) {
 }
 
 // Hashes compare only if their ranges are the same.
-bool Hoist::keeps_upload(EditedCall& call, Resident& resident, const Effect& upload) {
+bool Hoist::keeps_upload(EditedCall& call, Resident& resident, Effect& upload) {
   const Span span = Span::of(upload.host);
   const Observation* seen = call.evidence_of(upload);
   const SiteId site = call.at().site;

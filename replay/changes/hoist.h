@@ -42,6 +42,7 @@ class Hoist {
     /// How many entries it has had, and the event that made the last.
     std::uint64_t lives = 0;
     std::uint64_t created_event = 0;
+    Range first_entry{};
     bool was_written = false;
     /// How many copies back in a row were put off in vain.
     int paid_in_a_row = 0;
@@ -78,7 +79,7 @@ class Hoist {
   void settle_others(const Effect& copy, const Resident* own);
   void rewrite(EditedCall& call, Effect& effect);
   bool keeps_pointer_write(EditedCall& call, const Effect& write);
-  bool keeps_upload(EditedCall& call, Resident& resident, const Effect& upload);
+  bool keeps_upload(EditedCall& call, Resident& resident, Effect& upload);
   bool keeps_download(EditedCall& call, Resident& resident, const Effect& download);
   void pay(Resident& resident, Range range);
   void dismiss(EditedCall& call, Memory& memory, Resident& resident);

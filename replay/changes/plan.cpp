@@ -74,13 +74,20 @@ class Planning final : public Pass {
     return !name.empty() && name.find('#') == std::string::npos;
   }
 
+  bool is_same_array(const Stay& stay, const check::Mapped& entry) const {
+    return stay.base == entry.base ||
+           (is_named(entry) && diff::plain_name(symbols_[stay.name].text) ==
+                                   diff::plain_name(symbols_[entry.name].text));
+  }
+
   void begin_life(const check::Mapped& entry) {
     may_flatten |= entry.role == check::Role::descriptor;
     devices::RangeMap<Stay>& open = open_[entry.device];
     std::optional<Stay> widened;
     others_.clear();
     open.for_each(devices::Span::of(entry.host), [&](devices::Span /*part*/, const Stay& stay) {
-      const bool is_akin = may_stay(entry) && (stay.host == entry.host || stay.base == entry.base);
+      const bool is_akin =
+          may_stay(entry) && (stay.host == entry.host || is_same_array(stay, entry));
       if (is_akin && check::encloses(stay.host, entry.host)) return;
       others_.push_back(stay);
       if (is_akin && !widened && check::encloses(entry.host, stay.host)) {
@@ -101,7 +108,7 @@ class Planning final : public Pass {
     devices::RangeMap<Stay>& open = open_[entry.device];
     Stay stay{
         entry.device, entry.host, entry.created.event, 0, 0, entry.role == check::Role::descriptor,
-        entry.base};
+        entry.base,   entry.name};
     open.for_each(devices::Span::of(entry.host),
                   [&](devices::Span /*part*/, const Stay& known) { stay = known; });
     stay.last_event = call_.at().event;

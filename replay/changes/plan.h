@@ -22,8 +22,9 @@ struct Stay {
   std::uint64_t last_event = 0;
   std::uint64_t lives = 0;
   bool is_descriptor = false;
-  /// Of the array that it is a section of.
+  /// Of the array that it is a section of. GCC passes only the name.
   Address base{};
+  NameId name{};
 };
 
 struct Plan {

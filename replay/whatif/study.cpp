@@ -48,7 +48,7 @@ void add_notes(const ReplayResult& replayed, const Symbols& symbols, Study& stud
     study.notes.add(fmt::format("{}: {}", place_of(symbols[each.site]),
                                 describe_untranslated(symbols[each.name].text, each.cause)));
   }
-  if (replayed.was_cut) study.notes.add("the trace is cut short");
+  if (replayed.processes.empty()) study.notes.add("the trace has no process");
   const Times& times = study.baseline.times;
   const bool has_times = times.host_seconds + times.kernel_seconds != 0;
   const auto assumes_no_write = [](const Prediction& scenario) {
