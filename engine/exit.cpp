@@ -79,6 +79,8 @@ bool Step::exit_item(const Item& item, bool from_mapper, bool is_head) {
       }
       explain(has(item.type, MapType::from) ? EffectKind::skip_from_device : EffectKind::skip,
               why_missing(match.overlap), range, item.name);
+      if (model_.removal == Removal::after_list && state_.unified_memory)
+        apart().leave_unified(item, match);
       return true;
     }
   }

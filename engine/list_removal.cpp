@@ -22,6 +22,13 @@ void Step::leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_
       {item.range(), item.type, item.name, deletes, restores ? handle_of(entry) : EntryHandle{}});
 }
 
+// An item in unified memory restores pointers too, if the entry that its lookup last examined has
+// ever held one.
+void Step::leave_unified(const Item& item, Match match) {
+  Entry* entry = match.overlap != Overlap::none ? match.entry : last_examined(item.begin);
+  if (entry != nullptr) leave_for_list(item, *entry, false, false);
+}
+
 // Each item looks its entry up again, which an earlier one may have removed.
 bool Step::remove_listed() {
   auto& removals = state_.unsettled.removals;

@@ -214,6 +214,7 @@ class Step {
 
   // list_removal.cpp
   [[gnu::noinline]] void leave_for_list(const Item& item, Entry& entry, bool is_last, bool is_head);
+  [[gnu::noinline]] void leave_unified(const Item& item, Match match);
   [[gnu::noinline]] bool remove_listed();
 
   // update.cpp

@@ -234,20 +234,21 @@ Hazard Forecast::check_empty_entries(const Event& event, const std::vector<Mappi
     return Hazard::corrupt_count;
   }
   // A structure's last member gets the mark that ends their removal, unless it finds an entry.
+  // Release 12 then takes the items after it for members too.
   const std::span<const Item> items = event.items;
+  const auto creates = [&](const Item& item) {
+    return absl::c_any_of(effects_, [&](const Effect& effect) {
+      return effect.kind == EffectKind::create && effect.host == item.storage();
+    });
+  };
+  const auto creates_first = [&](const Item& item) { return item.bytes == 0 && creates(item); };
+  const auto creates_data = [&](const Item& item) { return item.bytes != 0 && creates(item); };
   for (std::size_t i = 1; i < items.size() && !has(event.traits, Trait::openacc); ++i) {
     const std::uint32_t head = items[i].member_of;
     const bool is_last = i + 1 == items.size() || items[i + 1].member_of != head;
-    if (!is_empty_member(items[i]) || !is_last || items[i - 1].member_of != head) continue;
-    const auto creates = [&](const Item& item) {
-      return absl::c_any_of(effects_, [&](const Effect& effect) {
-        return effect.kind == EffectKind::create && effect.host == item.range();
-      });
-    };
-    const auto creates_other = [&](const Item& item) { return item.bytes == 0 && creates(item); };
-    if (absl::c_any_of(items.subspan(head, i - head), creates) &&
+    if (is_empty_member(items[i]) && is_last && absl::c_any_of(items.subspan(head), creates_data) &&
         (absl::c_any_of(before, is_empty) ||
-         absl::c_any_of(items.first(head - 1), creates_other))) {
+         absl::c_any_of(items.first(head - 1), creates_first))) {
       return Hazard::unset_field;
     }
   }

@@ -49,12 +49,15 @@ class RealAddresses {
     const std::pair pointer(write.device, write.host.begin);
     const auto [own, is_new] =
         pointers_[{write.device, write.device_address.block}].try_emplace(write.host.begin);
-    if (has(write.flags, EffectFlag::conditional) &&
-        (is_new || write.reason == Reason::stale_attachment)) {
-      const auto loose = loose_pointers_.find(pointer);
-      if (loose != loose_pointers_.end()) own->second = loose->second;
+    const bool is_loose = write.device_address.block == BlockId::absolute;
+    const auto loose = has(write.flags, EffectFlag::conditional) ? loose_pointers_.find(pointer)
+                                                                 : loose_pointers_.end();
+    if (loose != loose_pointers_.end()) {
+      if (is_new || write.reason == Reason::stale_attachment) own->second = loose->second;
+      // It has been in a block meanwhile, and runtimes differ in which value they compare with.
+      if (is_loose && own->second != loose->second) own->second.reset();
     }
-    if (write.device_address.block == BlockId::absolute) loose_pointers_[pointer] = value;
+    if (is_loose) loose_pointers_[pointer] = value;
     return std::exchange(own->second, value);
   }
 

@@ -26,11 +26,13 @@ void SightingCheck::begin(std::size_t call, const Record& record, std::span<cons
 }
 
 void SightingCheck::note_pointers(std::span<const Item> items) {
+  // The recorder reads no pointer for a directive that stays on the host.
+  const bool is_on_host = record_->event.device == host_device;
   for (const Item& item : items) {
     // The pointer that gfortran passes for `deviceptr` has a value, though its type is that of
     // data.
     if (has(item.type, MapType::attach | MapType::pointer) || item.pointer != Address::null)
-      host_values_[item.base] = item.pointer;
+      host_values_[item.base] = is_on_host ? std::nullopt : std::optional(item.pointer);
   }
 }
 
@@ -107,7 +109,7 @@ std::optional<Address> SightingCheck::value_written(const Effect& write,
   // The end of a region does not say what the pointer holds by then.
   const auto latest = host_values_.find(write.host.begin);
   if (write.reason == Reason::detached && latest != host_values_.end() &&
-      write.value != DeviceAddress::absolute(latest->second) && record_->event.items.empty()) {
+      latest->second != Address{write.value.offset} && record_->event.items.empty()) {
     return std::nullopt;
   }
   return real.of(write.device, write.value);

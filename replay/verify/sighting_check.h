@@ -58,7 +58,7 @@ class SightingCheck final : public Witness {
   const Record* record_ = nullptr;
   std::span<const Effect> effects_;
   /// What the calls last said of each pointer on the host.
-  std::map<Address, Address> host_values_;
+  std::map<Address, std::optional<Address>> host_values_;
   /// What each of those values really was when it was last written.
   std::map<Written, std::optional<Address>> device_values_;
   /// The block of each pointer that has been attached, by its host address.
