@@ -174,11 +174,11 @@ void ModelDevice::pack(std::span<const Task> tasks) {
   std::array<bool, 2> moves{};
   for (std::size_t i = 0; i < tasks.size();) {
     const Task& first = tasks[i];
-    std::uint64_t bytes = 0;
-    do {
+    std::uint64_t bytes = first.bytes;
+    for (++i; i < tasks.size() && tasks[i - 1].bytes == largest_task_bytes &&
+              tasks[i].to == first.to + bytes;
+         ++i)
       bytes += tasks[i].bytes;
-    } while (tasks[i++].bytes == largest_task_bytes && i < tasks.size() &&
-             tasks[i].to == first.to + bytes);
     const bool goes_down = Span::at(first.to, 0).begin - staging.begin < staging.bytes();
     const std::size_t way = goes_down ? 1 : 0;
     moves[way] = true;

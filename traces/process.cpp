@@ -67,6 +67,7 @@ std::string show(Gap gaps) {
 
 void parse(std::string_view text, Gap& gaps) {
   std::vector<std::string_view> words;
+  words.reserve(std::size(gap_rows));
   for (const GapRow& row : gap_rows) words.push_back(row.word);
   for (const absl::string_view word : absl::StrSplit(to_absl(text), ','))
     gaps |= static_cast<Gap>(1U << parse_word<unsigned>(words, {word.data(), word.size()}));

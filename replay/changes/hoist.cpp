@@ -235,8 +235,15 @@ bool Hoist::keeps_upload(EditedCall& call, Resident& resident, Effect& upload) {
     resident.paid_in_a_row += resident.owed.meets(span) ? 1 : 0;
     pay(resident, upload.host);
   }
-  resident.copied.set(
-      span, {upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt, site});
+  const Copied copied{upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt,
+                      site};
+  // A section that a later one encloses goes up whole the first time.
+  if (resident.lives == 1 && upload.host == resident.first_entry && resident.copied.empty()) {
+    upload.host = resident.stay->host;
+    upload.device_address.offset = 0;
+    resident.copied.set(Span::of(upload.host), {upload.host, std::nullopt, site});
+  }
+  resident.copied.set(span, copied);
   return !is_needless;
 }
 

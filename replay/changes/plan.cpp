@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "devices/range_map.h"
@@ -30,7 +31,8 @@ class Planning final : public Pass {
   void begin(const Process& process, const ChosenRules& /*chosen*/) override {
     any_contents |= has_contents_ = process.contents != Contents::none;
     plan.stays.emplace_back();
-    ledger_.emplace(symbols_, call_, [this](check::Mapped& entry) { end_life(entry); });
+    ledger_ = std::make_unique<check::Ledger>(symbols_, call_,
+                                              [this](check::Mapped& entry) { end_life(entry); });
   }
 
   void take(const WholeCall& call) override {
@@ -132,7 +134,7 @@ class Planning final : public Pass {
   Limit limit_;
   bool has_contents_ = false;
   check::Call call_;
-  std::optional<check::Ledger> ledger_;
+  std::unique_ptr<check::Ledger> ledger_;
   /// By device.
   std::map<std::int32_t, devices::RangeMap<Stay>> open_;
   std::vector<Stay> others_;
@@ -170,8 +172,11 @@ Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& pa
               std::vector<std::string>* refusals) {
   if (!has(changes, Change::hoist | Change::trim | Change::unified) && only.empty()) return {};
   const Symbols& symbols = passes.trace.symbols();
-  std::optional<Planning> planning;
-  passes.run([&]() -> std::vector<Pass*> { return {&planning.emplace(only, symbols)}; });
+  std::unique_ptr<Planning> planning;
+  passes.run([&]() -> std::vector<Pass*> {
+    planning = std::make_unique<Planning>(only, symbols);
+    return {planning.get()};
+  });
   for (const explain::Subject& subject : only) {
     Limit limit({&subject, 1}, symbols);
     if (refusals != nullptr) refusals->emplace_back();

@@ -161,8 +161,11 @@ DeviceResult replay_on_device(TraceReader& trace, const RuleChoice& rules, devic
   Passes passes(trace, rules, options.translates, options.on_progress, readings);
   const Plan plan = plan_for(options.changes, options.only, passes);
   const Alteration alteration{options.changes, options.only, plan, trace.symbols()};
-  std::optional<SurveyPass> survey;
-  passes.run([&]() -> std::vector<Pass*> { return {&survey.emplace(alteration)}; });
+  std::unique_ptr<SurveyPass> survey;
+  passes.run([&]() -> std::vector<Pass*> {
+    survey = std::make_unique<SurveyPass>(alteration);
+    return {survey.get()};
+  });
   for (const devices::Needs& needs : survey->needs) refuse_if_too_large(needs, device, options);
 
   DeviceResult result;

@@ -1,4 +1,5 @@
 // Logs of real runs against their recordings, and small logs in each vendor's form.
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
@@ -252,7 +253,9 @@ TEST_F(Import, MakesAProcessOfEachRank) {
         const std::string own = absl::StrReplaceAll(tag, {{"#", rank}});
         // Some launchers tag each write.
         const std::string inner = tag.starts_with('[') ? own : "";
-        log += own + absl::StrReplaceAll(line, {{"info: ", "info: " + inner}}) + '\n';
+        absl::StrAppend(&log, own,
+                        absl::StrReplaceAll(line, {{"info: ", absl::StrCat("info: ", inner)}}),
+                        "\n");
       }
     }
     Json replayed = replay_log(log);
@@ -269,7 +272,9 @@ TEST_F(Import, JoinsThePiecesThatOpenMpiTags) {
   std::string log;
   for (std::size_t at = 0; at < info_log.size(); at += piece_bytes) {
     for (const std::string tag : {"[1,0]<stderr>:", "[1,1]<stderr>:"}) {
-      log += tag + absl::StrReplaceAll(info_log.substr(at, piece_bytes), {{"\n", '\n' + tag}});
+      absl::StrAppend(
+          &log, tag,
+          absl::StrReplaceAll(info_log.substr(at, piece_bytes), {{"\n", absl::StrCat("\n", tag)}}));
       if (log.ends_with(tag)) log.erase(log.size() - tag.size());
     }
     log += "[1,0]<stdout>:step\n";

@@ -1,4 +1,5 @@
 // `whatif`. What a change would move is judged by the real runtime, on the program so changed.
+#include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 
 #include "test/support/command_fixture.h"
@@ -76,17 +77,6 @@ TEST_P(Loops, AssumeNoWriteOnlyWithoutContentsAndSaySo) {
     EXPECT_EQ(assumed.at("host_may_read"), false);
     EXPECT_EQ(assumed.at("host_may_write"), has_contents);
   }
-}
-
-TEST_P(Loops, NoCopyIsLeftRunningPastARecordedWrite) {
-  const auto waits_of = [&](const Words& options) {
-    record_gcc({program(GetParam()), "round_trips"}, options);
-    const Json real = replay("run", {"--device", "host", "--apply", "overlap"});
-    for (const Json& assumed : real.at("assumptions"))
-      EXPECT_EQ(assumed.at("host_may_write"), !options.empty());
-    return real.at("device_calls").at("waits").get<int>();
-  };
-  EXPECT_GT(waits_of({"--contents"}), waits_of({}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, Loops, testing::Values("scenarios/loops", "scenarios/gcc_loops"),
@@ -223,8 +213,9 @@ TEST_F(Whatif, WorkWaitsForItsHostStreamAndEngine) {
   for (int i = 0; i < 5; ++i) {
     const std::string time =
         " time=" + std::to_string(2000 + 6000 * i) + ".." + std::to_string(6000 + 6000 * i);
-    trace += "kernel" + time + "\n did launch" + time +
-             "\nupdate\n item a 0x1000000 0x400000 from\nupdate\n item b 0x2000000 0x400000 to\n";
+    absl::StrAppend(
+        &trace, "kernel", time, "\n did launch", time,
+        "\nupdate\n item a 0x1000000 0x400000 from\nupdate\n item b 0x2000000 0x400000 to\n");
   }
   write_file(folder_ / "t.txt", trace);
   const Words machine{"--machine", "m.ini"};
@@ -238,6 +229,14 @@ TEST_F(Whatif, WorkWaitsForItsHostStreamAndEngine) {
       5 * (2 + 1 + 2 + 2) * 1e-3, 1e-6);
   EXPECT_NEAR(changed({}), (2 + 5 * (4 + 1)) * 1e-3, 1e-6);
   EXPECT_NEAR(changed({"--set", "copy_engines=1"}), (2 + 5 * (4 + 1 + 1)) * 1e-3, 1e-6);
+
+  // If the host's work is to write `b`, it must wait for the last upload.
+  write_file(folder_ / "t.txt",
+             absl::StrReplaceAll(
+                 trace, {{"operations", "operations contents=writes"},
+                         {"\n did launch", "\n saw host-wrote 0x2000000 8 before\n did launch"}}));
+  EXPECT_NEAR(changed({}), 5 * (2 + 4 + 1) * 1e-3, 1e-6);
+  EXPECT_EQ(scenario("t.txt", "overlap").at("assumptions").at(0).at("host_may_write"), true);
 }
 
 TEST_F(Whatif, ASweepIsCsv) {

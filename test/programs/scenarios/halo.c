@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  const char* what = argc == 3 && atoi(argv[2]) == rank ? argv[1] : "";
+  const char* what = argc == 3 && strtol(argv[2], NULL, 10) == rank ? argv[1] : "";
   const int cells = usual_cells * (strcmp(what, "big") == 0 ? 16 : 1);
   const int offloads = strcmp(what, "idle") != 0;
   double* strip = malloc(cells * sizeof *strip);
@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
     }
     if (strcmp(what, "crash") == 0) abort();
   }
-  if (strcmp(what, "stale") == 0) {
+  if (strcmp(what, "stale") == 0) {  // NOLINT(bugprone-branch-clone): the map types differ.
 #pragma omp target exit data map(release : strip[0 : cells])
   } else if (offloads) {
 #pragma omp target exit data map(from : strip[0 : cells])
