@@ -79,7 +79,7 @@ struct Machine {
   double copy_queued = 0;
 
   /// For libomptarget, then for libgomp. The defaults are those of releases 22 and 12 on the host.
-  std::array<RuntimeCosts, 2> runtime{RuntimeCosts{0.25, 0.35, 0.6, 0, 0.9},
+  std::array<RuntimeCosts, 2> runtime{RuntimeCosts{0.25, 0.35, 0.6, 0.05, 0.9},
                                       RuntimeCosts{0.05, 0.04, 0, 0, 0.05}};
   /// The same for the Executor, whose `entry` is any allocation.
   RuntimeCosts replay;
