@@ -73,7 +73,9 @@ Entry* Step::last_examined(Address address) {
   return next != nullptr ? next : table().last_up_to(address);
 }
 
+// To the runtime each association is a block of its own, wherever its memory lies.
 bool Step::lies_in_step(const Entry& member, const Entry& other) {
+  if (std::max(member.origin, other.origin) >= Origin::associated) return &member == &other;
   return member.block == other.block &&
          member.host.begin - other.host.begin == member.offset - other.offset;
 }
