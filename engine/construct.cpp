@@ -63,9 +63,11 @@ std::optional<DeviceAddress> Step::Construct::argument(std::size_t i) {
   const Item& item = items_[i];
   if (is_structure(i) && !step_.is_unknown_structure(item))
     return reference(i + 1).address - (items_[i + 1].begin - item.base);
-  // libgomp leaves the offset of an attachment with no entry as malloc gave it. If that is a freed
-  // list's mark for a structure, it follows the next item's entry, which may be null.
-  if (has(item.type, MapType::attach) && item.base != Address::null && !reference(i).entry &&
+  // libgomp leaves the offset of an attachment with no entry as malloc gave it, and that of an
+  // `always` pointer whose descriptor an earlier item created. If it is a freed list's mark for a
+  // structure, libgomp follows the next item's entry, which may be null.
+  if (item.base != Address::null && !reference(i).entry &&
+      (has(item.type, MapType::attach) || (is_repointed(item) && belongs_to_descriptor(i))) &&
       (i + 1 == group_.end || !reference(i + 1).entry)) {
     step_.explain(EffectKind::skip, Reason::unset_argument, item.storage(), item.name);
   }

@@ -84,6 +84,7 @@ class Step::Construct {
 
   // construct_pointers.cpp
   std::size_t last_changed_pointer(std::size_t descriptor, const Entry& entry, Range storage) const;
+  bool belongs_to_descriptor(std::size_t pointer) const;
   void skip_own_pointer(std::size_t& i) const;
   void attach_private(std::size_t i, DeviceAddress value);
   [[gnu::noinline]] bool translate(const Item& pointer, const Entry& holder, bool may_be_absent);

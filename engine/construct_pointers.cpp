@@ -13,6 +13,12 @@ std::size_t Step::Construct::last_changed_pointer(std::size_t descriptor, const 
   });
 }
 
+bool Step::Construct::belongs_to_descriptor(std::size_t pointer) const {
+  std::size_t head = pointer;
+  while (head != group_.first && has(items_[head].type, MapType::pointer)) --head;
+  return has(items_[head].type, MapType::descriptor) && last_pointer(head) >= pointer;
+}
+
 // Absent `no_create` data takes its pointer with it.
 void Step::Construct::skip_own_pointer(std::size_t& i) const {
   if (i + 1 == group_.end) return;
