@@ -56,11 +56,11 @@ std::string describe_abort(const Effect& abort, const Symbols& symbols) {
          (status != 0 ? fmt::format(" (status {})", status) : " (by a signal)");
 }
 
-/// A task can meet its error after its call has returned, and a kernel that has no device is
-/// recorded before it is made.
+/// A task can start its devices and meet its error after its call has returned, and a kernel that
+/// has no device is recorded before it is made.
 bool dies_in(const MemoryTrace& real, std::size_t call) {
   const auto is_background = [](const Record& later) {
-    return later.event.kind == EventKind::background;
+    return later.event.kind == EventKind::background || later.event.kind == EventKind::load_image;
   };
   const auto rest = std::span(real.records).subspan(call + 1);
   const Record& record = real.records[call];
