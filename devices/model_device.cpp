@@ -156,10 +156,17 @@ void ModelDevice::copy(Stream stream, Direction direction, Byte* to, const Byte*
 
   Lane& own = lane(stream);
   own.latency_us = (table(0) - issue_us) * machine_.latency;
-  if (is_pageable && goes_up && bytes <= staged_bytes && !migrates) return work(us);
+  const bool is_staged = is_pageable && goes_up && bytes <= staged_bytes && !migrates;
+  if (is_staged) {
+    // The host does the part that a pinned copy would not need.
+    const CostTable& link = machine_.pinned[way];
+    const double link_us =
+        std::clamp((link(static_cast<double>(bytes)) - link(0)) / machine_.bandwidth, 0.0, us);
+    work(std::exchange(us, link_us) - link_us);
+  }
   run(own, direction, us);
   work_us_ += us;
-  if (!is_pageable) return;
+  if (!is_pageable || is_staged) return;
   now_us_ = std::max(now_us_, own.done_us);
   if (!goes_up || migrates) await(stream);
 }
@@ -213,9 +220,11 @@ void ModelDevice::set_mark(Stream stream, Mark mark) {
 }
 
 void ModelDevice::wait(Stream stream, Mark mark) {
-  work(std::max(machine_.launch_after_event - machine_.launch_queued, 0.0) * machine_.latency);
+  const double us =
+      std::max(machine_.launch_after_event - machine_.launch_queued, 0.0) * machine_.latency;
+  work(us);
   Lane& own = lane(stream);
-  own.done_us = std::max(own.done_us, marks_us_[static_cast<std::size_t>(mark)]);
+  own.done_us = std::max(own.done_us, marks_us_[static_cast<std::size_t>(mark)] + us);
 }
 
 void ModelDevice::await(Stream stream) {

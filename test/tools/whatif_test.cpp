@@ -31,7 +31,8 @@ TEST_P(WasteCase, BestScenarioMovesWhatTheFixedProgramDoes) {
   record_gcc({program(GetParam() + "_fixed")});
   const Json fixed = verify().at("totals");
   record_gcc({program(GetParam())});
-  const Json study = whatif("run");
+  // So that the ranking does not hang on how busy this machine was.
+  const Json study = whatif("run", {"--set", "kernel_speed=1e6", "--set", "host_speed=1e6"});
   EXPECT_EQ(study.at("baseline").at("totals"), replay().at("totals"));
   const Json& best = study.at("scenarios").at(0);
   for (const char* way : {"to_device", "from_device"})
