@@ -238,7 +238,8 @@ bool Hoist::keeps_upload(EditedCall& call, Resident& resident, Effect& upload) {
   const Copied copied{upload.host, seen != nullptr ? std::optional(seen->value) : std::nullopt,
                       site};
   // A section that a later one encloses goes up whole the first time.
-  if (resident.lives == 1 && upload.host == resident.first_entry && resident.copied.empty()) {
+  if (resident.stay->goes_up_whole && resident.lives == 1 && upload.host == resident.first_entry &&
+      resident.copied.empty()) {
     upload.host = resident.stay->host;
     upload.device_address.offset = 0;
     resident.copied.set(Span::of(upload.host), {upload.host, std::nullopt, site});

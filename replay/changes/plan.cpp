@@ -101,6 +101,7 @@ class Planning final : public Pass {
     for (const Stay& stay : others_) open.erase(devices::Span::of(stay.host));
     if (!widened) return;
     widened->host = entry.host;
+    widened->goes_up_whole = false;
     open.set(devices::Span::of(entry.host), *widened);
   }
 
@@ -115,6 +116,7 @@ class Planning final : public Pass {
                   [&](devices::Span /*part*/, const Stay& known) { stay = known; });
     stay.last_event = call_.at().event;
     ++stay.lives;
+    stay.goes_up_whole |= entry.host == stay.host && entry.uploaded;
     open.set(devices::Span::of(stay.host), stay);
     if (open.size() > most_open) close_all();
   }

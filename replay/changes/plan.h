@@ -25,6 +25,8 @@ struct Stay {
   /// Of the array that it is a section of. GCC passes only the name.
   Address base{};
   NameId name{};
+  /// Some entry had all of it, and got it from the host.
+  bool goes_up_whole = false;
 };
 
 struct Plan {
