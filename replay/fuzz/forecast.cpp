@@ -144,7 +144,8 @@ Hazard Forecast::note_creations(const Event& event, const std::vector<Mapping>& 
   for (const Mapping& entry : table_) {
     const auto is_this = [&](const Mapping& old) { return same_entry(old, entry); };
     const auto item = absl::c_find_if(items, [&](const Item& each) {
-      return each.storage() == entry.host && !has(each.type, MapType::attach | MapType::private_);
+      return each.storage() == entry.host &&
+             !has(each.type, MapType::attach | MapType::private_ | MapType::if_present);
     });
     // Of the infinite entries, only those of `acc_map_data` come from a list.
     if (item == items.end() || absl::c_any_of(before, is_this) ||
