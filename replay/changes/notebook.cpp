@@ -18,29 +18,34 @@ void Notebook::complete() {
 }
 
 std::vector<Edit> Notebook::edits(const Symbols& symbols) const {
-  std::map<std::tuple<Change, Line, std::string_view>, Edit> by_line;
-  for (const auto& [key, totals] : edits_) {
-    const auto [change, site, name] = key;
-    const auto [sum, is_new] =
-        by_line.try_emplace({change, line_of(symbols[site]), symbols[name].text});
-    if (is_new) sum->second = {change, symbols[site], symbols[name].text, {}};
-    sum->second.affected.add(totals);
+  std::vector<Edit> all;
+  all.reserve(edits_.size());
+  for (const auto* each : edits_.in_order()) {
+    const auto [change, site, name] = each->first;
+    all.push_back({change, symbols.shared(site), symbols[name].text, each->second});
   }
-  return weightiest_first(by_line, &Edit::weight);
+  const auto key_of = [](const Edit& edit) {
+    return std::tuple(edit.change, line_of(edit.site), std::string_view(edit.variable));
+  };
+  sum_by(all, key_of, std::mem_fn(&Edit::add));
+  sort_by(all, &Edit::weight, std::greater());
+  return all;
 }
 
 std::vector<Assumption> Notebook::assumptions(const Symbols& symbols) const {
-  std::map<std::tuple<Line, Line, std::string_view>, Assumption> by_line;
-  for (const auto& [key, copies] : assumed_) {
-    const auto [from, until, name, forbids] = key;
-    const auto [sum, is_new] =
-        by_line.try_emplace({line_of(symbols[from]), line_of(symbols[until]), symbols[name].text});
-    Assumption& all = sum->second;
-    if (is_new) all = {symbols[from], symbols[until], symbols[name].text};
-    all.forbids |= forbids;
-    all.copies += copies;
+  std::vector<Assumption> all;
+  all.reserve(assumed_.size());
+  for (const auto* each : assumed_.in_order()) {
+    const auto [from, until, name, forbids] = each->first;
+    all.push_back(
+        {symbols.shared(from), symbols.shared(until), symbols[name].text, forbids, each->second});
   }
-  return weightiest_first(by_line, &Assumption::copies);
+  const auto key_of = [](const Assumption& one) {
+    return std::tuple(line_of(one.from), line_of(one.until), std::string_view(one.variable));
+  };
+  sum_by(all, key_of, std::mem_fn(&Assumption::add));
+  sort_by(all, &Assumption::copies, std::greater());
+  return all;
 }
 
 }  // namespace tofrom

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "devices/totals.h"
-#include "replay/changes/by_ids.h"
+#include "replay/by_ids.h"
 #include "replay/changes/changes.h"
 #include "replay/ranks/tally.h"
 
@@ -16,23 +16,33 @@ inline constexpr bool is_flags<Access> = true;
 /// A change is right only if the host does not touch a variable so between two directives, which no
 /// trace shows.
 struct Assumption {
-  Symbol from;
-  Symbol until;
+  SharedSymbol from;
+  SharedSymbol until;
   std::string variable;
   Access forbids{};
   /// Those that rest on it.
   std::uint64_t copies = 0;
+
+  void add(const Assumption& alike) {
+    forbids |= alike.forbids;
+    copies += alike.copies;
+  }
 };
 
 /// A line to change.
 struct Edit {
   Change change{};
-  Symbol site;
+  SharedSymbol site;
   std::string variable;
   /// The allocations and copies there that the change spares, or makes cheaper.
   Totals affected;
   /// Those of a job that it is right for, with the bytes that it affects in each.
   ranks::Tally ranks{};
+
+  void add(const Edit& alike) {
+    affected.add(alike.affected);
+    ranks.merge(alike.ranks);
+  }
 
   std::uint64_t weight() const {
     return affected.moved_bytes() +

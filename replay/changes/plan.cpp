@@ -149,7 +149,7 @@ class Planning final : public Pass {
 
 void add_useless(const check::Checked& checked, const CopyCounts& copies, const Symbols& symbols,
                  Plan& plan) {
-  using Key = std::tuple<std::string, std::uint64_t, std::string, EffectKind>;
+  using Key = std::tuple<std::string_view, std::uint64_t, std::string, EffectKind>;
   const auto key_of = [](const Symbol& site, const std::string& variable, EffectKind direction) {
     return Key{site.file, site.line + site.offset, diff::is_anonymous(variable) ? "" : variable,
                direction};
@@ -159,7 +159,7 @@ void add_useless(const check::Checked& checked, const CopyCounts& copies, const 
     return key_of(symbols[site], diff::plain_name(symbols[name].text), direction);
   };
   // Copies made, less those that were of no use.
-  std::map<Key, std::uint64_t> needed;
+  absl::flat_hash_map<Key, std::uint64_t> needed;
   for (const auto& [copy, count] : copies) needed[key_for(copy)] += count;
   for (const check::Finding& finding : checked.findings) {
     for (const check::Cost& cost : finding.costs) {

@@ -1,8 +1,9 @@
 #include "replay/check/check.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <csignal>
-#include <map>
 #include <set>
 
 #include "replay/check/detectors/clauses.h"
@@ -17,6 +18,7 @@
 #include "replay/check/detectors/unset.h"
 #include "replay/check/detectors/unused.h"
 #include "replay/check/detectors/uploads.h"
+#include "replay/sorting.h"
 #include "traces/words.h"
 
 namespace tofrom::check {
@@ -172,12 +174,18 @@ class Checker final : public Listener {
 
 // A template, or a header that several files include, has several sites on one line.
 std::vector<Finding> in_order(std::deque<Finding> found) {
-  std::ranges::stable_sort(found, {}, &Finding::order);
+  std::vector<Finding*> order;
+  order.reserve(found.size());
+  for (Finding& finding : found) order.push_back(&finding);
+  sort_by(order, &Finding::order);
   std::vector<Finding> kept;
-  std::map<std::tuple<std::string, std::uint64_t, std::string, std::string_view>, std::size_t>
+  kept.reserve(found.size());
+  absl::flat_hash_map<std::tuple<std::string_view, std::uint64_t, std::string, const Kind*>,
+                      std::size_t>
       places;
   std::set<std::pair<std::string, std::string>> at_fault;
-  for (Finding& finding : found) {
+  for (Finding* each : order) {
+    Finding& finding = *each;
     const Symbol& site = finding.site;
     // A doubt about a variable that has an error is most likely that error again.
     if (finding.severity == Severity::error) at_fault.emplace(site.text, finding.variable);
@@ -185,7 +193,7 @@ std::vector<Finding> in_order(std::deque<Finding> found) {
         at_fault.contains({site.text, finding.variable}))
       continue;
     const auto [place, is_new] = places.try_emplace(
-        {site.file, site.line + site.offset, finding.variable, finding.kind->id}, kept.size());
+        {site.file, site.line + site.offset, finding.variable, finding.kind}, kept.size());
     if (is_new || !finding.costs.empty()) {
       kept.push_back(std::move(finding));
     } else if (kept[place->second].severity == finding.severity) {
@@ -210,7 +218,7 @@ void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& sy
     if (!outcome.ending.is_complete() || outcome.ending.code != 0)
       checked.notes.add(describe(outcome.process) + ' ' + describe(outcome.ending));
   }
-  const auto lacks_source = [](const Finding& finding) { return finding.site.offset != 0; };
+  const auto lacks_source = [](const Finding& finding) { return finding.site->offset != 0; };
   if (std::ranges::any_of(checked.findings, lacks_source))
     checked.notes.add("compile with -g to see variables and source lines");
   if (checked.calls == 0) {

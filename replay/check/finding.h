@@ -35,14 +35,14 @@ std::span<const Kind* const> all_kinds();
 const Kind& kind_named(std::string_view id);
 
 struct Related {
-  Symbol site;
+  SharedSymbol site;
   std::string message;
 };
 
 /// Operations of one line and variable that the program could do without.
 struct Cost {
   const Kind* kind = nullptr;
-  Symbol site;
+  SharedSymbol site;
   std::string variable;
   /// `allocate`, `to_device` or `from_device`.
   EffectKind operation{};
@@ -54,7 +54,7 @@ struct Cost {
 struct Finding {
   const Kind* kind = nullptr;
   Severity severity{};
-  Symbol site;
+  SharedSymbol site;
   /// Without its section. Empty if it has no name.
   std::string variable;
   std::string message;

@@ -20,7 +20,7 @@ bool Draft::is_elsewhere(const Stamp& at) const {
 }
 
 void Draft::add_note(const Stamp& at, std::string message) {
-  finding_->related.push_back({inquiry_->symbols[at.site], std::move(message)});
+  finding_->related.push_back({inquiry_->symbols.shared(at.site), std::move(message)});
 }
 
 // The latest reference is the likeliest to have been forgotten.
@@ -80,7 +80,7 @@ Draft Inquiry::report(const Kind& kind, Severity severity, const Stamp& at, Name
   *finding = {};
   finding->kind = &kind;
   finding->severity = severity;
-  finding->site = symbols[at.site];
+  finding->site = symbols.shared(at.site);
   finding->variable = variable(name);
   finding->event = at.event;
   finding->times = 1;

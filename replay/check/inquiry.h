@@ -1,6 +1,7 @@
 // What detectors share: the call, the ledger, and the findings so far.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <deque>
@@ -168,7 +169,7 @@ class Inquiry {
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<Sources> sources_;
   /// With the event at which it last showed.
-  std::map<Key, std::pair<Finding*, std::uint64_t>> known_;
+  absl::flat_hash_map<Key, std::pair<Finding*, std::uint64_t>> known_;
   std::uint64_t errors_ = 0;
   std::map<const Mapped*, std::function<void(Mapped&)>> suspicions_;
   std::map<std::pair<SiteId, NameId>, bool> is_listed_;

@@ -98,9 +98,10 @@ Json sarif_result(const Finding& finding, const Coverage& job) {
   if (!finding.advice.empty()) text += ". Fix: " + finding.advice;
   if (!finding.directive.empty()) text += ": " + finding.directive;
   // With no line or address, so that it outlasts edits and runs.
-  const std::string fingerprint = fmt::format(
-      "{}:{}:{}:{}", finding.kind->id, std::filesystem::path(finding.site.file).filename().string(),
-      finding.site.text, finding.variable);
+  const std::string fingerprint =
+      fmt::format("{}:{}:{}:{}", finding.kind->id,
+                  std::filesystem::path(finding.site->file).filename().string(), finding.site->text,
+                  finding.variable);
   return {{"ruleId", finding.kind->id},
           {"level", levels[static_cast<std::size_t>(finding.severity)]},
           {"message", sarif_message(text)},

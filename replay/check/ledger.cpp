@@ -200,8 +200,10 @@ void Ledger::let_go(Mapped& entry) {
 }
 
 void Ledger::set_pointer(const Effect& write, Mapped& holder) {
-  if (!holder.slots) holder.slots = std::make_unique<std::map<Address, Slot>>();
-  Slot& slot = (*holder.slots)[write.host.begin];
+  if (!holder.slots) holder.slots = std::make_unique<Slots>();
+  std::unique_ptr<Slot>& kept = (*holder.slots)[write.host.begin];
+  if (!kept) kept = std::make_unique<Slot>();
+  Slot& slot = *kept;
   unlink(slot, holder);
   if (write.reason == Reason::detached) {
     slot.is_attached = false;
@@ -295,7 +297,7 @@ void Ledger::evict(Mapped& entry) {
 void Ledger::remove(Mapped& entry) {
   if (entry.slots) {
     entry.is_leaving = true;
-    for (auto& [address, slot] : *entry.slots) unlink(slot, entry);
+    for (auto& [address, slot] : *entry.slots) unlink(*slot, entry);
     entry.slots.reset();
   }
   MappingTable& table = device_numbered(entry.device)->table;

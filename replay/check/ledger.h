@@ -2,12 +2,12 @@
 // It is told by Effects alone, and knows no rules.
 #pragma once
 
+#include <absl/container/btree_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -66,6 +66,9 @@ struct Slot {
   bool is_attached = false;
 };
 
+/// By the pointers' addresses. Small values make a shallow tree.
+using Slots = absl::btree_map<Address, std::unique_ptr<Slot>>;
+
 enum class Role : std::uint8_t {
   data,
   /// Or a pointer that the compiler maps for itself.
@@ -110,14 +113,14 @@ struct Mapped {
   /// The last kernel that named it; Ledger::last_use follows pointers too.
   Stamp named;
   /// The latest last. Kernels are left out.
-  absl::InlinedVector<Holder, 2> holders;
+  absl::InlinedVector<Holder, 1> holders;
   /// The start of its array or structure.
   Address base{};
   DeviceAddress where;
   /// The entry that has a pointer attached to it, and since which event.
   Link source;
   std::uint64_t source_since = 0;
-  std::unique_ptr<std::map<Address, Slot>> slots;
+  std::unique_ptr<Slots> slots;
 
   Link link() { return {this, life}; }
 };

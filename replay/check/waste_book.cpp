@@ -4,6 +4,7 @@
 #include <map>
 
 #include "replay/check/inquiry.h"
+#include "replay/sorting.h"
 
 namespace tofrom::check {
 namespace {
@@ -12,6 +13,8 @@ struct Judged {
   const Waste* waste = nullptr;
   std::uint64_t out_of = 0;
   Severity severity{};
+  /// Its file, line and variable.
+  std::tuple<std::string_view, std::uint64_t, std::string> cause;
 };
 
 Severity severity_of(const Waste& waste, std::uint64_t out_of) {
@@ -25,7 +28,7 @@ Severity severity_of(const Waste& waste, std::uint64_t out_of) {
   return is_avoidable && is_large ? Severity::waste : Severity::note;
 }
 
-void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
+void report_cause(Inquiry& inquiry, std::span<Judged> parts) {
   std::ranges::sort(parts, {}, [](const Judged& part) {
     return std::tuple(part.severity, part.waste->kind->rank, 0 - part.waste->amount.count,
                       part.waste->at.event, part.waste->operation);
@@ -35,7 +38,7 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
   if (!draft) return;
   draft.say("{}", head.word(inquiry, head, &draft));
   std::map<std::tuple<SiteId, NameId, EffectKind>, std::uint64_t> counted_so_far;
-  for (const auto& [waste, out_of, severity] : parts) {
+  for (const auto& [waste, out_of, severity, cause] : parts) {
     if (waste != &head) {
       draft.note(waste->at, "{}",
                  waste->word == head.word && waste->kind->is_storm
@@ -46,7 +49,7 @@ void report_cause(Inquiry& inquiry, std::vector<Judged>& parts) {
     std::uint64_t& so_far = counted_so_far[{waste->at.site, waste->name, waste->operation}];
     if (so_far != 0 && out_of != 0 && so_far + waste->amount.count > out_of) continue;
     so_far += waste->amount.count;
-    draft.finding().costs.push_back({waste->kind, inquiry.symbols[waste->at.site],
+    draft.finding().costs.push_back({waste->kind, inquiry.symbols.shared(waste->at.site),
                                      inquiry.variable(waste->name), waste->operation, waste->amount,
                                      std::max(out_of, waste->amount.count)});
   }
@@ -70,24 +73,29 @@ std::string amount_of(const Waste& waste) {
 }
 
 void WasteBook::report(Inquiry& inquiry) const {
-  // By file, line and variable.
-  std::map<std::tuple<std::string, std::uint64_t, std::string>, std::vector<Judged>> causes;
-  for (const auto& [key, account] : accounts_) {
-    for (const Waste& waste : account.wastes) {
-      const std::uint64_t out_of = account.total(waste.operation);
+  std::vector<Judged> all;
+  for (const auto* each : accounts_.in_order()) {
+    for (const Waste& waste : each->second.wastes) {
+      const std::uint64_t out_of = each->second.total(waste.operation);
       const Symbol& site = inquiry.symbols[waste.at.site];
       const std::string variable = inquiry.variable(waste.name);
       const bool spans_lines = waste.kind->is_storm && !variable.empty();
-      causes[{site.file, spans_lines ? 0 : site.line + site.offset,
-              variable.empty() ? inquiry.symbols[waste.name].text : variable}]
-          .push_back({&waste, out_of, severity_of(waste, out_of)});
+      all.push_back({&waste,
+                     out_of,
+                     severity_of(waste, out_of),
+                     {site.file, spans_lines ? 0 : site.line + site.offset,
+                      variable.empty() ? inquiry.symbols[waste.name].text : variable}});
     }
   }
-  for (auto& [cause, parts] : causes) {
+  sort_by(
+      all, [](const Judged& each) { return &each.cause; },
+      [](const auto* a, const auto* b) { return *a < *b; });
+  for (auto first = all.begin(), end = first; first != all.end(); first = end) {
     std::uint64_t copies = 0;
-    for (const Judged& part : parts) copies += part.waste->amount.count;
-    if (!parts.front().waste->kind->is_storm || copies >= waste_floor.count)
-      report_cause(inquiry, parts);
+    for (; end != all.end() && end->cause == first->cause; ++end)
+      copies += end->waste->amount.count;
+    if (!first->waste->kind->is_storm || copies >= waste_floor.count)
+      report_cause(inquiry, {first, end});
   }
 }
 

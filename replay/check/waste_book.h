@@ -3,8 +3,8 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
-#include <absl/container/node_hash_map.h>
 
+#include "replay/by_ids.h"
 #include "replay/check/call.h"
 #include "replay/check/finding.h"
 
@@ -67,20 +67,13 @@ class WasteBook {
     }
   };
 
-  Account& account(SiteId site, NameId name) {
-    const std::uint64_t key =
-        std::uint64_t{static_cast<std::uint32_t>(site)} << 32 | static_cast<std::uint32_t>(name);
-    if (latest_ == nullptr || key != latest_key_) latest_ = &accounts_[latest_key_ = key];
-    return *latest_;
-  }
+  Account& account(SiteId site, NameId name) { return accounts_.at(site, name); }
   void add(const Waste& waste) { account(waste.at.site, waste.name).add(waste); }
 
   void report(Inquiry& inquiry) const;
 
  private:
-  absl::node_hash_map<std::uint64_t, Account> accounts_;
-  std::uint64_t latest_key_ = 0;
-  Account* latest_ = nullptr;
+  ByIds<Account, SiteId, NameId> accounts_;
 };
 
 }  // namespace tofrom::check

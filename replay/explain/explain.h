@@ -41,7 +41,7 @@ struct Action {
 
 /// The calls from one line that did the same.
 struct Step {
-  Symbol site;
+  SharedSymbol site;
   /// Such as `enter data on device 0`.
   std::string call;
   std::uint64_t times = 0;

@@ -171,7 +171,7 @@ class Narrator {
 
   [[gnu::noinline]] void start(Step& step, std::uint64_t number) {
     const Event& event = call_.event();
-    step.site = symbols_[event.site];
+    step.site = symbols_.shared(event.site);
     step.call = describe_call(event);
     step.first_event = number;
     for (std::size_t i = 0; i < deeds_.size(); ++i) {
@@ -191,7 +191,7 @@ class Narrator {
         add_holders(*detail.entry, action.holders);
         // The call's own reference is no reason.
         if (detail.kind == EffectKind::skip_to_device && action.holders.size() > 1)
-          std::erase(action.holders, step.site);
+          std::erase(action.holders, *step.site);
       }
     }
   }

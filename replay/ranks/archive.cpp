@@ -42,6 +42,12 @@ void Archive::one(Notes& notes) {
   for (std::string& note : all) notes.add(std::move(note));
 }
 
+void Archive::one(SharedSymbol& shared) {
+  Symbol symbol = shared;
+  one(symbol);
+  if (is_reading()) shared = SharedSymbol(std::move(symbol));
+}
+
 void Archive::one(Symbols& symbols) {
   std::vector<Symbol> all;
   all.reserve(symbols.size());

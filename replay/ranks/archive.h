@@ -71,6 +71,7 @@ class Archive {
   void one(std::string_view& text);
   void one(const char*& text);
   void one(Notes& notes);
+  void one(SharedSymbol& shared);
   void one(Symbols& symbols);
   void one(double& value) {
     value = std::bit_cast<double>(number(std::bit_cast<std::uint64_t>(value)));

@@ -3,6 +3,7 @@
 #include "replay/ranks/commands.h"
 #include "replay/ranks/fold.h"
 #include "replay/ranks/merge_alike.h"
+#include "replay/sorting.h"
 
 namespace tofrom::check {
 
@@ -22,7 +23,7 @@ using check::Cost;
 using check::Finding;
 
 auto place_key(const auto& found) {
-  return std::tuple(found.kind, found.site.file, found.site.line + found.site.offset,
+  return std::tuple(found.kind, found.site->file, found.site->line + found.site->offset,
                     found.variable);
 }
 
@@ -68,7 +69,7 @@ std::optional<Checked> check_all(const std::filesystem::path& trace, const RuleC
   auto folded = fold<Checked>("check", plan.open(trace), plan, check_rank, &merge_checked);
   if (!folded) return std::nullopt;
   auto& [checked, coverage] = *folded;
-  if (coverage.is_job()) std::ranges::stable_sort(checked.findings, {}, &Finding::order);
+  if (coverage.is_job()) sort_by(checked.findings, &Finding::order);
   checked.is_complete &= coverage.is_whole();
   checked.job = coverage;
   return std::move(checked);

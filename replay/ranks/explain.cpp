@@ -18,7 +18,7 @@ struct RankExplanation {
 std::string course_of(const History& history) {
   std::string course = history.still_mapped != 0 ? "stays" : "goes";
   for (const explain::Step& step : history.steps) {
-    course += fmt::format("\n{}:{}", step.site.file, step.site.line + step.site.offset);
+    course += fmt::format("\n{}:{}", step.site->file, step.site->line + step.site->offset);
     for (const explain::Action& action : step.actions)
       course +=
           fmt::format(" {}.{}", static_cast<int>(action.kind), static_cast<int>(action.reason));

@@ -17,10 +17,7 @@ inline void merge_assumptions(std::vector<Assumption>& into, std::vector<Assumpt
       [](const Assumption& one) {
         return std::tuple(KeptLine(line_of(one.from)), KeptLine(line_of(one.until)), one.variable);
       },
-      [](Assumption& sum, const Assumption& more) {
-        sum.forbids |= more.forbids;
-        sum.copies += more.copies;
-      });
+      std::mem_fn(&Assumption::add));
 }
 
 /// A subject of `--only` is refused if no rank has it, in the words that offer the most instead.

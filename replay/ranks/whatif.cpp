@@ -27,10 +27,7 @@ void merge_predictions(Prediction& into, Prediction&& later) {
       [](const Edit& edit) {
         return std::tuple(edit.change, KeptLine(line_of(edit.site)), edit.variable);
       },
-      [](Edit& sum, const Edit& more) {
-        sum.affected.add(more.affected);
-        sum.ranks.merge(more.ranks);
-      });
+      std::mem_fn(&Edit::add));
   merge_assumptions(into.assumptions, std::move(later.assumptions));
 }
 

@@ -32,9 +32,9 @@ std::string assumption_table(std::span<const Assumption> all, std::size_t top) {
   std::vector<std::vector<std::string>> rows{
       {"the host does not", "variable", "after", "until", "copies"}};
   for (const Assumption& each : all) {
-    const bool is_near = each.until.file == each.from.file && each.until.line != 0;
+    const bool is_near = each.until->file == each.from->file && each.until->line != 0;
     rows.push_back({accesses[bits(each.forbids)], variable_of(each.variable), place_of(each.from),
-                    is_near ? fmt::format("line {}", each.until.line) : place_of(each.until),
+                    is_near ? fmt::format("line {}", each.until->line) : place_of(each.until),
                     grouped(each.copies)});
   }
   return format_top_rows(std::move(rows), "llllr", top);

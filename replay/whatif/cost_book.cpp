@@ -1,7 +1,6 @@
 #include "replay/whatif/cost_book.h"
 
 #include <algorithm>
-#include <map>
 
 #include "replay/changes/by_line.h"
 
@@ -49,20 +48,24 @@ void CostBook::add(const Effect& effect, double us) {
 }
 
 std::vector<Cost> CostBook::costs(const Symbols& symbols) const {
+  std::vector<Cost> all;
+  all.reserve(sums_.size());
   // In order of the ids, so that the sums are rounded alike each time.
-  const std::map ordered(sums_.begin(), sums_.end());
-  std::map<std::tuple<Line, std::string_view, Cause>, Cost> by_line;
-  for (const auto& [key, sum] : ordered) {
-    const auto [site, name, cause] = key;
-    if (sum.us == 0 && sum.amount.count == 0) continue;
-    const auto [found, is_new] =
-        by_line.try_emplace({line_of(symbols[site]), symbols[name].text, cause});
-    Cost& all = found->second;
-    if (is_new) all = {symbols[site], symbols[name].text, cause, {}};
-    all.amount.add(sum.amount);
-    all.seconds += sum.us / 1e6;
+  for (const auto* each : sums_.in_order()) {
+    const auto [site, name, cause] = each->first;
+    const auto [amount, us] = each->second;
+    if (us != 0 || amount.count != 0)
+      all.push_back({symbols.shared(site), symbols[name].text, cause, amount, us / 1e6});
   }
-  return weightiest_first(by_line, &Cost::seconds);
+  const auto key_of = [](const Cost& cost) {
+    return std::tuple(line_of(cost.site), std::string_view(cost.variable), cost.cause);
+  };
+  sum_by(all, key_of, [](Cost& sum, const Cost& more) {
+    sum.amount.add(more.amount);
+    sum.seconds += more.seconds;
+  });
+  sort_by(all, &Cost::seconds, std::greater());
+  return all;
 }
 
 }  // namespace tofrom::whatif

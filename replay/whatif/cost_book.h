@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/changes/by_ids.h"
+#include "replay/by_ids.h"
 #include "replay/changes/edited_call.h"
 #include "replay/whatif/prediction.h"
 

@@ -17,7 +17,7 @@ inline constexpr std::array<std::string_view, 6> cause_names{
 /// What one line spends on one variable for one cause, were nothing to overlap. The runtime's share
 /// is its bookkeeping and launches, and has no variable.
 struct Cost {
-  Symbol site;
+  SharedSymbol site;
   std::string variable;
   Cause cause{};
   /// Copies, allocations, or for the runtime calls.

@@ -231,12 +231,8 @@ void put_in_order(Study& study) {
     return std::pair(each.shortage.has_value(), each.times.seconds);
   });
   for (Prediction& scenario : study.scenarios) {
-    const auto sort = [](auto& list, auto weight) {
-      if (!std::ranges::is_sorted(list, std::greater(), weight))
-        std::ranges::stable_sort(list, std::greater(), weight);
-    };
-    sort(scenario.edits, &Edit::weight);
-    sort(scenario.assumptions, &Assumption::copies);
+    sort_by(scenario.edits, &Edit::weight, std::greater());
+    sort_by(scenario.assumptions, &Assumption::copies, std::greater());
   }
 }
 

@@ -119,7 +119,7 @@ TEST(DeviceReplay, SmallRoundTripsNeedNoCopyAndNoWait) {
   EXPECT_EQ(calls.waits, 1);
   ASSERT_EQ(run.result.assumptions.size(), 1);
   const Assumption& assumed = run.result.assumptions[0];
-  EXPECT_EQ(std::tuple(assumed.from.line, assumed.until.line, assumed.copies),
+  EXPECT_EQ(std::tuple(assumed.from->line, assumed.until->line, assumed.copies),
             std::tuple(3, 3, 99));
 }
 

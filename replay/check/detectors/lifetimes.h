@@ -146,7 +146,7 @@ class Lifetimes final : public Detector {
       stays(*entry);
       if (!entry->slots) continue;
       for (const auto& [address, slot] : *entry->slots) {
-        if (const Mapped* target = slot.target.get()) stays(*target);
+        if (const Mapped* target = slot->target.get()) stays(*target);
       }
     }
     turned_.clear();

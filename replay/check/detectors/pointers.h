@@ -98,7 +98,7 @@ class Pointers final : public Detector {
       if (holder == nullptr || std::ranges::binary_search(restored_, holder)) continue;
       for (auto at = holder->slots->lower_bound(range.begin);
            at != holder->slots->end() && range.holds(at->first); ++at) {
-        if (at->second.is_attached) report_overwritten(*holder, at->first, {});
+        if (at->second->is_attached) report_overwritten(*holder, at->first, {});
       }
     }
     copied_back_.clear();
@@ -143,7 +143,7 @@ class Pointers final : public Detector {
   static const Slot* slot_of(const Mapped& holder, Address address) {
     if (!holder.slots) return nullptr;
     const auto found = holder.slots->find(address);
-    return found != holder.slots->end() ? &found->second : nullptr;
+    return found != holder.slots->end() ? found->second.get() : nullptr;
   }
 
   // A kernel that lists the pointer uses the device's copy of it.
@@ -170,7 +170,8 @@ class Pointers final : public Detector {
   }
 
   void look_for_dead_targets(Mapped& holder) {
-    for (const auto& [address, slot] : *holder.slots) {
+    for (const auto& [address, kept] : *holder.slots) {
+      const Slot& slot = *kept;
       if (!slot.is_attached || slot.target.life == 0 || slot.target.get() != nullptr) continue;
       Mapped* successor = in_.ledger().find(holder.device, {slot.value, 0});
       if (successor == nullptr) continue;
@@ -231,7 +232,7 @@ class Pointers final : public Detector {
   }
 
   static const char* section(Draft& draft) {
-    return is_fortran_file(draft.finding().site.file) ? "" : "[0:LENGTH]";
+    return is_fortran_file(draft.finding().site->file) ? "" : "[0:LENGTH]";
   }
   std::string member_of(NameId holder) const {
     return in_.variable(holder) + (is_fortran_file(in_.symbols[in_.now().site].file) ? "%" : ".") +
@@ -303,7 +304,7 @@ class Pointers final : public Detector {
     Draft draft = in_.blame(stale, at, holder, slot.name, severity);
     if (severity == Severity::error) {
       for (const auto& [address, each] : *holder.slots) {
-        if (Mapped* target = each.target.get()) target->is_explained = true;
+        if (Mapped* target = each->target.get()) target->is_explained = true;
       }
     }
     if (!draft) return draft;

@@ -149,7 +149,7 @@ class Sections final : public Detector {
     const auto is_whole = [&](NameId name, const Stamp& at) {
       return in_.spelling(name, at) == in_.variable(name);
     };
-    if (in_.contents == Contents::none && !is_fortran_file(draft.finding().site.file) &&
+    if (in_.contents == Contents::none && !is_fortran_file(draft.finding().site->file) &&
         in_.variable(entry.name) != in_.variable(effect.name) &&
         is_whole(entry.name, entry.created) && is_whole(effect.name, in_.now())) {
       draft.advise(
@@ -185,7 +185,7 @@ class Sections final : public Detector {
           .say("the section of {} has {}, but its host memory ends after {}", draft.name(),
                byte_size_beside(evidence.host.bytes, evidence.count),
                byte_size_beside(evidence.count, evidence.host.bytes))
-          .advise(is_fortran_file(draft.finding().site.file)
+          .advise(is_fortran_file(draft.finding().site->file)
                       ? "correct the section's bounds"
                       : "correct the section: it is [first:length], in elements");
     }
@@ -245,7 +245,7 @@ class Sections final : public Detector {
         .note(other.created, "another piece was mapped here, which the kernel cannot reach")
         .note(created, "the piece that the kernel is given was mapped here");
     const std::string whole =
-        in_.variable(name) + (is_fortran_file(draft.finding().site.file) ? "" : "[0:LENGTH]");
+        in_.variable(name) + (is_fortran_file(draft.finding().site->file) ? "" : "[0:LENGTH]");
     draft.advise("map the whole array as one section, before any piece",
                  "target enter data map(to: {})", "enter data copyin({})", whole);
   }

@@ -4,6 +4,9 @@
 
 #include <array>
 #include <tuple>
+#include <vector>
+
+#include "replay/sorting.h"
 
 namespace tofrom {
 
@@ -13,6 +16,7 @@ template <class Value, class... Ids>
 class ByIds {
  public:
   using Key = std::tuple<Ids...>;
+  using Node = std::pair<const Key, Value>;
 
   ByIds() = default;
   ByIds(const ByIds&) = delete;
@@ -32,12 +36,19 @@ class ByIds {
     values_.clear();
   }
 
+  std::size_t size() const { return values_.size(); }
   auto begin() const { return values_.begin(); }
   auto end() const { return values_.end(); }
 
- private:
-  using Node = std::pair<const Key, Value>;
+  std::vector<const Node*> in_order() const {
+    std::vector<const Node*> nodes;
+    nodes.reserve(values_.size());
+    for (const Node& node : values_) nodes.push_back(&node);
+    sort_by(nodes, [](const Node* node) { return node->first; });
+    return nodes;
+  }
 
+ private:
   [[gnu::noinline]] Node& search(const Key& key) { return *values_.try_emplace(key).first; }
 
   absl::node_hash_map<Key, Value> values_;
