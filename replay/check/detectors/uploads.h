@@ -161,8 +161,8 @@ class Uploads final : public Detector {
     }
     if (entry.role == Role::declared) {
       draft.finding().related.push_back(
-          {in_.symbols.shared(entry.name).line != 0 ? in_.symbols[entry.name]
-                                                    : in_.symbols[at.site],
+          {SharedSymbol(in_.symbols[entry.name].line != 0 ? in_.symbols[entry.name]
+                                                          : in_.symbols[at.site]),
            fmt::format("it is declared for the device, so it is always present, and only {} "
                        "copies it",
                        draft.term("'target update' or 'always'", "'update'"))});
