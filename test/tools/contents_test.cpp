@@ -1,6 +1,8 @@
 // `record --contents`: what it sees, and that it changes nothing.
 #include <regex.h>
+#include <xxhash.h>
 
+#include <bit>
 #include <sstream>
 
 #include "test/support/command_fixture.h"
@@ -43,6 +45,37 @@ class Contents : public ProgramTestWith<std::string> {
     expect_lossless_conversion(verify());
   }
 };
+
+/// The inverse of XXH3 for 8 bytes: the input with its halves swapped, XORed with what the seed
+/// gives.
+std::uint64_t unmixed(std::uint64_t hash) {
+  constexpr std::uint64_t inverse_of_multiplier = 0x02ab'9c72'0d10'24ad;
+  hash = (hash ^ hash >> 28 ^ hash >> 56) * inverse_of_multiplier;
+  hash = (hash ^ ((hash >> 35) + 8)) * inverse_of_multiplier;
+  for (int turn = 1; turn < 64; ++turn) hash ^= std::rotl(hash, 49) ^ std::rotl(hash, 24);
+  return hash;
+}
+
+using ContentsOfScalars = Contents;
+
+TEST_F(ContentsOfScalars, CannotBeWorkedOutFromTheirHashes) {
+  constexpr std::uint64_t secret = 123456789012345;
+  const auto difference = [](std::uint64_t a, std::uint64_t b) {
+    return std::rotl(unmixed(a) ^ unmixed(b), 32);
+  };
+  const auto seeded = [](std::uint64_t value) { return XXH3_64bits_withSeed(&value, 8, 42); };
+  ASSERT_EQ(difference(seeded(0), seeded(secret)), secret);
+
+  ASSERT_EQ(record({program("llvm/two_scalars")}, {"--contents"}).status, 0);
+  std::vector<std::uint64_t> hashes;
+  std::istringstream text(trace_text());
+  for (std::string line; std::getline(text, line);) {
+    if (has_line(line, "saw uploaded"))
+      hashes.push_back(std::stoull(line.substr(line.find("value=") + 6), nullptr, 0));
+  }
+  ASSERT_EQ(hashes.size(), 2);
+  EXPECT_NE(difference(hashes[0], hashes[1]), secret);
+}
 
 using ContentsOfFaults = Contents;
 

@@ -1,23 +1,25 @@
 #include "traces/recorder/contents/digest.h"
 
 #define XXH_INLINE_ALL
-#include <sys/random.h>
+#include <sys/auxv.h>
 #include <xxhash.h>
+
+#include <cstring>
 
 #include "traces/recorder/contents/pool.h"
 #include "traces/recorder/contents/sides.h"
+#include "traces/recorder/contents/siphash.h"
 
 namespace tofrom::recorder::contents {
 namespace {
 
-// With a known seed, the hash of a scalar would give its value away.
-uint64_t secret_seed() {
-  static constinit uint64_t seed = 0;
-  static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0) seed = system_clock_ns(CLOCK_MONOTONIC);
-  });
-  return seed;
+// XXH3 of a scalar can be undone, whatever its seed. The key is the one that the kernel gives each
+// program, and which forked children share.
+uint64_t concealed(uint64_t hash) {
+  std::array<uint64_t, 2> key{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  std::memcpy(key.data(), reinterpret_cast<const void*>(getauxval(AT_RANDOM)), sizeof key);
+  return siphash(key, hash);
 }
 
 /// `view(piece, scratch)` gives its bytes, or null.
@@ -25,7 +27,7 @@ template <class View>
 uint64_t hash_in_pieces(Extent all, View view) {
   auto* scratch = static_cast<std::byte*>(take_memory(piece_bytes));
   if (scratch == nullptr) return 0;
-  uint64_t hash = secret_seed();
+  uint64_t hash = 1;
   for (uint64_t at = all.begin; at < all.end; at += piece_bytes) {
     const Extent piece = all.shared_with(Extent::of(at, piece_bytes));
     const std::byte* bytes = view(piece, scratch);
@@ -33,7 +35,7 @@ uint64_t hash_in_pieces(Extent all, View view) {
     if (bytes == nullptr) break;
   }
   give_back(scratch, piece_bytes);
-  return hash;
+  return hash != 0 ? concealed(hash) : 0;
 }
 
 }  // namespace
