@@ -2,14 +2,16 @@
 
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "engine/address.h"
 #include "engine/huge_page_allocator.h"
+#include "engine/id_array.h"
 
 namespace tofrom {
 
@@ -20,7 +22,8 @@ enum class EntryId : std::uint32_t {};
 ///
 /// A tree of a million entries costs several cache misses a search, one after another. So the tree
 /// holds only pages of the address space, and a hash table leads straight to each page's sorted
-/// entries. Most searches end within their page, and those can be prefetched.
+/// entries. Most searches end within their page, and those can be prefetched. All pages' lists lie
+/// in one array, as on the heap each would also miss the TLB.
 class OrderedIndex {
  public:
   struct Found {
@@ -43,7 +46,7 @@ class OrderedIndex {
   template <class Visit>
   void for_each(Visit visit) const {
     for (const std::uint64_t page : order_) {
-      for (const Slot& slot : pages_.at(page)) visit(slot.id);
+      for (const Slot& slot : slots_of(pages_.at(page))) visit(slot.id);
     }
   }
 
@@ -52,10 +55,10 @@ class OrderedIndex {
     constexpr std::size_t line_slots = 64 / sizeof(Slot);
     const auto page = pages_.find(page_of(address));
     if (page == pages_.end()) return;
-    const std::size_t count = std::min(page->second.size() + line_slots, 8 * line_slots);
-    for (std::size_t i = 0; i < count; i += line_slots) {
-      __builtin_prefetch(page->second.data() + std::min(i, page->second.size()));
-    }
+    const std::span slots = slots_of(page->second);
+    const std::size_t count = std::min(slots.size() + line_slots, 8 * line_slots);
+    for (std::size_t i = 0; i < count; i += line_slots)
+      __builtin_prefetch(slots.data() + std::min(i, slots.size()));
   }
 
  private:
@@ -65,9 +68,19 @@ class OrderedIndex {
     /// The entry's size, or all ones if that is larger.
     std::uint16_t reach;
   };
-  using Slots = absl::InlinedVector<Slot, 2>;
+  using Slots = std::span<const Slot>;
+  /// A place in `slots_`, which has room for 2 to the power of `room_bits`.
+  struct List {
+    std::uint32_t first = 0;
+    std::uint16_t size = 0;
+    std::uint16_t room_bits = 0;
+  };
 
   static constexpr int page_bits = 11;
+
+  Slots slots_of(List list) const { return {&slots_[list.first], list.size}; }
+  void grow(List& list);
+  void give_up(List list);
 
   static std::uint64_t page_of(Address address) { return number(address) >> page_bits; }
   static std::uint16_t offset_of(Address address) {
@@ -78,13 +91,16 @@ class OrderedIndex {
   }
   std::optional<std::pair<std::uint64_t, Slot>> slot_up_to(Address address) const;
   /// How many of `slots` begin at or before `address`.
-  static std::size_t count_up_to(const Slots& slots, Address address);
+  static std::size_t count_up_to(Slots slots, Address address);
 
   /// No page is empty.
-  absl::flat_hash_map<std::uint64_t, Slots, absl::Hash<std::uint64_t>, std::equal_to<>,
-                      HugePageAllocator<std::pair<const std::uint64_t, Slots>>>
+  absl::flat_hash_map<std::uint64_t, List, absl::Hash<std::uint64_t>, std::equal_to<>,
+                      HugePageAllocator<std::pair<const std::uint64_t, List>>>
       pages_;
   absl::btree_set<std::uint64_t> order_;
+  IdArray<std::uint32_t, Slot> slots_;
+  /// By `room_bits`, one more than the first unused place, whose `id` leads to the next; or 0.
+  std::array<std::uint32_t, page_bits + 1> unused_{};
 };
 
 }  // namespace tofrom

@@ -137,6 +137,24 @@ TEST(MappingTable, VacanciesAreBoundedAndTheTableWorksOnPastTheirLimit) {
   tables.churn(6, false);
 }
 
+TEST(OrderedIndex, PagesThatFillAndEmptyInTurnKeepTheirOwnEntries) {
+  constexpr std::uint32_t count = 3 * 2048;
+  const auto scattered = [](std::uint32_t i) { return i * 1237 % count; };
+  OrderedIndex index;
+  for (int round = 0; round < 2; ++round) {
+    for (std::uint32_t i = 0; i < count; ++i)
+      index.insert({Address{scattered(i)}, 1}, EntryId{scattered(i)});
+    std::uint32_t next = 0;
+    index.for_each([&](EntryId id) { EXPECT_EQ(id, EntryId{next++}); });
+    EXPECT_EQ(next, count);
+    for (std::uint32_t i = 0; i < count; ++i) {
+      ASSERT_TRUE(index.reaching(Address{scattered(i)}));
+      index.erase(Address{scattered(i)});
+      ASSERT_FALSE(index.reaching(Address{scattered(i)}));
+    }
+  }
+}
+
 TEST(MappingTable, EntryInAVacatedPlaceStartsWithoutShadows) {
   MappingTable table;
   const Range range{Address{8}, 8};
