@@ -13,13 +13,14 @@ using Mix = std::vector<bool>;
 
 class Experiments {
  public:
-  /// `base` is A, or a part of it.
+  /// `base` is A, or a part of it. The causes that are found are added to `known`.
   Experiments(Side base, const ChosenRules& theirs, bool changes_lowering,
-              const std::vector<const RuleDescription*>& changed)
+              const std::vector<const RuleDescription*>& changed, std::vector<Mix>& known)
       : base_(std::move(base)),
         theirs_(theirs),
         changes_lowering_(changes_lowering),
-        changed_(changed) {
+        changed_(changed),
+        known_(known) {
     base_.follows_truth = false;
     base_.on_progress = {};
     profile_ = profile_of(base_);
@@ -108,9 +109,9 @@ class Experiments {
   const ChosenRules& theirs_;
   bool changes_lowering_;
   const std::vector<const RuleDescription*>& changed_;
+  std::vector<Mix>& known_;
   Profile profile_;
   std::map<Mix, Results> results_;
-  std::vector<Mix> known_;
 };
 
 class CauseSearch {
@@ -125,11 +126,21 @@ class CauseSearch {
 
   void all(const Side& a, const Sample& sample) && {
     if (!changed_.empty() || changes_lowering()) {
-      const TraceInput part(sample.trace, sample.reader->symbols());
+      const auto try_on_part = [&](const MemoryTrace& trace) {
+        const TraceInput part(trace, sample.reader->symbols());
+        Side side = a;
+        side.trace = &part;
+        try_on(side);
+      };
+      // Finding a cause takes dozens of trials, and confirming it only a few.
+      const std::vector<Record>& records = sample.trace.records;
+      if (records.size() > 4 * Sample::leading_events) {
+        try_on_part({sample.trace.process,
+                     {records.begin(), records.begin() + Sample::leading_events},
+                     {Ending::How::cut}});
+      }
+      try_on_part(sample.trace);
       Side side = a;
-      side.trace = &part;
-      try_on(side);
-      side.trace = a.trace;
       side.last_event = last_unsampled_event();
       if (!sample.is_whole && side.last_event != 0) try_on(side);
       if (!sample.is_whole && terms_.is_one_trace && side.last_event < profiles_[0]->events)
@@ -177,7 +188,7 @@ class CauseSearch {
 
   void try_on(const Side& side) {
     if (open_.empty()) return;
-    Experiments experiments(side, theirs_, changes_lowering(), changed_);
+    Experiments experiments(side, theirs_, changes_lowering(), changed_, known_);
     std::erase_if(open_, [&](Finding* finding) {
       std::optional<Mix> mix = experiments.explain(*finding);
       if (!mix) return false;
@@ -221,6 +232,7 @@ class CauseSearch {
   const Terms& terms_;
   std::vector<const RuleDescription*> changed_;
   std::vector<Finding*> open_;
+  std::vector<Mix> known_;
 };
 
 }  // namespace

@@ -20,6 +20,21 @@ std::size_t items_in(const Event& event) {
   return count;
 }
 
+/// False if none has many components.
+bool shorten_mappers(Event& event) {
+  bool has_long = false;
+  for (Item& item : event.items) {
+    std::vector<Item>& parts = item.components;
+    if (std::ssize(parts) <= Sample::components + 1) continue;
+    has_long = true;
+    // The last may be the one that deletes a whole array.
+    parts.erase(parts.begin() + Sample::components,
+                parts.end() - (parts.back().member_of == 0 ? 1 : 0));
+    parts.shrink_to_fit();
+  }
+  return has_long;
+}
+
 /// Finds each call's line, and where its process ends.
 class Profiler final : public Listener {
  public:
@@ -68,7 +83,7 @@ class Profiler final : public Listener {
         return call.second.visits == 0 && call.second.cells.empty() && call.second.mismatches == 0;
       });
     }
-    if (sample_ != nullptr) sample_->is_whole = sample_->trace.records.size() == profile_.events;
+    if (sample_ != nullptr) sample_->is_whole &= sample_->trace.records.size() == profile_.events;
     return std::move(profile_);
   }
 
@@ -271,8 +286,10 @@ class Profiler final : public Listener {
     const Record& record = original_ != nullptr ? *original_ : *record_;
     if (point_ != start_up_ && ++point_->sampled == Sample::visits)
       point_->samples_until = Sample::leading_events;
-    sampled_items_ += items_in(record.event);
-    sample_->trace.records.emplace_back(record).truth = {};
+    Record& kept = sample_->trace.records.emplace_back(record);
+    kept.truth = {};
+    if (shorten_mappers(kept.event)) sample_->is_whole = false;
+    sampled_items_ += items_in(kept.event);
   }
 
   void end_process(const Ending& ending) {

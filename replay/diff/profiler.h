@@ -31,6 +31,8 @@ struct Side {
 struct Sample {
   static constexpr std::uint64_t leading_events = 2048;
   static constexpr std::uint64_t visits = 16;
+  /// Of one mapper.
+  static constexpr std::ptrdiff_t components = 4096;
 
   MemoryTrace trace;
   /// Has the trace's symbols.

@@ -1,5 +1,6 @@
 // `tofrom diff`, on typed scenarios and on recordings of real programs.
 #include <boost/property_tree/xml_parser.hpp>
+#include <set>
 #include <sstream>
 
 #include "test/support/command_fixture.h"
@@ -158,6 +159,37 @@ TEST_F(Diff, FindsTheRuleOfADifferenceThatALongLoopHides) {
   EXPECT_EQ(last["rules"], Json({"openmp.partial_update"}));
   EXPECT_THAT(brief(found), Not(testing::Contains("3 result a")))
       << "nothing after an abort counts";
+}
+
+TEST_F(Diff, BlamesTheSameRulesForALongMapperAndManyLinesAsForShortOnes) {
+  const auto causes = [&](const std::string& trace) {
+    write("q", trace);
+    std::set<std::string> all;
+    const Json found = diff({"q", "--against", "gcc-12"});
+    for (const Json& each : found["differences"])
+      all.insert(Json{each["variable"], each["cause"], each["rules"]}.dump());
+    EXPECT_FALSE(all.empty());
+    return all;
+  };
+  const auto mapper = [](const std::string& count) {
+    return "struct particle { double position, speed, scratch; };\n"
+           "#pragma omp declare mapper(struct particle p) map(p.position, p.speed)\n"
+           "struct particle cloud[" +
+           count +
+           "];\n"
+           "#pragma omp target enter data map(to: cloud[0:" +
+           count +
+           "])\n"
+           "#pragma omp target exit data map(from: cloud[0:" +
+           count + "])\n";
+  };
+  EXPECT_EQ(causes(mapper("2000")), causes(mapper("10")));
+  const auto lines = [](int count) {
+    std::string trace = "tofrom trace 1\n" + call("enter", 1, "a 0x1000 80 to");
+    for (int line = 2; line < count; ++line) trace += call("update", line, "a 0x1000 80 to");
+    return trace + call("update", count, "a 0x1000 160 to");
+  };
+  EXPECT_EQ(causes(lines(9000)), causes(lines(10)));
 }
 
 TEST_F(Diff, SameCallsKeepsTheCompilersItems) {
