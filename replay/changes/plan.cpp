@@ -7,7 +7,6 @@
 
 #include "devices/range_map.h"
 #include "replay/changes/edited_call.h"
-#include "replay/check/check.h"
 #include "replay/check/ledger.h"
 #include "replay/diff/variable_name.h"
 
@@ -176,7 +175,7 @@ void add_useless(const check::Checked& checked, const CopyCounts& copies, const 
 }  // namespace
 
 Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes,
-              std::vector<std::string>* refusals, const std::function<Pass*()>& companion) {
+              const PlanOptions& options) {
   if (!needs_plan(changes, only)) return {};
   const Symbols& symbols = passes.trace.symbols();
   std::unique_ptr<Planning> planning;
@@ -185,18 +184,19 @@ Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& pa
     own.run([&] {
       planning = std::make_unique<Planning>(changes, only, symbols);
       std::vector<Pass*> started{planning.get()};
-      if (companion) started.push_back(companion());
+      if (options.companion) started.push_back(options.companion());
       return started;
     });
   }};
   const bool trims = has(changes, Change::trim | Change::unified);
-  if (trims) {
+  if (trims && !options.checked.valid()) {
     jobs.emplace_back([&](Passes& own) {
       own.trace.rewind();
       checked = check::check(own.trace, own.rules, {own.next_progress()});
     });
   }
   passes.share_out(jobs, /*with_times=*/false);
+  std::vector<std::string>* refusals = options.refusals;
   for (const explain::Subject& subject : only) {
     Limit limit({&subject, 1}, symbols);
     if (refusals != nullptr) refusals->emplace_back();
@@ -207,7 +207,10 @@ Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& pa
     if (refusals == nullptr) throw explain::no_such_subject(passes.trace, passes.rules, subject);
     refusals->back() = explain::no_such_subject(passes.trace, passes.rules, subject).what();
   }
-  if (trims) add_useless(checked, planning->copies, symbols, planning->plan);
+  if (trims) {
+    add_useless(options.checked.valid() ? options.checked.get() : checked, planning->copies,
+                symbols, planning->plan);
+  }
   Plan& plan = planning->plan;
   plan.idle = flag_if(std::ranges::all_of(plan.stays, &std::vector<Stay>::empty), Change::hoist) |
               flag_if(plan.useless.empty() && !plan.has_contents, Change::trim) |

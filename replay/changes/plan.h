@@ -4,11 +4,13 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <deque>
+#include <future>
 #include <tuple>
 #include <vector>
 
 #include "replay/changes/changes.h"
 #include "replay/changes/pass.h"
+#include "replay/check/check.h"
 
 namespace tofrom {
 
@@ -39,12 +41,19 @@ struct Plan {
   absl::flat_hash_set<std::tuple<SiteId, NameId, EffectKind>> useless;
 };
 
-/// Takes one stage of `passes`, if `changes` need any, and then has `companion` make a pass for it.
-/// Throws Error if the limit covers nothing in the trace; or, given `refusals`, adds that error or
-/// an empty string there for each subject.
+struct PlanOptions {
+  /// If it is given, each subject adds its error or an empty string here, and none is thrown.
+  std::vector<std::string>* refusals = nullptr;
+  /// Makes a pass that shares the reading.
+  std::function<Pass*()> companion{};
+  /// Of the same trace and rules, if someone is checking it anyway.
+  std::shared_future<check::Checked> checked{};
+};
+
+/// Takes one stage of `passes`, if `changes` need any. Throws Error if a subject of `only` is not
+/// in the trace.
 Plan plan_for(Change changes, std::span<const explain::Subject> only, Passes& passes,
-              std::vector<std::string>* refusals = nullptr,
-              const std::function<Pass*()>& companion = {});
+              const PlanOptions& options);
 
 /// Whether `plan_for` reads the trace.
 inline bool needs_plan(Change changes, std::span<const explain::Subject> only) {

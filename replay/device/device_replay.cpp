@@ -159,7 +159,7 @@ DeviceResult replay_on_device(TraceReader& trace, const RuleChoice& rules, devic
   const int readings =
       2 + (options.checks_contents ? 1 : 0) + (needs_plan(options.changes, options.only) ? 1 : 0);
   Passes passes(trace, rules, options.translates, options.on_progress, readings);
-  const Plan plan = plan_for(options.changes, options.only, passes, options.refusals);
+  const Plan plan = plan_for(options.changes, options.only, passes, {.refusals = options.refusals});
   const Alteration alteration{options.changes, options.only, plan, trace.symbols()};
   std::unique_ptr<SurveyPass> survey;
   passes.run([&]() -> std::vector<Pass*> {

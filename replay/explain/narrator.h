@@ -146,7 +146,8 @@ class Narrator {
   };
 
   bool is_member(NameId name) const {
-    return symbols_[name].text.find_first_of(".>%") != std::string::npos;
+    return std::ranges::any_of(symbols_[name].text,
+                               [](char c) { return c == '.' || c == '>' || c == '%'; });
   }
 
   Deed& deed_for(const Detail& detail) {

@@ -69,8 +69,9 @@ std::size_t keep_weightiest(std::vector<ProcessOutline>& processes) {
   return busy.size();
 }
 
+/// With `finds_costs`, the same reading gives the baseline.
 void draw(TraceReader& trace, Outline outline, const Request& request, std::size_t index,
-          Run& run) {
+          bool finds_costs, Run& run) {
   const std::size_t busy = keep_weightiest(outline.processes);
   if (busy > most_timelines && run.timelines_scope.empty()) {
     run.timelines_scope = fmt::format("Timelines and histories are of the {} busiest of {}.",
@@ -81,19 +82,40 @@ void draw(TraceReader& trace, Outline outline, const Request& request, std::size
   outline.variables.resize(std::min(outline.variables.size(), most_variables));
   std::optional<Timeline> timeline;
   std::optional<Chronicle> chronicle;
+  const Plan no_plan;
+  std::optional<whatif::Predictor> costs;
   Passes passes(trace, request.rules, true, request.progress_of(index), 1);
   const ReplayResult replayed = passes.run([&]() -> std::vector<Pass*> {
     run.explanations.clear();
     for (const std::string& name : outline.variables)
       run.explanations.emplace_back().subject.variable = name;
-    return {&chronicle.emplace(trace.symbols(), request.machine, outline.processes,
-                               timeline.emplace(trace.symbols(), outline.variables, spans),
-                               run.explanations)};
+    std::vector<Pass*> started{&chronicle.emplace(
+        trace.symbols(), request.machine, outline.processes,
+        timeline.emplace(trace.symbols(), outline.variables, spans), run.explanations)};
+    if (finds_costs) {
+      started.push_back(&costs.emplace(Alteration{Change::none, {}, no_plan, trace.symbols()},
+                                       request.machine, whatif::Timed::program,
+                                       std::span<const devices::Needs>(),
+                                       /*itemizes=*/true));
+    }
+    return started;
   });
+  if (costs) run.baseline = costs->result();
   std::erase_if(run.explanations, [](const auto& each) { return each.histories.empty(); });
   for (explain::Explanation& each : run.explanations) each.runtime = replayed.runtime;
   if (timeline) run.timelines = std::move(timeline->processes);
   run.symbols = trace.symbols();
+}
+
+/// Of the ranks that get timelines.
+TraceFiles files_to_show(const RankedTrace& ranked, const RankSet& shown, Run& run) {
+  TraceFiles files = ranked.whole();
+  if (shown == ranked.coverage.ranks) return files;
+  std::erase_if(files.processes, [&](const auto& file) { return !shown.contains(file.rank); });
+  run.timelines_scope = fmt::format(
+      "Timelines and histories are of {} of the {} ranks, with the slowest. --rank picks others.",
+      shown.size(), grouped(ranked.coverage.ranks.size()));
+  return files;
 }
 
 }  // namespace
@@ -105,46 +127,38 @@ Run analyse(const Request& request, std::size_t index) {
   Run run;
   run.name = path.string();
   const SharedWork* shared = request.shared.empty() ? nullptr : request.shared[index].get();
-  auto checked = std::async(std::launch::async, [&] {
+  const std::shared_future checked = std::async(std::launch::async, [&] {
     if (shared != nullptr) return shared->checked;
     return ranks::check_all(path, request.rules, plan).value_or(check::Checked());
   });
-  const auto find_costs = [&] {
-    run.costs = shared != nullptr ? shared->costs
-                                  : study_of(path, request, plan, {.changes = Change::none});
-  };
 
-  TraceFiles files = ranked.whole();
-  const RankSet& all = ranked.coverage.ranks;
   // A job's costs tell which ranks to show.
+  const RankSet& all = ranked.coverage.ranks;
   const bool has_costs = !all.empty() || shared != nullptr;
-  if (has_costs) find_costs();
-  const Rank slowest = all.empty() ? no_rank : run.costs.baseline.slowest;
-  const RankSet shown = ranks_to_show(all, slowest);
-  if (shown != all) {
-    std::erase_if(files.processes, [&](const auto& file) { return !shown.contains(file.rank); });
-    run.timelines_scope = fmt::format(
-        "Timelines and histories are of {} of the {} ranks, with the slowest. --rank picks others.",
-        shown.size(), grouped(all.size()));
+  if (has_costs) {
+    run.baseline = shared != nullptr
+                       ? shared->costs.baseline
+                       : study_of(path, request, plan, {.changes = Change::none}).baseline;
   }
-  TraceReader trace(files, /*with_times=*/true);
+  const Rank slowest = all.empty() ? no_rank : run.baseline.slowest;
+  const RankSet shown = ranks_to_show(all, slowest);
+  TraceReader trace(files_to_show(ranked, shown, run), /*with_times=*/true);
   Outline outline = outline_of(trace);
   const bool is_large =
       request.studied != 0 &&
       (all.empty() ? outline.weight : outline.weight * all.size() / shown.size()) > request.studied;
   auto savings = std::async(std::launch::async, [&] {
     if (is_large) return study_first_part(ranked.of(slowest), request, run);
-    run.savings = shared != nullptr && shared->savings
-                      ? *shared->savings
-                      : study_of(path, request, plan, {.itemizes = !has_costs});
-    if (!has_costs) run.costs.baseline = run.savings.baseline;
+    whatif::Options options{.itemizes = !has_costs};
+    if (all.empty()) options.checked = checked;
+    run.savings = shared != nullptr && shared->savings ? *shared->savings
+                                                       : study_of(path, request, plan, options);
+    if (!has_costs) run.baseline = run.savings.baseline;
   });
-  std::future<void> costs;
-  if (is_large && !has_costs) costs = std::async(std::launch::async, find_costs);
-  draw(trace, std::move(outline), request, index, run);
+  draw(trace, std::move(outline), request, index, is_large && !has_costs, run);
   savings.get();
-  run.checked = checked.get();
-  if (costs.valid()) costs.get();
+  checked.wait();
+  run.checked = checked;
   return run;
 }
 

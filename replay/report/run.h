@@ -15,9 +15,10 @@ namespace tofrom::report {
 
 struct Run {
   std::string name;
-  check::Checked checked;
-  /// The whole trace, with no scenario.
-  whatif::Study costs;
+  /// It is ready.
+  std::shared_future<check::Checked> checked;
+  /// Of the whole trace, with its costs.
+  whatif::Prediction baseline;
   whatif::Study savings;
   /// Says so if `savings` is of only a part of the trace.
   std::string savings_scope;

@@ -239,16 +239,17 @@ Json json_of_histories(const std::vector<explain::Explanation>& explanations, st
 }  // namespace
 
 Json json_of_run(const Run& run, std::size_t runs) {
-  const whatif::Prediction& baseline = run.costs.baseline;
-  const Process& process = run.checked.process;
+  const whatif::Prediction& baseline = run.baseline;
+  const check::Checked& checked = run.checked.get();
+  const Process& process = checked.process;
   PlaceList places(run.symbols);
   Json timelines = json_parts::array_of(
       run.timelines, [&](const ProcessTimeline& each) { return json_of_timeline(each, places); });
   return {{"name", short_text(run.name)},
           {"program", short_text(std::filesystem::path(process.program).filename().string())},
-          {"runtime", short_text(run.checked.runtime)},
-          {"calls", run.checked.calls},
-          {"ranks", run.checked.job.is_job() ? ranks::size_of(run.checked.job) : ""},
+          {"runtime", short_text(checked.runtime)},
+          {"calls", checked.calls},
+          {"ranks", checked.job.is_job() ? ranks::size_of(checked.job) : ""},
           {"slowest", baseline.slowest != no_rank ? std::to_string(baseline.slowest) : ""},
           {"seconds", baseline.times.seconds},
           {"hostSeconds", baseline.times.host_seconds},
@@ -256,7 +257,7 @@ Json json_of_run(const Run& run, std::size_t runs) {
           {"totals", json_parts::json_of(baseline.totals)},
           {"peakBytes", baseline.peak_bytes},
           {"shortage", baseline.shortage ? short_place(baseline.shortage->site) : ""},
-          {"findings", json_of_findings(run.checked)},
+          {"findings", json_of_findings(checked)},
           {"savings", json_of_savings(run)},
           {"costs", json_of_costs(baseline.costs)},
           {"timelines", std::move(timelines)},

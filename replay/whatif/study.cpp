@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "replay/check/watch.h"
+#include "replay/whatif/caveats.h"
 #include "replay/whatif/predictor.h"
-#include "replay/wording.h"
 
 namespace tofrom::whatif {
 namespace {
@@ -45,47 +44,6 @@ void keep_mix_if_better(std::vector<Prediction>& scenarios) {
   if (mix.changes == Change::none ||
       std::any_of(scenarios.begin(), scenarios.end() - 1, is_as_good))
     scenarios.pop_back();
-}
-
-/// Those for which a log shows too little, so that they would seem to save nothing.
-Change beyond_log(const ReplayResult& replayed) {
-  using enum Change;
-  if (replayed.processes.empty() || !replayed.processes.front().process.is_imported()) return none;
-  const Gap gaps = replayed.processes.front().process.gaps;
-  return trim | flag_if(has(gaps, Gap::addresses), flatten) |
-         flag_if(has(gaps, Gap::single_copies), batch) |
-         flag_if(has(gaps, Gap::allocations), pool | hoist | flatten | unified) |
-         flag_if(has(gaps, Gap::copies), pin | batch | overlap | hoist | flatten | unified);
-}
-
-void add_notes(const ReplayResult& replayed, const Symbols& symbols, Study& study) {
-  check::add_notes_of(replayed, symbols, study.notes);
-  if (replayed.processes.empty()) study.notes.add("the trace has no process");
-  const Times& times = study.baseline.times;
-  const bool has_times = times.host_seconds + times.kernel_seconds != 0;
-  const auto assumes_no_write = [](const Prediction& scenario) {
-    return has(scenario.changes, Change::hoist) && !scenario.assumptions.empty();
-  };
-  for (const auto& [process, ending, unreturned] : replayed.processes) {
-    if (!ending.is_complete()) study.notes.add(describe(process) + ' ' + describe(ending));
-    if (process.contents == Contents::none && process.pid != 0 &&
-        std::ranges::any_of(study.scenarios, assumes_no_write)) {
-      study.notes.add(
-          "with 'record --contents', hoist keeps the copies that a write needs, and trim sees "
-          "those of unchanged bytes");
-    }
-    if (has_times && process.truth == Truth::none)
-      study.notes.add("only calls were recorded, so a kernel's time includes that of its copies");
-  }
-  if (study.timed == Timed::replay) return;
-  if (!has_times) {
-    study.notes.add("the trace has no times, so the host and the kernels take none");
-  } else if (study.machine.kernel_speed == 1 && study.machine.copy_engines != 0 &&
-             2 * times.kernel_seconds > times.seconds) {
-    study.notes.add(
-        "kernels take most of the time, as recorded; if that was on a CPU, try --set "
-        "kernel_speed=20");
-  }
 }
 
 /// One mix on one machine.
@@ -132,89 +90,123 @@ ReplayResult run_trials(std::span<Trial> trials, Passes& passes, const Plan& pla
   return replayed;
 }
 
+/// The trials of one machine. A mix that would find nothing to change beyond an earlier one has
+/// none.
+class TrialList {
+ public:
+  TrialList(std::span<const Change> mixes, Change idle) : mixes_(mixes), idle_(idle) {}
+
+  void add_trials(const devices::Machine& machine, std::vector<Trial>& trials) const {
+    for (const Change mix : mixes_) {
+      if (first_like(mix) == mix) trials.push_back({&machine, mix});
+    }
+  }
+
+  /// Of the mix at `index`. The lists can be long, so the last that needs a prediction takes it.
+  Prediction take(std::size_t index, std::span<Trial> trials) const {
+    const Change tried = first_like(mixes_[index]);
+    Prediction& predicted = std::ranges::find(trials, tried, &Trial::mix)->prediction;
+    const bool is_shared = std::ranges::any_of(
+        mixes_.subspan(index + 1), [&](Change later) { return first_like(later) == tried; });
+    return is_shared ? Prediction(predicted) : std::move(predicted);
+  }
+
+ private:
+  Change first_like(Change mix) const {
+    const auto busy = [&](Change changes) { return without(changes, idle_); };
+    return *std::ranges::find(mixes_, busy(mix), busy);
+  }
+
+  std::span<const Change> mixes_;
+  Change idle_;
+};
+
+/// What the trials must know before their first call.
+struct Foresight {
+  Plan plan;
+  std::vector<devices::Needs> needs;
+};
+
+/// The stages before the trials.
+class Preparation {
+ public:
+  Preparation(std::span<const Change> mixes, const Options& options) : options_(options) {
+    for (const Change mix : mixes) {
+      all |= mix;
+      if (pinning_ == Change::none && has(mix, Change::pin)) pinning_ = mix;
+    }
+  }
+
+  int stages() const { return (plans() ? 1 : 0) + (surveys_apart() ? 1 : 0); }
+
+  Foresight run(Passes& passes, std::vector<std::string>& refusals) const {
+    Foresight found;
+    std::optional<SurveyPass> survey;
+    const auto start_survey = [&]() -> Pass* {
+      return &survey.emplace(
+          Alteration{pinning_, options_.only, found.plan, passes.trace.symbols()});
+    };
+    PlanOptions how{.refusals = options_.is_one_of_ranks ? &refusals : nullptr,
+                    .checked = options_.checked};
+    if (pinning_ != Change::none && !surveys_apart()) how.companion = start_survey;
+    found.plan = plan_for(all, options_.only, passes, how);
+    if (surveys_apart()) passes.run([&] { return std::vector{start_survey()}; });
+    if (survey) found.needs = std::move(survey->needs);
+    return found;
+  }
+
+  Change all{};
+
+ private:
+  bool plans() const { return needs_plan(all, options_.only); }
+  // What to pin depends on the plan only if directives change too.
+  bool surveys_apart() const {
+    return pinning_ != Change::none && (!plans() || has(pinning_, Editor::own_changes));
+  }
+
+  const Options& options_;
+  Change pinning_{};
+};
+
 }  // namespace
 
 Studies predict(TraceReader& trace, const RuleChoice& rules,
                 std::span<const devices::Machine> machines, const Options& options) {
   const std::vector<Change> mixes = mixes_for(options);
-  Change all{};
-  for (const Change mix : mixes) all |= mix;
-  // What to pin depends on the plan only if directives change too.
-  const auto pinning =
-      std::ranges::find_if(mixes, [](Change mix) { return has(mix, Change::pin); });
-  const bool plans = needs_plan(all, options.only);
-  const bool surveys = pinning != mixes.end();
-  const bool surveys_early = surveys && plans && !has(*pinning, Editor::own_changes);
-  Passes passes(trace, rules, true, options.on_progress,
-                1 + (plans ? 1 : 0) + (surveys && !surveys_early ? 1 : 0));
+  const Preparation preparation(mixes, options);
+  Passes passes(trace, rules, true, options.on_progress, preparation.stages() + 1);
   passes.threads = options.threads;
-
   Studies result;
-  Plan plan;
-  std::optional<SurveyPass> survey;
-  const std::function<Pass*()> start_survey = [&] {
-    return &survey.emplace(Alteration{*pinning, options.only, plan, trace.symbols()});
-  };
-  plan = plan_for(all, options.only, passes, options.is_one_of_ranks ? &result.refusals : nullptr,
-                  surveys_early ? start_survey : nullptr);
-  if (surveys && !surveys_early) passes.run([&] { return std::vector{start_survey()}; });
-  const std::vector<devices::Needs> needs =
-      survey ? std::move(survey->needs) : std::vector<devices::Needs>();
-  survey.reset();
+  const auto [plan, needs] = preparation.run(passes, result.refusals);
 
-  // A mix that would find nothing to change beyond an earlier one is not run again.
-  const Change idle = plan.idle | flag_if(!may_pin(needs), Change::pin);
-  const auto first_like = [&](Change mix) {
-    const auto busy = [&](Change changes) { return without(changes, idle); };
-    return *std::ranges::find(mixes, busy(mix), busy);
-  };
+  const TrialList list(mixes, plan.idle | flag_if(!may_pin(needs), Change::pin));
   std::vector<Trial> trials;
-  for (const devices::Machine& machine : machines) {
-    for (const Change mix : mixes) {
-      if (first_like(mix) == mix) trials.push_back({&machine, mix});
-    }
-  }
+  for (const devices::Machine& machine : machines) list.add_trials(machine, trials);
   const ReplayResult replayed = run_trials(trials, passes, plan, needs, options);
-  const Change unknown{static_cast<std::uint8_t>(bits(beyond_log(replayed)) & bits(all))};
+  const Change unknown{
+      static_cast<std::uint8_t>(bits(beyond_log(replayed)) & bits(preparation.all))};
 
-  for (const devices::Machine& machine : machines) {
-    const auto trial_of = [&](Change mix) -> Trial& {
-      return *std::ranges::find_if(trials, [&](const Trial& trial) {
-        return trial.machine == &machine && trial.mix == first_like(mix);
-      });
-    };
-    Study& one = result.studies.emplace_back(Study{machine,
-                                                   replayed.runtime,
-                                                   options.timed,
-                                                   replayed.mapping_calls,
-                                                   replayed.is_complete(),
-                                                   {},
-                                                   {},
-                                                   {}});
-    // The lists can be long, so only the last that needs a prediction takes it.
-    const auto take = [&](std::size_t index) {
-      Prediction& predicted = trial_of(mixes[index]).prediction;
-      const bool is_shared =
-          std::any_of(mixes.begin() + static_cast<std::ptrdiff_t>(index) + 1, mixes.end(),
-                      [&](Change later) { return first_like(later) == first_like(mixes[index]); });
-      return is_shared ? Prediction(predicted) : std::move(predicted);
-    };
-    std::vector<Cost> costs = std::exchange(trial_of(Change::none).prediction.costs, {});
-    one.baseline = take(0);
+  const std::size_t each = trials.size() / machines.size();
+  for (std::size_t first = 0; first != trials.size(); first += each) {
+    const std::span own = std::span(trials).subspan(first, each);
+    Trial& unchanged = own.front();
+    std::vector<Cost> costs = std::exchange(unchanged.prediction.costs, {});
+    Study& one = result.studies.emplace_back(Study{.machine = *unchanged.machine,
+                                                   .runtime = replayed.runtime,
+                                                   .timed = options.timed,
+                                                   .calls = replayed.mapping_calls,
+                                                   .is_complete = replayed.is_complete(),
+                                                   .baseline = list.take(0, own),
+                                                   .scenarios = {},
+                                                   .notes = {},
+                                                   .ends_with_mix = !options.changes});
     one.baseline.costs = std::move(costs);
     for (std::size_t index = 1; index < mixes.size(); ++index) {
       const Change mix = mixes[index];
       if (!options.changes && mix != directive_changes && has(mix, unknown)) continue;
-      one.scenarios.emplace_back(take(index)).changes = mix;
+      one.scenarios.emplace_back(list.take(index, own)).changes = mix;
     }
-    one.ends_with_mix = !options.changes;
-    if (const auto& abort = trial_of(Change::none).first_abort) {
-      one.notes.add(
-          fmt::format("{}: {} aborts here: {}. The times leave out what such calls would have done",
-                      place_of(trace.symbols()[abort->site]), replayed.runtime,
-                      explanation(abort->effect.reason)));
-    }
-    add_notes(replayed, trace.symbols(), one);
+    add_notes(replayed, unchanged.first_abort, trace.symbols(), one);
     if (unknown != Change::none) {
       one.notes.add(fmt::format("the log shows too little to tell what is saved by {}",
                                 fmt::join(names_of(unknown), ", ")));

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "devices/machine.h"
+#include "replay/check/check.h"
 #include "replay/rule_choice.h"
 #include "replay/whatif/prediction.h"
 #include "traces/notes.h"
@@ -34,6 +36,8 @@ struct Options {
   /// More than one read the trace's files again.
   std::size_t threads = 1;
   std::function<void(double)> on_progress{};
+  /// Of the same trace and rules, if someone is checking it anyway.
+  std::shared_future<check::Checked> checked{};
 };
 
 struct Study {
