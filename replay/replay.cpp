@@ -155,6 +155,7 @@ class Run {
     outcome.ending = trace_.ending();
     if (verification != nullptr) {
       state.verifier.end_process(outcome.ending.is_complete(), *verification);
+      start_over_at_mismatch();
       if (follows_truth_) tell_mismatches(*verification);
     }
     result_.peak_bytes = std::max(result_.peak_bytes, state.memory.peak_bytes());
@@ -190,11 +191,15 @@ class Run {
         if (!record->returned) [[unlikely]]
           outcome.unreturned = record->event;
       } while ((record = ready.next()) != nullptr);
-      if (watched && detail_ == Detail::work && result_.has_mismatch()) throw NeedsReasons();
+      if constexpr (watched) start_over_at_mismatch();
       if (result_.events < next_report) continue;
       next_report = result_.events + progress_interval;
       report_progress();
     }
+  }
+
+  void start_over_at_mismatch() const {
+    if (detail_ == Detail::work && result_.has_mismatch()) throw NeedsReasons();
   }
 
   const Record& translated(const Record& record) {
