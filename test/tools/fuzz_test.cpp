@@ -33,6 +33,11 @@ TEST_F(Fuzz, AgreesWithLibomptarget) {
   expect_agreement("llvm-22", {"mapper_head_is_counted", "zero_copy", "knows_attach"});
 }
 
+// Without its guard this case has libgomp raise a declared variable's infinite count.
+TEST_F(Fuzz, LeavesOutAPresentGroupWhoseEntryWasCreatedAfterAnItemThatOnlyLooked) {
+  fuzz({"--runtime", "gcc-12", "--seed", "1297414316", "--cases", "1"}, 0);
+}
+
 TEST_F(Fuzz, AgreesWithLibgomp) {
   expect_agreement("gcc-12", {"merged_upload_bytes", "openacc.grouping", "openmp.argument_table"});
 }
