@@ -42,14 +42,14 @@ class Draft {
   template <class... Arguments>
   [[gnu::cold, gnu::noinline]] Draft& say(fmt::format_string<Arguments...> format,
                                           Arguments&&... arguments) {
-    finding_->message = fmt::vformat(format, fmt::make_format_args(arguments...));
+    finding_->message = fmt::format(format, std::forward<Arguments>(arguments)...);
     return *this;
   }
   /// Does nothing if there was no such call.
   template <class... Arguments>
   [[gnu::cold, gnu::noinline]] Draft& note(const Stamp& at, fmt::format_string<Arguments...> format,
                                            Arguments&&... arguments) {
-    if (at) add_note(at, fmt::vformat(format, fmt::make_format_args(arguments...)));
+    if (at) add_note(at, fmt::format(format, std::forward<Arguments>(arguments)...));
     return *this;
   }
   /// Only if that is another line than the finding's.
