@@ -66,8 +66,10 @@ enum class EvidenceKind : std::uint8_t {
   kernel_read_unset,
   /// A kernel followed a host pointer to it. `value` is that pointer's place, or 0 for an argument.
   kernel_touched_host,
+  /// As `host_read`, after a copy back replaced the host's own newer value.
+  host_read_overwritten,
 };
-inline constexpr EvidenceKind last_evidence_kind = EvidenceKind::kernel_touched_host;
+inline constexpr EvidenceKind last_evidence_kind = EvidenceKind::host_read_overwritten;
 
 /// When, within its call, a piece of evidence was true.
 enum class Moment : std::uint8_t {

@@ -18,6 +18,15 @@ std::span<const Call::Listed> near(const std::vector<Call::Listed>& list, Addres
   return std::ranges::equal_range(list, address, {}, &Call::Listed::begin);
 }
 
+/// For an allocatable or pointer component, Flang lists the whole descriptor, its pointer, and the
+/// data, all under one name.
+bool is_component(const Item& descriptor, const Item& pointer, const Item& data) {
+  return has(data.type, MapType::pointer_and_object) && pointer.member_of != 0 &&
+         descriptor.member_of != 0 && pointer.begin == data.base && descriptor.begin == data.base &&
+         pointer.bytes == pointer_bytes && descriptor.bytes > pointer_bytes &&
+         descriptor.name == pointer.name;
+}
+
 }  // namespace
 
 void Call::index() {
@@ -51,6 +60,8 @@ void Call::add(std::span<const Item> items, const Item* mapper) {
     if (i != 0 && item.member_of != 0 && item.bytes == pointer_bytes &&
         items[i - 1].member_of != 0 && items[i - 1].begin == item.begin + pointer_bytes) {
       descriptors_.push_back({item.begin, pointer_bytes + items[i - 1].bytes});
+    } else if (i >= 2 && is_component(items[i - 2], items[i - 1], item)) {
+      descriptors_.push_back(items[i - 2].range());
     }
   }
 }

@@ -9,6 +9,7 @@
 #include "replay/check/detectors/clauses.h"
 #include "replay/check/detectors/crashes.h"
 #include "replay/check/detectors/lifetimes.h"
+#include "replay/check/detectors/overwrites.h"
 #include "replay/check/detectors/pointers.h"
 #include "replay/check/detectors/queues.h"
 #include "replay/check/detectors/repeats.h"
@@ -50,7 +51,7 @@ struct DetectorList {
 
 /// Causes come before their symptoms, so that the first to speak of an entry explains it.
 using Detectors = DetectorList<Lifetimes, Sections, Pointers, Queues, Clauses, Uploads, Unset,
-                               Results, Crashes, Storms, Unused, Repeats>;
+                               Overwrites, Results, Crashes, Storms, Unused, Repeats>;
 
 class Checker final : public Listener {
  public:

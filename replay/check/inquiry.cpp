@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "replay/diff/variable_name.h"
+#include "traces/system_paths.h"
 #include "traces/words.h"
 
 namespace tofrom::check {
@@ -21,6 +22,12 @@ bool Draft::is_elsewhere(const Stamp& at) const {
 
 void Draft::add_note(const Stamp& at, std::string message) {
   finding_->related.push_back({inquiry_->symbols.shared(at.site), std::move(message)});
+}
+
+Draft& Draft::note_access(const Stamp& at, const char* message) {
+  if (at.site == SiteId::none) return *this;
+  return note_elsewhere(at, "{}{}", message,
+                        is_systems(inquiry_->symbols[at.site].file) ? ", in a library" : "");
 }
 
 // The latest reference is the likeliest to have been forgotten.
@@ -60,6 +67,10 @@ void Inquiry::start_process(const Process& process, std::function<void(Mapped&)>
   log_error = process.log_error;
   ran_to_end = true;
   errors_ = 0;
+}
+
+bool Inquiry::is_users_line(const Stamp& at) const {
+  return symbols[at.site].line != 0 && !is_systems(symbols[at.site].file);
 }
 
 bool Inquiry::saw(EvidenceKind kind, Range range, Moment when) const {

@@ -58,6 +58,8 @@ class Draft {
                         Arguments&&... arguments) {
     return is_elsewhere(at) ? note(at, format, std::forward<Arguments>(arguments)...) : *this;
   }
+  /// For the place of an access, if that is known, and is not the finding's.
+  [[gnu::cold]] Draft& note_access(const Stamp& at, const char* message);
   Draft& note_holders(std::span<const Holder> holders);
 
   [[gnu::cold]] Draft& advise(std::string advice);
@@ -90,7 +92,8 @@ class Inquiry {
   const Stamp& now() const { return call.at(); }
   /// Where the program did what was seen.
   Stamp place_of(const Observation& seen) const { return {now().event, seen.site}; }
-  bool has_line(const Stamp& at) const { return symbols[at.site].line != 0; }
+  /// Whether that is a line of the program's own, and not of a library or its headers.
+  bool is_users_line(const Stamp& at) const;
   /// Whether the current call has such evidence about some of `range`. This is slow.
   bool saw(EvidenceKind kind, Range range, Moment when) const;
 
@@ -137,6 +140,9 @@ class Inquiry {
   }
   /// For a directive at `at`, which calls the entry `name`.
   [[gnu::cold]] std::string spelling(const Mapped& entry, NameId name, const Stamp& at);
+  std::optional<Declarator> declarator(NameId name) {
+    return sources_->declarator(symbols[name], variable(name));
+  }
   /// Whether the programmer wrote the clause that `item` comes from.
   bool is_explicit(const Item* item);
 

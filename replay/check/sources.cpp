@@ -94,4 +94,18 @@ std::optional<std::string> Sources::spelling(const Symbol& site, EntryPoint entr
   return "";
 }
 
+std::optional<Declarator> Sources::declarator(const Symbol& declared, std::string_view variable) {
+  const names::SourceFile* file = file_of(declared);
+  if (file == nullptr || declared.column == 0) return std::nullopt;
+  const std::string_view line = file->lines[declared.line - 1];
+  const std::size_t start = std::min<std::size_t>(declared.column - 1, line.size());
+  if (names::first_word(line.substr(start)) != variable) return std::nullopt;
+  const std::string before = absl::StrReplaceAll(
+      to_absl(line.substr(0, start)),
+      {{"const", ""}, {"__restrict__", ""}, {"__restrict", ""}, {"restrict", ""}, {" ", ""}});
+  const std::size_t type_end = before.find_last_not_of("*&") + 1;
+  return Declarator{static_cast<int>(std::ranges::count(before.substr(type_end), '*')),
+                    line.substr(start + variable.size()).starts_with('[')};
+}
+
 }  // namespace tofrom::check

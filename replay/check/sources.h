@@ -14,6 +14,12 @@
 
 namespace tofrom::check {
 
+/// What a C declaration writes around a name.
+struct Declarator {
+  int stars = 0;
+  bool is_array = false;
+};
+
 /// A trace may name any file. Only a source file that uses OpenMP or OpenACC is read, and only if
 /// it has not been edited since the program ran.
 class Sources {
@@ -28,6 +34,9 @@ class Sources {
   /// list the variable, and nothing if the directive cannot be read.
   std::optional<std::string> spelling(const Symbol& site, EntryPoint entry,
                                       std::string_view variable);
+
+  /// Nothing if `variable` is not at the place of its declaration.
+  std::optional<Declarator> declarator(const Symbol& declared, std::string_view variable);
 
  private:
   const names::SourceFile* file_of(const Symbol& site);

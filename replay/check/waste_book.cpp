@@ -79,6 +79,11 @@ void WasteBook::report(Inquiry& inquiry) const {
       const std::uint64_t out_of = each->second.total(waste.operation);
       const Symbol& site = inquiry.symbols[waste.at.site];
       const std::string variable = inquiry.variable(waste.name);
+      // Such are the bounds and strides that gfortran passes to a kernel.
+      if (variable.empty() && waste.at.kind == EventKind::kernel && !waste.kind->is_storm &&
+          waste.amount.bytes <= waste.amount.count * largest_scalar) {
+        continue;
+      }
       const bool spans_lines = waste.kind->is_storm && !variable.empty();
       all.push_back({&waste,
                      out_of,

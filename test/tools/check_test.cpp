@@ -238,6 +238,32 @@ TEST_F(CheckCommand, AnUpdateRacesAnotherThreadsKernelOnlyWhileThatRuns) {
   EXPECT_EQ(check(start + end + update("800")).status, 0);
 }
 
+TEST_F(CheckCommand, AReadInALibraryIsReportedAtTheKernel) {
+  const Json found = findings(R"(tofrom trace 1
+process contents=accesses
+enter at=a.cpp:1
+  item a 0x1000 800 to
+kernel at=a.cpp:2
+  item a 0x1000 0 implicit argument
+  saw device-wrote 0x1000 800 kernel
+background
+  saw host-read 0x1000 1 before count=1 at=/usr/include/c++/12/numeric:141
+)");
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found[0].at("file"), "a.cpp");
+  EXPECT_EQ(found[0].at("line"), 2);
+  EXPECT_THAT(found[0].dump(), HasSubstr("numeric"));
+}
+
+TEST_F(CheckCommand, TheCompilersOwnScalarsAreNoWaste) {
+  const auto launches_with = [&](const std::string& name) {
+    const std::string launch = "kernel at=a.f90:7 openacc\n  item " + name + " 0x1000 8 to hold\n";
+    return findings("tofrom trace 1\nprocess runtime=gcc-12\n" + launch + launch + launch);
+  };
+  EXPECT_EQ(launches_with("n").size(), 1U);
+  EXPECT_THAT(launches_with("\"a.f90:7#1\""), IsEmpty());
+}
+
 TEST_F(CheckCommand, SarifHasTheSameFindings) {
   EXPECT_EQ(check(hidden_copy_back, {"--sarif", "out.sarif"}).status, 1);
   const Json sarif = Json::parse(read_file(folder_ / "out.sarif"));
@@ -293,6 +319,18 @@ TEST_F(CheckCommand, RefusesWhatItCannotRun) {
 }
 
 struct CheckProgram : ProgramTest {};
+
+TEST_F(CheckProgram, AdviceCanBeWritten) {
+  for (const auto& [name, advice] :
+       {std::pair("bare_pointer", "| #pragma acc parallel copy(a[0:LENGTH])"),
+        std::pair("row_pointers", "map each rows[i][0:LENGTH], and call acc_attach"),
+        std::pair("pointer_to_structure", "| #pragma acc parallel copy(g->MEMBER[0:LENGTH])"),
+        std::pair("queued_scalar", "| #pragma acc parallel firstprivate(first)"),
+        std::pair("read_before_wait", "| #pragma acc wait(1)")}) {
+    EXPECT_THAT(run_tofrom({"check", "--", program("findings/openacc"), name}).out,
+                HasSubstr(advice));
+  }
+}
 
 TEST_F(CheckProgram, ReduceKeepsAFindingThatNeedsTheContents) {
   ASSERT_EQ(

@@ -7,6 +7,7 @@
 #include "traces/llvm_decoder.h"
 #include "traces/name_request.h"
 #include "traces/record.h"
+#include "traces/system_paths.h"
 #include "traces/words.h"
 
 namespace tofrom::raw {
@@ -42,11 +43,6 @@ std::string_view without_gcc_marks(std::string_view symbol) {
   }
   if (symbol.starts_with("A.") || symbol.starts_with("C.")) return symbol;
   return symbol.substr(0, symbol.find_first_of(".@", 1));
-}
-
-bool is_systems(std::string_view path) {
-  return path.starts_with("/usr/lib") || path.starts_with("/usr/include/") ||
-         path.starts_with("/lib") || path.find("/include/c++/") != path.npos;
 }
 
 NameId& grown_to_hold(std::vector<NameId>& names, std::size_t index) {
@@ -120,6 +116,12 @@ SiteId Dictionary::users_site(std::span<const std::uint64_t> callers) {
     }
   }
   if (callers.empty()) return SiteId::none;
+  // The source of a system's library has a relative path, which would pass for the user's.
+  const auto module = modules_.find(callers.front());
+  if (module != modules_.end() && is_systems(module->second.path)) {
+    const std::uint64_t address = callers.front() - module->second.load_bias - 1;
+    return SiteId{symbols_.intern({{}, module->second.path, 0, 0, address})};
+  }
   Begin call{};
   call.caller = callers.front();
   return SiteId{symbols_.intern(locate(call, 0))};

@@ -26,15 +26,31 @@ inline constexpr auto operation_words =
                                      "disassociate", "launch", "count", "answer", "within-device"});
 
 /// In the order of EvidenceKind, and of Moment.
-inline constexpr auto evidence_words = std::to_array<std::string_view>(
-    {"unwatched",          "host-wrote",          "device-wrote",
-     "host-newer",         "device-newer",        "unset",
-     "uploaded",           "downloaded",          "unset-downloaded",
-     "poison-spread",      "poison-computed",     "pointer-moved",
-     "pointer-unattached", "pointer-overwritten", "overrun",
-     "oversized",          "host-freed",          "frame-ended",
-     "host-read",          "read-in-flight",      "wrote-in-flight",
-     "kernel-read-stale",  "kernel-read-unset",   "kernel-touched-host"});
+inline constexpr auto evidence_words = std::to_array<std::string_view>({"unwatched",
+                                                                        "host-wrote",
+                                                                        "device-wrote",
+                                                                        "host-newer",
+                                                                        "device-newer",
+                                                                        "unset",
+                                                                        "uploaded",
+                                                                        "downloaded",
+                                                                        "unset-downloaded",
+                                                                        "poison-spread",
+                                                                        "poison-computed",
+                                                                        "pointer-moved",
+                                                                        "pointer-unattached",
+                                                                        "pointer-overwritten",
+                                                                        "overrun",
+                                                                        "oversized",
+                                                                        "host-freed",
+                                                                        "frame-ended",
+                                                                        "host-read",
+                                                                        "read-in-flight",
+                                                                        "wrote-in-flight",
+                                                                        "kernel-read-stale",
+                                                                        "kernel-read-unset",
+                                                                        "kernel-touched-host",
+                                                                        "host-read-overwritten"});
 inline constexpr auto moment_words =
     std::to_array<std::string_view>({"before", "launch", "kernel", "after", "removal"});
 

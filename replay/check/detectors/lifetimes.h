@@ -80,7 +80,7 @@ class Lifetimes final : public Detector {
     // Compilers leave descriptors mapped in correct programs, and send them again.
     if (entry == nullptr || entry->role != Role::data) return;
     Stamp at = entry->created;
-    if (is_freed && in_.has_line(in_.place_of(evidence))) at = in_.place_of(evidence);
+    if (is_freed && in_.is_users_line(in_.place_of(evidence))) at = in_.place_of(evidence);
     ghosts_.try_emplace(entry, Ghost{is_freed ? &freed : &frame,
                                      at,
                                      in_.now().event,

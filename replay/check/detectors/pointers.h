@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "replay/check/detectors/pointer_path.h"
 #include "replay/check/inquiry.h"
 
 namespace tofrom::check {
@@ -121,6 +122,14 @@ class Pointers final : public Detector {
     const Mapped* target = nullptr;
   };
 
+  /// Enough of an entry to speak of a pointer in it.
+  struct Holding {
+    NameId name{};
+    Stamp created;
+    std::uint64_t offset = 0;
+    bool is_lone = false;
+  };
+
   bool has_evidence() const { return in_.contents != Contents::none && !in_.has_other_rules; }
 
   // What the host's pointers held, and which of them a kernel follows, are the program's own doing.
@@ -136,8 +145,8 @@ class Pointers final : public Detector {
     return !is_attached && (is_followed || seen.kind == EvidenceKind::pointer_unattached);
   }
 
-  static bool is_lone_pointer(const Mapped& entry) {
-    return entry.host.bytes == pointer_bytes && !entry.is_member;
+  static Holding holding(const Mapped& entry, Address slot) {
+    return {entry.name, entry.created, slot - entry.base, is_lone_pointer(entry)};
   }
 
   static const Slot* slot_of(const Mapped& holder, Address address) {
@@ -163,7 +172,7 @@ class Pointers final : public Detector {
                    : holder.exposure == Exposure::none && target->exposure == Exposure::none &&
                          !holder.named) {
       if (Draft draft = in_.blame(unattached, in_.now(), *target, item->name)) {
-        word_unattached(draft, holder.name, holder.created, item->name);
+        word_unattached(draft, holding(holder, item->base), item->name, target);
         draft.note(in_.now(), "it is not attached here: {}", explanation(effect.reason));
       }
     }
@@ -188,12 +197,11 @@ class Pointers final : public Detector {
 
   void suspect_unattached(const Mapped& holder, Address slot, Mapped& target) {
     const Slot* known = slot_of(holder, slot);
-    in_.suspect(target, [this, kernel = in_.now(), name = holder.name, created = holder.created,
-                         uploaded = holder.uploaded, is_lone = is_lone_pointer(holder),
-                         offset = slot - holder.base,
+    in_.suspect(target, [this, kernel = in_.now(), place = holding(holder, slot),
+                         uploaded = holder.uploaded,
                          old = known != nullptr ? *known : Slot{}](Mapped& unused) {
-      if (Draft draft = in_.blame(unattached, kernel, unused, old.at ? old.name : name)) {
-        word_unattached(draft, name, created, old.name, offset, is_lone ? &unused : nullptr);
+      if (Draft draft = in_.blame(unattached, kernel, unused, old.at ? old.name : place.name)) {
+        word_unattached(draft, place, old.name, &unused);
         explain_loss(draft, old, uploaded);
         draft.note(unused.created, "it points to {}, which is mapped here",
                    in_.quoted(unused.name));
@@ -218,52 +226,67 @@ class Pointers final : public Detector {
     Draft draft = in_.report(unattached, Severity::error, in_.now(), *holder, name);
     if (target != nullptr) target->is_explained = true;
     if (!draft) return;
-    word_unattached(draft, holder->name, holder->created, name, slot - holder->base,
-                    is_lone_pointer(*holder) ? target : nullptr);
+    word_unattached(draft, holding(*holder, slot), name, target);
     if (known != nullptr) explain_loss(draft, *known, holder->uploaded);
-    if (target != nullptr) {
-      if (!in_.are_alike(name, target->name))
-        draft.note(target->created, "it points to {}, which is mapped here",
-                   in_.quoted(target->name));
-    } else {
-      draft.advise("map what it points to as well, through the pointer", "target map({})",
-                   "parallel copy({})", member_of(holder->name) + section(draft));
-    }
+    if (target != nullptr && !in_.are_alike(name, target->name))
+      draft.note(target->created, "it points to {}, which is mapped here",
+                 in_.quoted(target->name));
   }
 
   static const char* section(Draft& draft) {
     return is_fortran_file(draft.finding().site->file) ? "" : "[0:LENGTH]";
   }
-  std::string member_of(NameId holder) const {
-    return in_.variable(holder) + (is_fortran_file(in_.symbols[in_.now().site].file) ? "%" : ".") +
-           "MEMBER";
-  }
 
-  /// `target` is given only for a pointer that is mapped by itself.
-  [[gnu::cold]] void word_unattached(Draft& draft, NameId holder, const Stamp& created,
-                                     NameId pointer, std::uint64_t offset = 0,
-                                     const Mapped* target = nullptr) {
-    if (target != nullptr && pointer == NameId::none && in_.are_alike(holder, target->name)) {
-      draft.say("the kernel is given a copy of the pointer {}, with its host address", draft.name())
-          .advise("list its section on the kernel", "target map(alloc: {})", "parallel present({})",
-                  in_.spelling(*target));
+  /// `target` is null if that is not mapped.
+  [[gnu::cold]] void word_unattached(Draft& draft, const Holding& holder, NameId pointer,
+                                     const Mapped* target) {
+    PointerPath path{PointerPath::Form::member, in_.variable(pointer)};
+    if (pointer == NameId::none) path = path_in(in_, holder.name, holder.created, holder.is_lone);
+    const bool is_own_target =
+        holder.is_lone && target != nullptr && in_.are_alike(holder.name, target->name);
+    if (pointer == NameId::none && (is_own_target || path.form == PointerPath::Form::itself)) {
+      draft.say("the kernel is given a copy of the pointer {}, with its host address",
+                in_.quoted(holder.name));
+      const std::string item = is_own_target ? in_.spelling(*target) : path.text + section(draft);
+      if (target != nullptr) {
+        draft.advise("list its section on the kernel", "target map(alloc: {})",
+                     "parallel present({})", item);
+      } else {
+        draft.advise("map what it points to", "target map({})", "parallel copy({})", item);
+      }
       return;
     }
     draft
         .say("on the device, {} holds a host address: it is not attached",
-             pointer != NameId::none
-                 ? in_.quoted(pointer)
-                 : fmt::format("the pointer at byte {} of {}", offset, in_.quoted(holder)))
-        .note(created, "{} was mapped here, with the host's value of the pointer",
-              in_.quoted(holder));
-    if (pointer != NameId::none) {
+             pointer != NameId::none ? in_.quoted(pointer)
+                                     : fmt::format("the pointer at byte {} of {}", holder.offset,
+                                                   in_.quoted(holder.name)))
+        .note(holder.created, "{} was mapped here, with the host's value of the pointer",
+              in_.quoted(holder.name));
+    if (pointer != NameId::none && target != nullptr) {
       advise_attaching(draft, pointer);
     } else {
-      const std::string member = member_of(holder);
+      advise_mapping(draft, path, target != nullptr);
+    }
+  }
+
+  // GCC 12 attaches no element of an array by a clause.
+  [[gnu::cold]] static void advise_mapping(Draft& draft, const PointerPath& path, bool is_mapped) {
+    if (path.form == PointerPath::Form::unknown) {
+      draft.advise("map what each pointer leads to, through that pointer, once it is present");
+    } else if (path.form == PointerPath::Form::element) {
+      draft.advise(fmt::format(
+          "keep the rows in one array, and index it; or after the pointers, map each {}{}{}",
+          path.text, section(draft),
+          draft.term("", ", and call acc_attach with the address of its pointer")));
+    } else if (is_mapped) {
       draft.advise(draft.term("map the data through the pointer, once the structure is present",
                               "attach it, once both are present"),
                    "target enter data map(to: {})", "enter data attach({})",
-                   member + draft.term(section(draft), ""));
+                   path.text + draft.term(section(draft), ""));
+    } else {
+      draft.advise("map what it points to as well, through the pointer", "target map({})",
+                   "parallel copy({})", path.text + section(draft));
     }
   }
 

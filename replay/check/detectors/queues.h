@@ -88,6 +88,8 @@ class Queues final : public Detector {
     std::uint64_t life = 0;
     /// No other kernel has had the entry since its last transfer.
     bool is_first = false;
+    /// A kernel's own copy of a scalar that it left as it was.
+    bool is_argument = false;
   };
 
   /// An entry of a kernel that has started on some thread, and not ended.
@@ -134,10 +136,17 @@ class Queues final : public Detector {
     return kernel.is_first && copy.queue == Queue::none ? Severity::error : Severity::note;
   }
 
+  bool is_argument(const Mapped& entry) const {
+    return entry.host.bytes <= largest_scalar && entry.created.event == in_.now().event &&
+           in_.now().kind == EventKind::kernel && in_.contents != Contents::none &&
+           !in_.saw(EvidenceKind::device_wrote, entry.host, Moment::kernel);
+  }
+
   void add(Mapped& entry, Use use, Range range, NameId name, bool is_first = false) {
     constexpr std::size_t limit = 32;
-    const Work work{in_.now(),  entry.device, in_.call.event().queue, use, range, name,
-                    entry.life, is_first};
+    const Work work{in_.now(),  entry.device, in_.call.event().queue,
+                    use,        range,        name,
+                    entry.life, is_first,     use <= Use::download && is_argument(entry)};
     const auto found = pending_.find(entry.host.begin);
     if (found != pending_.end()) {
       for (const Work& earlier : found->second) {
@@ -187,12 +196,18 @@ class Queues final : public Detector {
     return deeds[static_cast<std::size_t>(work.use)];
   }
 
-  static void finish(Draft& draft, const Work& earlier, const Stamp& style) {
+  void finish(Draft& draft, const Work& earlier, const Stamp& style) {
     draft.in_terms_of(style)
         .note(earlier.at, "it is {} here, on {}, and nothing waits for that", deed(earlier),
               queue_name(earlier.queue))
         .advise("wait for that queue first", "taskwait", "wait{}",
                 earlier.queue == Queue::default_ ? "" : fmt::format("({})", number(earlier.queue)));
+    if (!earlier.is_argument || in_.is_indirect(earlier.name)) return;
+    const std::string item = in_.spelling(earlier.name, earlier.at);
+    if (item == in_.variable(earlier.name)) {
+      draft.advise("if the kernel only reads it, pass it by value; else wait for that queue first",
+                   "target firstprivate({})", "parallel firstprivate({})", item);
+    }
   }
 
   [[gnu::cold]] void report_order(Mapped& entry, const Work& earlier, const Work& later,
@@ -216,12 +231,14 @@ class Queues final : public Detector {
       }
     }
     if (transfer == nullptr) return;
-    const Stamp at = in_.has_line(in_.place_of(evidence)) ? in_.place_of(evidence) : transfer->at;
+    const Stamp access = in_.place_of(evidence);
+    const Stamp at = in_.is_users_line(access) ? access : transfer->at;
     // The host reads the same value either way if the transfer changes nothing.
     const Severity severity = reads && evidence.count == 0 ? Severity::note : Severity::error;
     if (Draft draft = in_.report(race, severity, at, transfer->name)) {
       draft.say("the host {} {} while {} may still be copying it", reads ? "reads" : "writes",
                 draft.name(), queue_name(transfer->queue));
+      draft.note_access(access, "it does so here");
       finish(draft, *transfer, transfer->at);
     }
   }

@@ -136,6 +136,9 @@ class Results final : public Detector {
 
   void after_process() override {
     for (const auto& [key, loss] : losses_) {
+      if (loss.result.skip.is_exit_data) with_effect_.insert(loss.result.writer.site);
+    }
+    for (const auto& [key, loss] : losses_) {
       const KernelResult& result = loss.result;
       const bool may_be_warm_up =
           in_.contents == Contents::accesses && loss.end && loss.end.event < first_fetched_;
@@ -184,6 +187,7 @@ class Results final : public Detector {
     if (!state || !state->writer) return;
     const KernelResult& result = *state;
     const Loss loss = loss_of(entry, result, at);
+    if (entry.is_explained) with_effect_.insert(result.writer.site);
     if (entry.is_explained || result.is_reported) return;
     if (result.is_left) recent_.add(entry.host, loss);
     const bool is_sure = result.is_seen && at && !in_.has_other_rules;
@@ -199,11 +203,13 @@ class Results final : public Detector {
     if (entry != nullptr && results_[*entry]) {
       KernelResult& result = *results_[*entry];
       if (!result.is_seen || entry->is_explained || std::exchange(result.is_reported, true)) return;
+      with_effect_.insert(result.writer.site);
       report(loss_of(*entry, result, {}), Severity::error, read);
     } else if (const Loss* loss = recent_.find(evidence.host)) {
       // A program may let the device work in place, and go on with its own copy of the input.
       const bool may_be_meant = loss->is_consumed && loss->was_uploaded && !loss->result.skip.at;
       report(*loss, may_be_meant ? Severity::note : Severity::error, read);
+      if (!may_be_meant) with_effect_.insert(loss->result.writer.site);
       losses_.erase({loss->result.writer.site, loss->end.site, loss->name});
       recent_.forget(evidence.host);
     }
@@ -217,7 +223,7 @@ class Results final : public Detector {
                   : loss.end ? report_dropped(loss, severity)
                              : report_missing(loss, severity, read);
     if (!draft) return draft;
-    if (in_.has_line(read)) draft.note_elsewhere(read, "the host reads its old values here");
+    draft.note_access(read, "the host reads its old values here");
     draft.note_elsewhere(loss.result.writer, "this kernel {} it",
                          loss.result.is_seen ? "wrote" : "may have written");
     if (is_hidden) {
@@ -265,7 +271,7 @@ class Results final : public Detector {
   }
 
   [[gnu::cold]] Draft report_missing(const Loss& loss, Severity severity, const Stamp& read) {
-    const bool is_at_read = read && in_.has_line(read);
+    const bool is_at_read = read && in_.is_users_line(read);
     Draft draft = in_.report(missing, severity, is_at_read ? read : loss.result.writer, loss.name);
     if (!draft) return draft;
     if (read) {
@@ -284,7 +290,7 @@ class Results final : public Detector {
   Recent<Loss> recent_;
   /// By the kernel, the end and the variable: those that nobody was seen to read.
   std::map<std::tuple<SiteId, SiteId, NameId>, Loss> losses_;
-  /// The kernels of which some work reaches the host or another kernel.
+  /// The kernels of which some work reaches the host or another kernel, or would but for an error.
   std::set<SiteId> with_effect_;
   /// The event of the first kernel whose data came back.
   std::uint64_t first_fetched_ = 0;

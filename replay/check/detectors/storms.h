@@ -25,10 +25,15 @@ class Storms final : public Detector {
   void on_copy(const Effect& effect, Mapped* entry) override {
     if (entry == nullptr || effect.kind == EffectKind::merge || effect.host.bytes > small_bytes ||
         effect.reason == Reason::lambda_capture || effect.reason == Reason::private_copy) {
+      follows_descriptor_ = false;
       return;
     }
     const bool is_pointer = !moves_data(effect);
-    if (in_.call.is_descriptor(effect.host)) {
+    // The runtime sends all of a structure's pointers again after any descriptor in it.
+    const bool is_descriptor = in_.call.is_descriptor(effect.host) ||
+                               (effect.reason == Reason::reattached && follows_descriptor_);
+    if (!is_pointer) follows_descriptor_ = is_descriptor;
+    if (is_descriptor) {
       // A lone pointer is gfortran's own, for any array argument.
       if (entry->host.bytes == pointer_bytes) return;
       const bool is_resident = entry->created.event != in_.now().event &&
@@ -122,6 +127,8 @@ class Storms final : public Detector {
     return fmt::format("the strided section of {} moves in {}", in.quoted(waste.name),
                        amount_of(waste));
   }
+
+  bool follows_descriptor_ = false;
 };
 
 }  // namespace tofrom::check

@@ -21,7 +21,12 @@ class Unset final : public Detector {
   void on_create(Mapped& entry) override { poisoned_.forget(entry.host); }
 
   void on_copy(const Effect& effect, Mapped* entry) override {
-    if (effect.kind != EffectKind::from_device || entry == nullptr || !moves_data(effect)) return;
+    if (entry == nullptr || !moves_data(effect)) return;
+    if (effect.kind != EffectKind::from_device) {
+      if (in_.contents != Contents::none && encloses(effect.host, entry->host))
+        set_since_.try_emplace(entry, in_.now().event);
+      return;
+    }
     poisoned_.forget(effect.host);
     if (!entry->uploaded && entry->role == Role::data && entry->exposure == Exposure::none &&
         !in_.ledger().last_use(*entry) && !in_.call.is_descriptor(effect.host)) {
@@ -48,8 +53,9 @@ class Unset final : public Detector {
                (evidence.kind == EvidenceKind::poison_computed &&
                 is_beyond_chance(evidence, *entry))) {
       follow_poison(evidence, *entry);
-    } else if (evidence.kind == EvidenceKind::device_wrote && entry->host.bytes <= largest_scalar) {
-      has_written_scalar_ = true;
+    } else if (evidence.kind == EvidenceKind::device_wrote) {
+      has_written_scalar_ |= entry->host.bytes <= largest_scalar;
+      if (encloses(evidence.host, entry->host)) set_since_.try_emplace(entry, in_.now().event + 1);
     } else if (evidence.kind == EvidenceKind::unset_downloaded) {
       follow_download(evidence, *entry);
     } else if (evidence.kind == EvidenceKind::downloaded && !taints_.empty()) {
@@ -80,7 +86,7 @@ class Unset final : public Detector {
       taints_.erase(taint);
     }
     for (const auto& [entry, copy] : copies_) {
-      if (entry->is_explained) continue;
+      if (entry->is_explained || is_second_hand(*entry, in_.now().event + 1)) continue;
       poisoned_.add(copy.range, copy);
       report_copy(copy, copy.hits_data ? Severity::error : Severity::note, {});
     }
@@ -92,6 +98,7 @@ class Unset final : public Detector {
 
   void on_removal(Mapped& entry) override {
     if (!taints_.empty()) taints_.erase(&entry);
+    if (!set_since_.empty()) set_since_.erase(&entry);
   }
 
  private:
@@ -115,9 +122,16 @@ class Unset final : public Detector {
     bool is_explained = false;
   };
 
+  // Poison travels in NaNs, also through the host and a kernel's arguments. In an entry that has
+  // been set from end to end, it is owed to an earlier error.
+  bool is_second_hand(const Mapped& entry, std::uint64_t event) const {
+    const auto since = set_since_.find(&entry);
+    return in_.has_error() && since != set_since_.end() && since->second <= event;
+  }
+
   Origin origin_of(const Mapped& entry) const {
     return {in_.now(), entry.name, entry.created, static_cast<bool>(entry.uploaded),
-            entry.is_explained};
+            entry.is_explained || is_second_hand(entry, in_.now().event)};
   }
 
   Copy copy_of(const Mapped& entry, Range range, std::uint64_t bytes) const {
@@ -166,7 +180,10 @@ class Unset final : public Detector {
     draft.say("the kernel reads {}{}, which was never set on the device",
               origin.was_uploaded ? "a part of " : "", draft.name());
     const bool is_own = origin.created.site == origin.kernel.site;
-    if (!is_own) draft.note(origin.created, "it was mapped here, with no copy to the device");
+    if (!is_own) {
+      draft.note(origin.created, "it was mapped here{}",
+                 origin.was_uploaded ? "" : ", with no copy to the device");
+    }
     if (result != NameId::none)
       draft.note(in_.now(), "what it made of that comes back here, in {}", in_.quoted(result));
     draft.advise("copy it to the device, or set it there first",
@@ -193,7 +210,7 @@ class Unset final : public Detector {
       draft.say("{} of {} were never set on the device, and are copied over the host's values",
                 byte_size(copy.bytes), draft.name());
     }
-    if (in_.has_line(host_read)) draft.note(host_read, "the host reads them here");
+    draft.note_access(host_read, "the host reads them here");
     const std::string item = in_.spelling(copy.name, copy.created);
     const char* advice = "copy it to the device first, or copy back only what the kernel writes";
     if (copy.created.site != copy.at.site) {
@@ -208,6 +225,8 @@ class Unset final : public Detector {
 
   /// Entries that hold values made from poison.
   std::map<const Mapped*, std::pair<Range, Origin>> taints_;
+  /// The first event whose kernel would find the entry set from end to end.
+  absl::flat_hash_map<const Mapped*, std::uint64_t> set_since_;
   Recent<Copy> poisoned_;
   /// The kernels that have written a scalar.
   std::set<SiteId> has_run_;

@@ -118,6 +118,26 @@ contains
     !$omp end target data
     resident_allocatable = a(1) == steps
   end function
+
+  logical function component_updated()
+    type grid
+      integer :: cells
+      real(8), allocatable :: u(:), w(:)
+    end type
+    type(grid) :: g
+    integer :: step
+    allocate(g%u(100), g%w(100), source=0d0)
+    !$omp target enter data map(to: g%u, g%w) ! component_updated: correct
+    do step = 1, steps
+      call tick_explicit(g%u)
+      !$omp target update from(g%u)
+      g%u(2) = step
+      !$omp target update to(g%u)
+    end do
+    call tick_explicit(g%u)
+    !$omp target exit data map(from: g%u) map(delete: g%w)
+    component_updated = g%u(1) == steps + 1
+  end function
 end module
 
 program main
@@ -134,6 +154,7 @@ program main
   case ('matrix_argument'); is_right = ticks(.false.)
   case ('pointer_argument'); is_right = ticks(.true.)
   case ('resident_allocatable'); is_right = resident_allocatable()
+  case ('component_updated'); is_right = component_updated()
   case default; stop 2
   end select
   if (.not. is_right) stop 1

@@ -271,6 +271,62 @@ static bool overlapped_halo(bool fixed) {
   return fixed || sum_of(a, N) == 2 * N;
 }
 
+static bool bare_pointer(bool fixed) {
+  double* a = filled(N, 1);
+  if (fixed) {
+#pragma acc parallel loop copy(a[0 : N])
+    for (int i = 0; i < N; i++) a[i] += 1;
+  } else {
+#pragma acc parallel loop  // bare_pointer: error unattached-pointer
+    for (int i = 0; i < N; i++) a[i] += 1;
+  }
+  return sum_of(a, N) == 2 * N;
+}
+
+static bool row_pointers(bool fixed) {
+  double** rows = malloc(2 * sizeof *rows);
+  double sum = 0;
+  for (int i = 0; i < 2; i++) rows[i] = filled(N, 1);
+#pragma acc enter data copyin(rows[0 : 2])
+  for (int i = 0; i < 2 && fixed; i++) {
+#pragma acc enter data copyin(rows[i][0 : N])
+    acc_attach((void**)&rows[i]);
+  }
+#pragma acc serial present(rows[0 : 2]) copy(sum)  // row_pointers: error unattached-pointer
+  sum = rows[0][0] + rows[1][0];
+  return sum == 2;
+}
+
+static bool pointer_to_structure(bool fixed) {
+  struct grid* g = malloc(sizeof *g);
+  double sum = 0;
+  *g = (struct grid){N, filled(N, 1)};
+#pragma acc enter data copyin(g[0 : 1])
+#pragma acc enter data copyin(g->now[0 : N]) if (fixed)
+#pragma acc serial present(g[0 : 1]) copy(sum)  // pointer_to_structure: error unattached-pointer
+  sum = g->now[0];
+  return sum == 1;
+}
+
+static bool queued_scalar(bool fixed) {
+  double* a = filled(N, 0);
+#pragma acc data copy(a[0 : N])
+  {
+    int first = N / 2;
+    int* cursor = &first;
+    if (fixed) {
+#pragma acc parallel loop present(a[0 : N]) firstprivate(first) async(1)
+      for (int i = first; i < N; i++) a[i] = 1;
+    } else {
+#pragma acc parallel loop present(a[0 : N]) async(1)
+      for (int i = first; i < N; i++) a[i] = 1;
+    }
+    *cursor = 0;  // queued_scalar: error queue-race
+#pragma acc wait
+  }
+  return 2 * sum_of(a, N) == N;
+}
+
 int main(int argc, char** argv) {
   const struct test_case cases[] = {CASE(entered_twice),
                                     CASE(declared_table),
@@ -294,6 +350,10 @@ int main(int argc, char** argv) {
                                     CASE(created_for_nothing),
                                     CASE(attached_each_step),
                                     CASE(zeros_sent),
-                                    CASE(overlapped_halo)};
+                                    CASE(overlapped_halo),
+                                    CASE(bare_pointer),
+                                    CASE(row_pointers),
+                                    CASE(pointer_to_structure),
+                                    CASE(queued_scalar)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

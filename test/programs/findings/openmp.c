@@ -449,6 +449,136 @@ static bool output_cleared(bool fixed) {
   return fixed || sum == 6;
 }
 
+static bool ends_set_on_host(bool fixed) {
+  double* a = filled(N, 0);
+#pragma omp target data map(a[0 : N])  // ends_set_on_host: error lost-host-write
+  {
+#pragma omp target
+    for (int i = 0; i < N; i++) a[i] = 1;
+    if (!fixed) a[0] = a[N - 1] = 3;
+  }
+  if (fixed) a[0] = a[N - 1] = 3;
+  return sum_of(a, N) == N + 4;
+}
+
+static bool work_shared_with_host(bool fixed) {
+  double* a = filled(N, 0);
+  const int length = fixed ? N / 2 : N;
+#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target
+  for (int i = 0; i < N / 2; i++) a[i] = 0.1;
+  for (int i = N / 2; i < N; i++) a[i] = 0.1;
+#pragma omp target exit data map(from : a[0 : length])  // work_shared_with_host: error lost-host-write
+  return sum_of(a, N) > 99;
+}
+
+static bool mean_reverted(bool fixed) {
+  double mean = 0;
+#pragma omp target data map(mean)  // mean_reverted: error lost-host-write
+  {
+#pragma omp target map(mean)
+    for (int i = 0; i < N; i++) mean += 3;
+#pragma omp target update from(mean)
+    mean /= N;
+#pragma omp target update to(mean) if (fixed)
+  }
+  return mean == 3;
+}
+
+static bool cleared_before_fetch(bool fixed) {
+  double* counts = filled(N, 0);
+  double sum = 0;
+#pragma omp target data map(to : counts[0 : N])  // cleared_before_fetch: correct
+  for (int step = 0; step < 3; step++) {
+#pragma omp target
+    counts[7] += 1;
+    memset(counts, 0, N * sizeof *counts);
+#pragma omp target update from(counts[0 : N])
+    sum += counts[7];
+  }
+  return fixed || sum == 6;
+}
+
+static bool scaled_for_output(bool fixed) {
+  double* a = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : a[0 : N])  // scaled_for_output: correct
+  for (int step = 0; step < 3; step++) {
+#pragma omp target
+    for (int i = 1; i < N - 1; i++) a[i] += 1;
+#pragma omp target update from(a[0 : N])
+    for (int i = 0; i < N; i++) a[i] *= 2;
+    sum = sum_of(a, N);
+  }
+  return fixed || sum == 8 * N - 12;
+}
+
+static bool last_for_length(bool fixed) {
+  double* a = filled(N, 1);
+  double* after = filled(N, 1);
+  double sum = 0;
+  const int length = fixed ? N / 10 : N / 5;
+#pragma omp target map(to : a[N - N / 10 : length]) map(sum)  // last_for_length: error oversized-section
+  for (int i = N - N / 10; i < N; i++) sum += a[i];
+  return 10 * sum == sum_of(after, N);
+}
+
+static bool read_by_library(bool fixed) {
+  double* a = filled(N, 1);
+  double* copy = filled(N, 0);
+  const volatile size_t bytes = N * sizeof *a;
+#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target  // read_by_library: error missing-copy-back
+  for (int i = 0; i < N; i++) a[i] = 5;
+#pragma omp target update from(a[0 : N]) if (fixed)
+  memcpy(copy, a, bytes);
+#pragma omp target exit data map(from : a[0 : N])
+  return copy[0] == 5;
+}
+
+static bool scratch_beside_result(bool fixed) {
+  double* work = filled(N, 0);
+  double* out = filled(N, 0);
+#pragma omp target enter data map(alloc : work[0 : N], out[0 : N])
+#pragma omp target
+  for (int i = 0; i < N; i++) out[i] = work[i] = 1;
+#pragma omp target update from(out[0 : N]) if (fixed)
+  const double first = out[0];  // scratch_beside_result: error missing-copy-back
+#pragma omp target exit data map(delete : work[0 : N], out[0 : N])
+  return first == 1;
+}
+
+static bool poison_passed_on(bool fixed) {
+  double* in = filled(N, 1);
+  double* x = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(alloc : in[0 : N]) map(x[0 : N])
+  {
+#pragma omp target update to(in[0 : N]) if (fixed)
+#pragma omp target map(sum)  // poison_passed_on: error unset-read
+    for (int i = 0; i < N; i++) sum += in[i];
+    for (int step = 0; step < 2; step++) {
+#pragma omp target
+      for (int i = 0; i < N; i++) x[i] += sum;
+    }
+  }
+  return x[0] == 2 * N + 1;
+}
+
+static bool edge_changed(bool fixed) {
+  enum { SIDE = 32 };
+  double* u = filled(SIDE * SIDE, 0);
+  double sum = 0;
+#pragma omp target data map(to : u[0 : SIDE * SIDE])
+  {
+    for (int i = 0; i < SIDE; i++) u[i] = 1;
+#pragma omp target update to(u[0 : SIDE]) if (fixed)
+#pragma omp target map(sum)  // edge_changed: error missing-upload
+    for (int i = SIDE + 1; i < 2 * SIDE - 1; i++) sum += u[i] = u[i - SIDE];
+  }
+  return sum == SIDE - 2;
+}
+
 int main(int argc, char** argv) {
   const struct test_case cases[] = {CASE(hidden_by_outer_region),
                                     CASE(skipped_in_region),
@@ -487,6 +617,16 @@ int main(int argc, char** argv) {
                                     CASE(warmed_up),
                                     CASE(next_batch_prepared),
                                     CASE(library_writes),
-                                    CASE(scratch_and_partial_output)};
+                                    CASE(scratch_and_partial_output),
+                                    CASE(ends_set_on_host),
+                                    CASE(work_shared_with_host),
+                                    CASE(mean_reverted),
+                                    CASE(cleared_before_fetch),
+                                    CASE(scaled_for_output),
+                                    CASE(last_for_length),
+                                    CASE(read_by_library),
+                                    CASE(scratch_beside_result),
+                                    CASE(poison_passed_on),
+                                    CASE(edge_changed)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

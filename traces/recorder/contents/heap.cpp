@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <utility>
 
+#include <bit>
 #include <cstdlib>
 #include <mutex>
 
@@ -96,15 +97,26 @@ std::atomic<uint64_t>& size_slot(uint64_t address) {
 
 uint64_t tag_of(uint64_t address) { return address >> (alignment_bits + slot_bits) << size_bits; }
 
+/// Smaller blocks are most of a program's allocations, and few of its arrays.
+constexpr size_t fewest_bytes = 32;
+
+// A cache of where blocks start, by the bit width of their size, and by their address in units of
+// the least such size. A block holds parts of three units at most. The sizes tell if it is gone.
+constinit std::atomic<uint64_t> allocation_starts[size_bits + 1][1024]{};
+
+std::atomic<uint64_t>& start_slot(uint64_t width, uint64_t address) {
+  return allocation_starts[width][(address >> (width - 1)) % std::size(allocation_starts[0])];
+}
+
 void* remembered(void* block, size_t bytes) {
-  // Smaller ones are most of a program's allocations, and few of its arrays.
-  constexpr size_t fewest_bytes = 32;
   const bool is_kernels = cpu_kernels_in_progress.load(std::memory_order_relaxed) != 0;
   if (is_kernels) bytes = kernels_block;
   if ((is_kernels || bytes >= fewest_bytes) && bytes >> size_bits == 0 && block != nullptr &&
-      next_allocator.is_libcs)
-    size_slot(address_of(block))
-        .store(tag_of(address_of(block)) | bytes, std::memory_order_relaxed);
+      next_allocator.is_libcs) {
+    const uint64_t start = address_of(block);
+    size_slot(start).store(tag_of(start) | bytes, std::memory_order_relaxed);
+    start_slot(std::bit_width(bytes), start).store(start, std::memory_order_relaxed);
+  }
   return block;
 }
 
@@ -164,6 +176,18 @@ void report_freed(Extent memory) {
 uint64_t size_of_allocation_at(uint64_t address) {
   const uint64_t size = remembered_size(address);
   return size != kernels_block ? size : 0;
+}
+
+Extent allocation_holding(uint64_t address) {
+  for (uint64_t width = std::bit_width(fewest_bytes); width <= size_bits; ++width) {
+    for (uint64_t back = 0; back <= 2; ++back) {
+      const uint64_t start =
+          start_slot(width, address - (back << (width - 1))).load(std::memory_order_relaxed);
+      const Extent block = Extent::of(start, size_of_allocation_at(start));
+      if (block.holds(address)) return block;
+    }
+  }
+  return {};
 }
 
 bool was_allocated_by_kernel(uint64_t address) { return remembered_size(address) == kernels_block; }

@@ -128,7 +128,7 @@ void judge(Findings& findings, const Suspect& suspect) {
   const Access access = suspect.access;
   raw::Evidence seen = suspect.seen;
   const bool is_store = access.kind == Access::Kind::store;
-  if (seen.kind == EvidenceKind::host_read) {
+  if (seen.kind == EvidenceKind::host_read || seen.kind == EvidenceKind::host_read_overwritten) {
     const size_t before = stale_bytes.count;
     drop_stale_bytes_if([&](const Suspect& stale) { return stale.bytes.end == suspect.bytes.end; });
     seen.count = access.kind != Access::Kind::load_or_idle_store ? 1 : 0;
@@ -211,18 +211,19 @@ void resume_host_watches(Watching watching) {
 
 void forget_pauses_of_other_threads(int own_pauses) { pauses = own_pauses; }
 
-void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t middle, uint64_t rank) {
+void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, Extent bytes,
+                       uint64_t middle, uint64_t rank) {
   const std::scoped_lock hold(accesses_lock);
   drop_stale_bytes(looked_at);
   if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].bytes.begin, 1));
   const Extent byte = Extent::of(bytes.begin, 1);
   interest.add(byte);
-  stale_bytes.add({{evidence(EvidenceKind::host_read, Moment::before, device, byte), bytes, rank,
-                    Suspect::Sought::load},
-                   word_around(bytes.begin),
-                   word_around(bytes.end - 1),
-                   middle,
-                   middle != 0 ? word_around(middle) : 0});
+  stale_bytes.add(
+      {{evidence(kind, Moment::before, device, byte), bytes, rank, Suspect::Sought::load},
+       word_around(bytes.begin),
+       word_around(bytes.end - 1),
+       middle,
+       middle != 0 ? word_around(middle) : 0});
 }
 
 void add_flight(const Flight& flight) {

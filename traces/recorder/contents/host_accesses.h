@@ -6,6 +6,7 @@
 #include <span>
 
 #include "engine/event.h"
+#include "traces/evidence.h"
 #include "traces/recorder/contents/extent.h"
 #include "traces/recorder/guest.h"
 
@@ -27,7 +28,8 @@ void forget_pauses_of_other_threads(int own_pauses);
 
 /// The host should not read the first or the last of `bytes`, nor `middle` unless that is 0. They
 /// replace any others of `looked_at`.
-void suspect_host_read(int device, Extent looked_at, Extent bytes, uint64_t middle, uint64_t rank);
+void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, Extent bytes,
+                       uint64_t middle, uint64_t rank);
 
 /// A transfer that an async queue has yet to make, as far as the program knows.
 struct Flight {

@@ -93,12 +93,15 @@ void add_item(Visit& visit, const raw::Item& item, size_t index) {
 void report_oversized_items(Visit& visit) {
   for (Named& item : visit.items) {
     if (item.role != Named::Role::data || item.host.empty()) continue;
-    const Extent block = Extent::of(item.base, size_of_allocation_at(item.base));
+    const bool is_new = visit.table->entries.first_in(item.host) == nullptr;
+    Extent block = Extent::of(item.base, size_of_allocation_at(item.base));
+    // GCC does not pass the start of the array, and a pointer may lead into the middle of one.
+    if (block.empty() && is_new && item.host.bytes() > pointer_bytes)
+      block = allocation_holding(item.host.begin);
     uint64_t inside = item.host.bytes();
     if (block.holds(item.host.begin)) {
       inside = block.shared_with(item.host).bytes();
-    } else if ((item.uploads || item.downloads) &&
-               visit.table->entries.first_in(item.host) == nullptr) {
+    } else if ((item.uploads || item.downloads) && is_new) {
       inside = readable_bytes(item.host);
     }
     item.is_oversized = inside < item.host.bytes();

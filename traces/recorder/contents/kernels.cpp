@@ -15,7 +15,8 @@ enum class Suspicion : std::uint8_t {
   unset,
   mapped_host_data,
   other_host_data,
-  unset_output
+  unset_output,
+  inner_stale
 };
 
 constexpr size_t most_suspects = 64;
@@ -101,6 +102,17 @@ bool is_output(const Visit& visit, const Entry& entry) {
   });
 }
 
+// No stencil reads the corners of a boundary, where it starts and ends. A third of the way through
+// is on an edge, whether that is one of one, two or four. A host that has changed much more may
+// only be working on what it has fetched.
+void look_inside_boundary(Visit& visit, Entry& entry, const Spot& stale) {
+  constexpr uint64_t sparse = 16;
+  constexpr uint64_t element = 8;
+  if (!visit.arms || visit.inner_stale != 0 || stale.count > entry.host.bytes() / sparse) return;
+  const uint64_t inner = newer_on_host_after(entry, stale, stale.count / 3);
+  if (inner >= stale.hull.begin + element) visit.inner_stale = inner;
+}
+
 void look_before_launch(Visit& visit, Entry& entry, Extent host) {
   note_pointers(visit, entry, host);
   if (!ensure_watched(visit, entry)) return;
@@ -114,6 +126,7 @@ void look_before_launch(Visit& visit, Entry& entry, Extent host) {
   if (states.host_newer.count != 0 && !is_unset_first) {
     suspect(visit, Suspicion::stale, EvidenceKind::kernel_read_stale, states.host_newer.hull.begin,
             there(states.host_newer));
+    look_inside_boundary(visit, entry, states.host_newer);
   }
   if (states.unset.count == 0 || visit.taints.size() == most_taints) return;
   if (entry.poison != 0) visit.taints.add({entry.poison, entry.host.begin});
@@ -151,10 +164,24 @@ void check_for_spill(const Visit& visit, const Entry& entry) {
   }
 }
 
+/// False if there is none to add. Next to others, it waits for a loop's later turns.
+bool add_inner_suspect(Visit& visit) {
+  if (visit.suspects.size() > 1 && visit.round == 0) return false;
+  const Suspect* first = std::ranges::find_if(visit.suspects, [&](const Suspect& each) {
+    return each.seen.kind == EvidenceKind::kernel_read_stale &&
+           Extent::of(each.seen.host, each.bytes.bytes()).holds(visit.inner_stale);
+  });
+  if (first == visit.suspects.end()) return false;
+  Suspect inner = first->from(first->bytes.begin + (visit.inner_stale - first->seen.host));
+  inner.rank = static_cast<uint64_t>(Suspicion::inner_stale);
+  visit.suspects.add(inner);
+  return true;
+}
+
 // With watchpoints to spare, they go where a loop that leaves out the first element would come.
 void add_further_suspects(Visit& visit) {
   const size_t count = visit.suspects.size();
-  if (count > watchpoint_count / 2) return;
+  if (add_inner_suspect(visit) || count > watchpoint_count / 2) return;
   for (size_t i = 0; i < count; ++i) {
     const Suspect first = visit.suspects[i];
     if (first.sought != Suspect::Sought::any_access) {

@@ -284,6 +284,23 @@ void stop_watching(Entry& entry) {
 
 States look_at(Entry& entry, const Look& look) { return Pass(entry, look, Pass::Start::no).run(); }
 
+uint64_t newer_on_host_after(Entry& entry, const Spot& newer, uint64_t before) {
+  for (uint64_t offset = (newer.hull.begin - entry.host.begin) / chunk_bytes * chunk_bytes;
+       entry.host.begin + offset < newer.hull.end; offset += chunk_bytes) {
+    const Tally tally =
+        reinterpret_cast<const Chunk*>(entry.copies)[offset / chunk_bytes].tallies.host_newer;
+    if (before >= tally.count) {
+      before -= tally.count;
+      continue;
+    }
+    const uint64_t chunk = entry.host.begin + offset;
+    const uint64_t skipped = before * (uint64_t{tally.end} - tally.begin) / tally.count;
+    const Extent rest = newer.hull.shared_with({chunk + tally.begin + skipped, chunk + tally.end});
+    return rest.empty() ? 0 : look_at(entry, {rest}).host_newer.hull.begin;
+  }
+  return 0;
+}
+
 bool has_changed_on_device(const Entry& entry, Extent there) {
   there = there.shared_with(entry.there);
   return entry.copies != nullptr && !there.empty() &&

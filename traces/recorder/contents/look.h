@@ -46,6 +46,9 @@ void stop_watching(Entry& entry);
 /// moved.
 States look_at(Entry& entry, const Look& look);
 
+/// After a look has found `newer`: one of those bytes that about `before` others precede, or 0.
+uint64_t newer_on_host_after(Entry& entry, const Spot& newer, uint64_t before);
+
 /// Since its last transfer, for an entry in a block of a CPU device.
 bool has_changed_on_device(const Entry& entry, Extent there);
 

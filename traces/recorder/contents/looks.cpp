@@ -47,7 +47,9 @@ void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot
 void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const Spot& spot,
                          Staleness staleness, uint64_t middle) {
   const uint64_t rank = (UINT64_MAX / 4 - visit.number) * 4 + static_cast<uint64_t>(staleness);
-  suspect_host_read(device, looked_at, spot.hull, middle, rank);
+  suspect_host_read(staleness == Staleness::overwritten ? EvidenceKind::host_read_overwritten
+                                                        : EvidenceKind::host_read,
+                    device, looked_at, spot.hull, middle, rank);
 }
 
 // Programs print the element at half the length, as a spot check.

@@ -169,11 +169,28 @@ void after_upload(Visit& visit, const Transfer& transfer) {
   });
 }
 
+/// Whether the host seems to have set all of an array to the value that it has at `address`.
+bool is_cleared(Extent host, uint64_t address) {
+  const auto word_for = [&](uint64_t offset) {
+    uint64_t word = 0;
+    read_host(word, host.begin + std::min(offset / sizeof word, host.bytes() / sizeof word - 1) *
+                                     sizeof word);
+    return word;
+  };
+  if (host.bytes() <= 2 * sizeof(uint64_t)) return false;
+  const uint64_t value = word_for(address - host.begin);
+  return word_for(0) == value && word_for(host.bytes() / 2) == value &&
+         word_for(host.bytes()) == value;
+}
+
 void before_download(Visit& visit, Transfer transfer) {
   for_each_watched(visit, transfer, [&](Entry& entry, Extent host) {
     note_pointers(visit, entry, host);
-    report_state(EvidenceKind::host_newer, Moment::before, entry,
-                 look(visit, entry, host, Moment::before).host_newer);
+    const Spot newer = look(visit, entry, host, Moment::before).host_newer;
+    report_state(EvidenceKind::host_newer, Moment::before, entry, newer);
+    if (newer.count != 0 && host == transfer.host && !entry.is_lost &&
+        !is_cleared(host, newer.hull.begin))
+      transfer.overwritten = newer;
   });
   if (subject_of(visit, transfer).empty()) return;
   transfer.old_hash = digest_of_host(transfer.host).hash;
@@ -195,6 +212,10 @@ void settle(Visit& visit, const Transfer& transfer) {
   report(evidence(EvidenceKind::downloaded, Moment::after, transfer.device, transfer.host,
                   hash == transfer.old_hash ? 0 : transfer.host.bytes(), hash));
   note_flight(visit, transfer, true, hash);
+  if (transfer.overwritten.count != 0) {
+    watch_for_host_read(visit, transfer.device, transfer.host, transfer.overwritten,
+                        Staleness::overwritten);
+  }
   if (poison.count == 0) return;
   report(evidence(EvidenceKind::unset_downloaded, Moment::after, transfer.device, poison.hull,
                   poison.count, data_replaced));

@@ -41,6 +41,8 @@ struct Transfer {
   Extent there;
   /// Of the destination before it, or 0 if that is fresh.
   uint64_t old_hash = 0;
+  /// The host's own newer bytes, which a download replaces.
+  Spot overwritten{};
 };
 
 struct HeldPointer {
@@ -82,6 +84,8 @@ struct Visit {
   List<Extent> reach;
   List<Taint> taints;
   List<Suspect> suspects;
+  /// A host address inside the stale bytes of some entry, or 0.
+  uint64_t inner_stale = 0;
 
   /// The start of the data construct around this one's.
   Visit* outer_region = nullptr;
@@ -110,7 +114,7 @@ bool ensure_watched(Visit& visit, Entry& entry);
 States look(Visit& visit, Entry& entry, Extent host, Moment now, Look::After after = {});
 void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot& spot);
 /// How telling it would be if the host read a byte.
-enum class Staleness : std::uint8_t { dropped, not_copied_back, left_on_device };
+enum class Staleness : std::uint8_t { dropped, not_copied_back, left_on_device, overwritten };
 void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const Spot& spot,
                          Staleness staleness, uint64_t middle = 0);
 /// For a look that has just found `states`.
