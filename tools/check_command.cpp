@@ -31,20 +31,22 @@ std::optional<check::Checked> check_trace(const std::filesystem::path& path,
 
 std::optional<check::Checked> check_program(const CheckCommandOptions& options,
                                             const RuleChoice& rules, const ranks::Plan& plan,
-                                            bool& is_whole) {
+                                            bool& has_own_failure) {
   const std::optional<Task> task = own_task();
-  const check::ProgramRun run({.output = options.output,
-                               .recorder = own_file(TOFROM_RECORDER_NAME),
-                               .command = options.program,
-                               .cpu_device = own_file(TOFROM_CPU_DEVICE_NAME),
-                               .sends_output_to_stderr = options.json || options.sarif == "-",
-                               .task = task},
-                              plan);
+  check::ProgramRun run({.output = options.output,
+                         .recorder = own_file(TOFROM_RECORDER_NAME),
+                         .command = options.program,
+                         .cpu_device = own_file(TOFROM_CPU_DEVICE_NAME),
+                         .sends_output_to_stderr = options.json || options.sarif == "-",
+                         .task = task},
+                        plan);
   tell_troubles(run.recorded, task);
   if (const std::string note = run.note_on_lone_rank(); !note.empty())
     fmt::print(stderr, "tofrom: {}\n", note);
-  is_whole = run.is_whole();
-  return check_trace(run.recorded.folder, rules, run.plan);
+  ProgressBar bar("checking");
+  auto checked = run.check(rules, shown_on(bar, run.plan));
+  has_own_failure = run.has_own_failure();
+  return checked;
 }
 
 int run_check(const CheckCommandOptions& options, const ranks::Plan& plan) {
@@ -64,11 +66,11 @@ int run_check(const CheckCommandOptions& options, const ranks::Plan& plan) {
   std::optional<check::Suppressions> suppressions;
   if (!options.suppressions.empty()) suppressions.emplace(options.suppressions);
 
-  bool is_whole = true;
+  bool has_own_failure = false;
   auto result = options.program.empty() ? check_trace(options.trace, rules, plan)
-                                        : check_program(options, rules, plan, is_whole);
+                                        : check_program(options, rules, plan, has_own_failure);
   // The task that has the result does not learn of another's failure to record.
-  if (!result) return is_whole ? exit_clean : exit_bad_input;
+  if (!result) return has_own_failure ? exit_bad_input : exit_clean;
   check::Checked& checked = *result;
   if (suppressions) suppressions->apply(checked);
   if (options.sarif != "-") {
@@ -83,7 +85,9 @@ int run_check(const CheckCommandOptions& options, const ranks::Plan& plan) {
   const bool fails = checked.count(check::Severity::error) != 0 ||
                      (options.fail_on == "waste" && checked.count(check::Severity::waste) != 0);
   if (fails) return exit_mismatch;
-  return is_whole ? exit_clean : exit_bad_input;
+  const check::Shortfall shortfall = checked.why_inconclusive();
+  if (shortfall == check::Shortfall::no_device) return exit_unavailable;
+  return shortfall == check::Shortfall::none ? exit_clean : exit_bad_input;
 }
 
 }  // namespace

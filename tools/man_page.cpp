@@ -51,6 +51,9 @@ is a rule set, such as llvm\-22, or an INI file that overrides one.
 3 if a device or a runtime library is not available.
 .B record
 passes on the program's status.
+With no error finding,
+.B check
+gives 2 if there was no call or the program that it ran failed, and 3 if the directives reached no device.
 .SH EXAMPLE
 .EX
 tofrom record \-o run \-\- ./app

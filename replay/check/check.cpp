@@ -19,6 +19,7 @@
 #include "replay/check/detectors/unset.h"
 #include "replay/check/detectors/unused.h"
 #include "replay/check/detectors/uploads.h"
+#include "replay/check/host_directives.h"
 #include "replay/sorting.h"
 #include "traces/words.h"
 
@@ -67,11 +68,13 @@ class Checker final : public Listener {
     original_ = nullptr;
     unreturned_ = {};
     has_calls_ = false;
+    on_host_ = {};
+    process_ = process;
     if (checked_.process == Process{}) checked_.process = process;
     if (process.host_fallback) {
       checked_.notes.add(
           "the program ran with no device, where mapping has no effect on its data; record a GCC "
-          "program with --cpu-device");
+          "program with --cpu-device, and without OMP_TARGET_OFFLOAD=disabled");
     }
   }
 
@@ -81,6 +84,7 @@ class Checker final : public Listener {
     in.call.start(number, record);
     in.evidence = (original_ != nullptr ? *original_ : record).evidence;
     has_calls_ |= record.event.kind <= EventKind::kernel;
+    on_host_.add_call(record.event);
     if (!record.returned) [[unlikely]]
       unreturned_ = in.now();
     if (!in.evidence.empty()) tell_evidence(true);
@@ -127,6 +131,8 @@ class Checker final : public Listener {
     in.ledger().for_each(
         [&](Mapped& entry) { detectors_->tell([&](auto& each) { each.on_remaining(entry); }); });
     detectors_->tell([](auto& each) { each.after_process(); });
+    checked_.notes.add(on_host_.note(process_, in.symbols));
+    if (on_host_.missed_device()) checked_.shortfall = Shortfall::no_device;
     if (has_calls_) least_contents = std::min(least_contents.value_or(in.contents), in.contents);
   }
 
@@ -143,6 +149,7 @@ class Checker final : public Listener {
     } else if (kind == to_device || kind == from_device || kind == merge) {
       detectors_->tell([&](auto& each) { each.on_copy(effect, entry); });
     } else if (kind >= skip_to_device && kind <= skip) {
+      if (kind == skip) on_host_.add_skip(effect, in.now().site);
       detectors_->tell([&](auto& each) { each.on_skip(effect, entry); });
     } else if (entry != nullptr && (kind == create || kind == declare)) {
       detectors_->tell([&](auto& each) { each.on_create(*entry); });
@@ -167,7 +174,9 @@ class Checker final : public Listener {
   Checked& checked_;
   bool has_unwatched_ = false;
   // The current process.
+  Process process_;
   std::unique_ptr<Detectors> detectors_;
+  HostDirectives on_host_;
   const Record* original_ = nullptr;
   Stamp unreturned_;
   bool has_calls_ = false;
@@ -227,7 +236,7 @@ void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& sy
   } else if (checked.process.is_imported()) {
     checked.notes.add(
         "a log shows few kinds of fault and waste; 'tofrom check -- PROGRAM' finds the rest");
-  } else if (checked.contents == Contents::none) {
+  } else if (checked.contents == Contents::none && checked.shortfall == Shortfall::none) {
     checked.notes.add(
         "only the calls were checked; 'tofrom check -- PROGRAM' or 'record --contents' also shows "
         "stale, unset and dropped data, freed host memory, host pointers on the device, and copies "
@@ -253,6 +262,11 @@ const Kind& kind_named(std::string_view id) {
 
 std::uint64_t Checked::count(Severity severity) const {
   return static_cast<std::uint64_t>(std::ranges::count(findings, severity, &Finding::severity));
+}
+
+Shortfall Checked::why_inconclusive() const {
+  if (count(Severity::error) != 0) return Shortfall::none;
+  return shortfall == Shortfall::none && calls == 0 ? Shortfall::no_calls : shortfall;
 }
 
 Checked check(TraceReader& trace, const RuleChoice& rules, const Options& options) {
@@ -281,7 +295,7 @@ Checked check(TraceReader& trace, const RuleChoice& rules, const Options& option
     });
   }
   checked.findings = in_order(std::move(inquiry.findings));
-  checked.runtime = replayed.runtime;
+  if (!replayed.processes.empty()) checked.runtime = replayed.runtime;
   checked.calls = replayed.mapping_calls;
   checked.contents = checker->least_contents.value_or(Contents::none);
   checked.is_complete = replayed.is_complete();

@@ -10,17 +10,22 @@
 
 namespace tofrom::check {
 
+/// Why finding no error would prove little. A later one outweighs an earlier.
+enum class Shortfall : std::uint8_t { none, no_calls, run_failed, no_device };
+
 struct Checked {
   /// In their `order`.
   std::vector<Finding> findings;
   /// How many a suppression file took out.
   std::uint64_t suppressed = 0;
-  /// The rule set's name.
+  /// The rule set's name; empty if the trace has no process.
   std::string runtime;
   std::uint64_t calls = 0;
   /// The least that any process with a mapping call has.
   Contents contents = Contents::none;
   bool is_complete = true;
+  /// Of any process. For the whole, see `why_inconclusive`.
+  Shortfall shortfall = Shortfall::none;
   /// The first, which tells where the sources are and how old.
   Process process;
   /// What the user should know about how far the check could see.
@@ -28,6 +33,8 @@ struct Checked {
   Coverage job;
 
   std::uint64_t count(Severity severity) const;
+  /// None if there is an error, which is a verdict however little was seen.
+  Shortfall why_inconclusive() const;
 };
 
 Checked check(TraceReader& trace, const RuleChoice& rules, const Options& options = {});

@@ -136,10 +136,13 @@ std::string dump_with(const Json& outline, const std::vector<Finding>& findings,
 }  // namespace
 
 std::string findings_json(const Checked& checked) {
+  constexpr std::array shortfalls{"", "no-calls", "run-failed", "no-device"};
+  const std::string shortfall = shortfalls[static_cast<std::size_t>(checked.why_inconclusive())];
   return dump_with(
       json_parts::with_ranks({{"schema", 1},
-                              {"runtime", checked.runtime},
+                              {"runtime", or_null(checked.runtime)},
                               {"complete", checked.is_complete},
+                              {"inconclusive", or_null(shortfall)},
                               {"contents", checked.contents != Contents::none},
                               {"findings", findings_mark},
                               {"suppressed", checked.suppressed},
@@ -159,7 +162,7 @@ std::string findings_sarif(const Checked& checked, std::string_view tool_version
   run["tool"]["driver"] = {
       {"name", "tofrom"}, {"version", tool_version}, {"rules", array_of(all_kinds(), rule)}};
   run["invocations"].push_back(
-      {{"executionSuccessful", true},
+      {{"executionSuccessful", checked.why_inconclusive() == Shortfall::none},
        {"toolExecutionNotifications", array_of(checked.notes, notification)}});
   run["results"] = findings_mark;
   return dump_with({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

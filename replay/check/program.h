@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "replay/check/check.h"
 #include "replay/ranks/plan.h"
 #include "traces/launch/record.h"
 #include "traces/scratch_folder.h"
@@ -16,8 +17,11 @@ class ProgramRun {
   /// Runs it. If `request` has no output, the recording lasts as long as this does.
   ProgramRun(RecordRequest request, ranks::Plan job_plan);
 
-  /// Whether this task's recording holds all that the program was to do.
-  bool is_whole() const;
+  /// Checks the recording, and judges the run by how it ended. Nothing if this task leaves the
+  /// result to another.
+  std::optional<Checked> check(const RuleChoice& rules, const ranks::Plan& shown_plan);
+  /// Whether this task's run failed in a way that it has to report itself.
+  bool has_own_failure() const;
   /// Empty unless this rank is to be checked without the others.
   std::string note_on_lone_rank() const;
 
@@ -26,6 +30,11 @@ class ProgramRun {
   ranks::Plan plan;
 
  private:
+  bool is_whole() const;
+  void add_own_run(Checked& checked);
+
+  std::string program_;
+  bool has_added_own_run_ = false;
   std::optional<ScratchFolder> scratch_;
 };
 

@@ -18,6 +18,19 @@ bool fits(const std::string& pattern, const std::string& text, int flags = 0) {
   return fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
+/// As a finding prints it, or an editor or a habit would quote it.
+std::string unwrapped(const std::string& word) {
+  using Marks = std::pair<std::string_view, std::string_view>;
+  constexpr Marks all[] = {{"'", "'"}, {"\"", "\""},         {"`", "`"},
+                           {"[", "]"}, {"\u2018", "\u2019"}, {"\u201c", "\u201d"}};
+  for (const auto& [open, close] : all) {
+    const std::size_t marks = open.size() + close.size();
+    if (word.size() > marks && word.starts_with(open) && word.ends_with(close))
+      return word.substr(open.size(), word.size() - marks);
+  }
+  return word;
+}
+
 }  // namespace
 
 Suppressions::Suppressions(const std::filesystem::path& path) : path_(path.string()) {
@@ -43,6 +56,9 @@ Suppressions::Rule Suppressions::parse(std::string_view text) {
   std::string more;
   words >> rule.id >> std::quoted(place) >> variable >> more;
   if (rule.id.empty()) return rule;
+  rule.id = unwrapped(rule.id);
+  place = unwrapped(place);
+  if (!variable.starts_with('[')) variable = unwrapped(variable);
   if (!more.empty()) throw Error("expected ID [FILE[:LINE] [VARIABLE]], but '{}' follows", more);
   if (std::ranges::none_of(all_kinds(), [&](const Kind* kind) {
         return fits(rule.id, std::string(kind->id), FNM_CASEFOLD);

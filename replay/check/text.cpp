@@ -92,14 +92,20 @@ class TextReport {
     const std::uint64_t wastes = checked_.count(Severity::waste);
     std::string calls = counted(checked_.calls, "call", "calls");
     if (checked_.job.is_job()) calls += " on " + ranks::size_of(checked_.job);
-    std::string text = fmt::format(
-        "{}, {} and {} in {}, under {}", counted(errors, "error", "errors"),
-        counted(wastes, "case of waste", "cases of waste"),
-        counted(checked_.count(Severity::note), "note", "notes"), calls, checked_.runtime);
+    std::string text = fmt::format("{}, {} and {} in {}", counted(errors, "error", "errors"),
+                                   counted(wastes, "case of waste", "cases of waste"),
+                                   counted(checked_.count(Severity::note), "note", "notes"), calls);
+    if (!checked_.runtime.empty()) text += ", under " + checked_.runtime;
     if (checked_.suppressed != 0)
       text += fmt::format("; {} suppressed", grouped(checked_.suppressed));
-    line(errors != 0 ? Colour::red : (wastes != 0 ? Colour::magenta : Colour::green), "checked",
-         text);
+    const Shortfall shortfall = checked_.why_inconclusive();
+    const bool fails = errors != 0 || shortfall != Shortfall::none;
+    line(fails ? Colour::red : (wastes != 0 ? Colour::magenta : Colour::green), "checked", text);
+    constexpr std::array causes{"", "there was nothing to check",
+                                "the run failed, so part of the program may have gone unchecked",
+                                "directives that reach no device cannot be checked"};
+    if (shortfall != Shortfall::none)
+      line(Colour::red, "inconclusive", causes[static_cast<std::size_t>(shortfall)]);
   }
 
   const Checked& checked_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
 
 #include "replay/check/ledger.h"
 #include "replay/explain/folder.h"
@@ -35,6 +34,9 @@ class Narrator {
     history_.process = process;
     folder_ = {};
     pointed_at_.clear();
+    earlier_.clear();
+    first_storage_ = Address::null;
+    has_other_storage_ = false;
   }
 
   void add_remaining(const Mapped& entry) {
@@ -43,6 +45,7 @@ class Narrator {
   }
 
   void end_process() {
+    note_other_names();
     history_.steps = std::move(folder_).finish();
     if (history_.steps.empty()) return;
     const auto is_alike = [](const Step& a, const Step& b) {
@@ -62,11 +65,13 @@ class Narrator {
     constexpr std::size_t most_pointed_at = 8;
     if (pointed_at_.size() == most_pointed_at) pointed_at_.erase(pointed_at_.begin());
     pointed_at_.push_back(entry.link());
-    if (entry.created.event == call_.at().event || !earlier_.insert(entry.created.site).second)
-      return;
-    out_.notes.add(fmt::format("its storage was mapped before that as '{}', at {}",
-                               variable_of(symbols_[entry.name].text),
-                               place_of(symbols_[entry.created.site])));
+    if (entry.role != check::Role::descriptor) {
+      if (first_storage_ == Address::null) first_storage_ = entry.host.begin;
+      has_other_storage_ |= entry.host.begin != first_storage_;
+    }
+    if (entry.created.event == call_.at().event || earlier_.size() > most_other_names) return;
+    const std::pair origin(entry.name, entry.created.site);
+    if (std::ranges::find(earlier_, origin) == earlier_.end()) earlier_.push_back(origin);
   }
 
   void add(const Effect& modelled, const Mapped* entry) {
@@ -135,6 +140,8 @@ class Narrator {
   }
 
  private:
+  static constexpr std::size_t most_other_names = 6;
+
   /// What a deed's key is made of, and the entry of its first effect.
   struct Detail {
     EffectKind kind{};
@@ -144,6 +151,22 @@ class Narrator {
     bool has_counts = false;
     const Mapped* entry = nullptr;
   };
+
+  void note_other_names() {
+    if (earlier_.empty()) return;
+    std::string list;
+    for (std::size_t i = 0; i < std::min(earlier_.size(), most_other_names); ++i) {
+      list += fmt::format("{}'{}', at {}", i == 0 ? "" : "; ",
+                          variable_of(symbols_[earlier_[i].first].text),
+                          place_of(symbols_[earlier_[i].second]));
+    }
+    if (earlier_.size() > most_other_names) list += "; and more";
+    out_.notes.add(has_other_storage_
+                       ? "this name stands for several pieces of storage, as a parameter's may, so "
+                         "their steps are mixed here. It takes in what was mapped as " +
+                             list
+                       : "its storage was mapped before that as " + list);
+  }
 
   bool is_member(NameId name) const {
     return std::ranges::any_of(symbols_[name].text,
@@ -208,14 +231,16 @@ class Narrator {
   const Symbols& symbols_;
   const check::Call& call_;
   Explanation& out_;
-  /// Where the variable's storage was mapped under another name.
-  std::set<SiteId> earlier_;
 
   // The current process.
   History history_;
   Folder folder_;
   /// Its latest entries, which kernels may reach without naming them.
   std::vector<check::Link> pointed_at_;
+  /// The other names under which its storage was mapped, and where.
+  std::vector<std::pair<NameId, SiteId>> earlier_;
+  Address first_storage_{};
+  bool has_other_storage_ = false;
 
   // The current call.
   std::vector<Deed> deeds_;

@@ -53,15 +53,17 @@ void merge_checked(Checked& into, Checked&& later) {
   if (later.calls != 0) into.contents = std::min(into.contents, later.contents);
   into.calls += later.calls;
   into.is_complete &= later.is_complete;
+  into.shortfall = std::max(into.shortfall, later.shortfall);
 }
 
 }  // namespace
 
 std::optional<Checked> check_all(const std::filesystem::path& trace, const RuleChoice& rules,
-                                 const Plan& plan) {
+                                 const Plan& plan, const AmendCheck& amend) {
   const auto check_rank = [&](const RankFiles& rank, const Progress& on_progress) {
     TraceReader reader(rank.files);
     Checked checked = check::check(reader, rules, {on_progress});
+    if (amend) amend(rank.rank, checked);
     for (Finding& finding : checked.findings)
       finding.ranks = {rank.rank, finding.costs.empty() ? finding.times : finding.wasted().bytes};
     return checked;

@@ -35,8 +35,10 @@ std::optional<Replayed> replay_all(const std::filesystem::path& trace, const Rul
                                    const ReplayOptions& options, Plan plan,
                                    const Targets& targets = {});
 
+/// Sees each rank's result before it is folded, on any thread.
+using AmendCheck = std::function<void(Rank, check::Checked&)>;
 std::optional<check::Checked> check_all(const std::filesystem::path& trace, const RuleChoice& rules,
-                                        const Plan& plan);
+                                        const Plan& plan, const AmendCheck& amend = {});
 
 std::optional<explain::Explanation> explain_all(const std::filesystem::path& trace,
                                                 const RuleChoice& rules, const std::string& subject,

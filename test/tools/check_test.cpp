@@ -286,11 +286,12 @@ TEST_F(CheckCommand, SuppressionsMatchByIdPlaceAndVariable) {
   };
   for (const char* text :
        {"hidden-copy-back", "* solver.c", "hidden-* *.c:20 field", "* * fi*",
+        "[hidden-copy-back] solver.c:20: 'field'", "* * \"field\"", "* * \u2018field\u2019",
         "*\xc2\xa0solver.c\xc2\xa0",
         "\xef\xbb\xbf# known\r\n\r\n  Hidden-Copy-Back\tsolver.c:20  # why\r\n"}) {
     EXPECT_EQ(status_with(text), 0) << text;
   }
-  for (const char* text : {"", "crash", "* ver.c", "* solver.c:21", "* * values"})
+  for (const char* text : {"", "crash", "* ver.c", "* solver.c:21", "* * values", "* * 'values'"})
     EXPECT_EQ(status_with(text), 1) << text;
   EXPECT_THAT(check(hidden_copy_back, {"--suppress", "known.txt"}).out,
               HasSubstr("known.txt:1 suppresses nothing"));
@@ -318,6 +319,25 @@ TEST_F(CheckCommand, RefusesWhatItCannotRun) {
   expect_refusal({"check", TOFROM_COMMAND}, "is a program");
 }
 
+TEST_F(CheckCommand, DoesNotPassWhatItCouldNotCheck) {
+  const auto expect = [&](const std::string& lines, int status, const std::string& words) {
+    const Outcome outcome = check("tofrom trace 1\n" + lines);
+    EXPECT_EQ(outcome.status, status) << lines;
+    EXPECT_THAT(outcome.out, HasSubstr(words));
+    EXPECT_EQ(outcome.out.find("inconclusive") != std::string::npos, status > 1) << outcome.out;
+  };
+  const std::string gcc = "process runtime=gcc-12\nregister devices=1\n";
+  const std::string on_host = "kernel at=a.c:3 device=host\n";
+  expect("", 2, "nothing to check");
+  expect(gcc + on_host, 3, "every directive ran on the host");
+  expect(gcc + "kernel\n" + on_host, 0, "1 of 2 directives ran on the host");
+  expect(gcc + "kernel\nkernel at=a.c:4 device=2\n", 3, "as at a.c:4");
+  expect(gcc + "kernel\nend\n" + gcc + on_host, 3, "TOFROM_CPU_DEVICES");
+  expect("process runtime=gcc-12 env.ACC_DEVICE_TYPE=host\nkernel openacc device=host\n", 3,
+         "unset ACC_DEVICE_TYPE");
+  expect(gcc + on_host + "end\n" + gcc + "update\n item a 0x1000 8 to present\n", 1, "not-present");
+}
+
 struct CheckProgram : ProgramTest {};
 
 TEST_F(CheckProgram, AdviceCanBeWritten) {
@@ -330,6 +350,39 @@ TEST_F(CheckProgram, AdviceCanBeWritten) {
     EXPECT_THAT(run_tofrom({"check", "--", program("findings/openacc"), name}).out,
                 HasSubstr(advice));
   }
+}
+
+TEST_F(CheckProgram, RunOnTheHostIsStatus3) {
+  for (const auto& [name, setting] : {std::pair("gcc_deaths", "OMP_DEFAULT_DEVICE=1"),
+                                      {"gcc_deaths", "OMP_TARGET_OFFLOAD=disabled"},
+                                      {"deaths", "OMP_TARGET_OFFLOAD=disabled"}}) {
+    const Outcome outcome = run_tofrom(
+        {"check", "--json", "--", program(std::string("scenarios/") + name), "none", "1"},
+        {setting});
+    EXPECT_EQ(outcome.status, 3) << name << ' ' << setting;
+    EXPECT_EQ(Json::parse(outcome.out).at("inconclusive"), "no-device");
+    EXPECT_THAT(outcome.out + outcome.err,
+                HasSubstr(between('(' + std::string(setting), "(", "=")));
+  }
+}
+
+TEST_F(CheckProgram, RunThatFailsOrMapsNothingIsStatus2) {
+  for (const auto& [script, words] : {std::pair("kill -SEGV $$", "sh was killed by signal 11"),
+                                      {"\"$0\" none 1; exit 3", "sh exited with status 3"},
+                                      {"\"$0\" between_calls 1; true", "it died"}}) {
+    const Outcome outcome = run_tofrom({"check", "--json", "--sarif", "out.sarif", "--", "sh", "-c",
+                                        script, program("scenarios/gcc_deaths")});
+    EXPECT_EQ(outcome.status, 2) << script;
+    const Json checked = Json::parse(outcome.out);
+    EXPECT_EQ(checked.at("inconclusive"), "run-failed");
+    EXPECT_EQ(checked.at("complete"), false);
+    EXPECT_THAT(checked.at("notes").dump(), HasSubstr(words));
+    EXPECT_THAT(read_file(folder_ / "out.sarif"), HasSubstr("\"executionSuccessful\": false"));
+  }
+  const Outcome nothing = run_tofrom({"check", "--", "true"});
+  EXPECT_EQ(nothing.status, 2);
+  EXPECT_THAT(nothing.out,
+              testing::EndsWith("0 calls\ninconclusive: there was nothing to check\n"));
 }
 
 TEST_F(CheckProgram, ReduceKeepsAFindingThatNeedsTheContents) {
@@ -374,6 +427,23 @@ TEST_F(ExplainCommand, FollowsAVariableThroughItsOtherNames) {
   EXPECT_THAT(text, testing::ContainsRegex(
                         "no copy back +800 B +other references remain; held by solver.c:3"));
   EXPECT_THAT(text, HasSubstr("still mapped at the end; held by solver.c:3"));
+}
+
+TEST_F(ExplainCommand, SaysWhetherANameStoodForOneArrayOrSeveral) {
+  const std::string start = R"(tofrom trace 1
+enter at=a.c:1
+  item p 0x1000 800 to
+  item q 0x2000 800 to
+kernel at=a.c:2
+  item x 0x1000 0 implicit argument
+)";
+  const auto text_of = [&](const std::string& trace) {
+    write_file(folder_ / "trace.txt", trace);
+    return run_tofrom({"explain", "trace.txt", "x"}).out;
+  };
+  EXPECT_THAT(text_of(start), HasSubstr("its storage was mapped before that as 'p', at a.c:1\n"));
+  EXPECT_THAT(text_of(start + "kernel at=a.c:2\n  item x 0x2000 0 implicit argument\n"),
+              testing::ContainsRegex("several pieces of storage.*'p', at a.c:1; 'q', at a.c:1\n"));
 }
 
 TEST_F(ExplainCommand, ALineHasOnlyItsOwnCalls) {

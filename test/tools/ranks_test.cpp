@@ -206,6 +206,18 @@ TEST_F(Ranks, CheckFailsIfAnyRankWasNotWhollyRecorded) {
   EXPECT_EQ(checked.status, 2);
 }
 
+TEST_F(Ranks, CheckDoesNotPassARankThatFailsOrLacksItsDevice) {
+  const auto check = [&](const char* script) {
+    return srun(2, "0 1", {"check", "--", "sh", "-c", script, program("scenarios/gcc_deaths")});
+  };
+  const Outcome failed = check(R"("$0" none 1; exit $SLURM_PROCID)");
+  EXPECT_EQ(failed.status, 2);
+  EXPECT_THAT(failed.out, HasSubstr("sh exited with status 1"));
+  const Outcome by_rank = check(R"(OMP_DEFAULT_DEVICE=$SLURM_PROCID "$0" none 1)");
+  EXPECT_EQ(by_rank.status, 3);
+  EXPECT_THAT(by_rank.out, HasSubstr("rank 1: every directive ran on the host"));
+}
+
 TEST_F(Ranks, JobThatRecordsTheSameFewRanksReplacesTheEarlier) {
   for (const int calls : {5, 10}) ASSERT_EQ(record_step(4, "1 3", calls).status, 0);
   EXPECT_EQ(replay()["calls"], 2 * 12);
