@@ -101,6 +101,13 @@ Attributes get_fields(const Subject& subject) {
 }
 
 template <class Subject>
+std::string get_keys(const Subject& subject) {
+  std::vector<std::string_view> keys;
+  for_each_field(subject, [&](const char* key, const auto& /*value*/) { keys.emplace_back(key); });
+  return fmt::format("{}", fmt::join(keys, ", "));
+}
+
+template <class Subject>
 bool set_field(Subject& subject, std::string_view wanted, std::string_view text) {
   bool known = false;
   for_each_field(subject, [&](const char* key, auto& value) {
@@ -148,6 +155,12 @@ Attributes attributes_of(const Process& process) {
 }
 
 Attributes attributes_of(const Ending& ending) { return get_fields(ending); }
+
+std::string attribute_keys(const Process& process) {
+  return fmt::format("{}, {}NAME", get_keys(process), environment_prefix);
+}
+
+std::string attribute_keys(const Ending& ending) { return get_keys(ending); }
 
 bool set_attribute(Process& process, std::string_view key, std::string_view value) {
   if (!same_word(key.substr(0, environment_prefix.size()), environment_prefix)) {

@@ -85,6 +85,10 @@ using Attributes = std::vector<std::pair<std::string, std::string>>;
 Attributes attributes_of(const Process& process);
 Attributes attributes_of(const Ending& ending);
 
+/// All that can be set, as a list for a message.
+std::string attribute_keys(const Process& process);
+std::string attribute_keys(const Ending& ending);
+
 /// False for an unknown key. Throws Error for a bad value.
 bool set_attribute(Process& process, std::string_view key, std::string_view value);
 bool set_attribute(Ending& ending, std::string_view key, std::string_view value);

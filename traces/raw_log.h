@@ -1,5 +1,6 @@
 // The file that the recorder appends to inside the program; docs/trace-format.md describes it.
-// Header-only, as the recorder shares it.
+// Header-only, as the recorder shares it. Later releases read these logs: add kinds at the end, and
+// change no structure.
 #pragma once
 
 #include <sys/stat.h>

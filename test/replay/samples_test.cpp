@@ -5,6 +5,7 @@
 #include "test/support/unit_cuts.h"
 #include "test/support/unit_replay.h"
 #include "traces/container/writer.h"
+#include "traces/scratch_folder.h"
 #include "traces/text/writer.h"
 
 namespace tofrom::unit {
@@ -20,7 +21,7 @@ struct Samples : testing::Test, TraceFiles {
   Trace one_recording() { return {{read(sample("format-1.trace")).processes.end()[-2]}}; }
 };
 
-// Never write these two files again: every later release must read them as they are. The figures
+// Never write a `format-1` file again: every later release must read them as they are. The figures
 // are the sums of what the real runtimes did, in the `did` lines of the text.
 TEST_F(Samples, TraceOfFormatOneStillGivesWhatTheRuntimesDid) {
   TraceReader trace(sample_path("format-1.trace"));
@@ -33,6 +34,62 @@ TEST_F(Samples, TraceOfFormatOneStillGivesWhatTheRuntimesDid) {
   EXPECT_EQ(verified.compared(), 98U);
   EXPECT_EQ(verified.mismatches, 0U);
   EXPECT_TRUE(read(sample("format-1.trace")) == read(sample("format-1.txt")));
+}
+
+TEST_F(Samples, EveryNumberOfFormatOneKeepsItsWord) {
+  const Trace trace = read(sample("format-1-words.trace"));
+  EXPECT_EQ(trace.processes.size(), 9U);
+  EXPECT_TRUE(trace == read(sample("format-1-words.txt")));
+}
+
+// Ranks 0 and 1 were killed with their parents, and left raw logs. Rank 3 has two processes.
+TEST_F(Samples, FolderOfFormatOneStillOpensWholeWithItsRawLogs) {
+  TraceReader trace(sample_path("format-1-job"));
+  const ReplayResult result = replay(trace, RuleChoice(""));
+  EXPECT_EQ(trace.files().coverage.ranks, RankSet::parse("0-3"));
+  EXPECT_FALSE(result.was_cut);
+  EXPECT_EQ(result.breakdown.total(), (Totals{{8, 484}, 2, {9, 440}, {5, 88}}));
+  EXPECT_FALSE(result.has_mismatch());
+  EXPECT_TRUE(read_path(sample_path("format-1-job")) == read(sample("format-1-job.txt")));
+}
+
+TEST_F(Samples, MarkersOfFormatOneStillTellWhatIsMissing) {
+  namespace fs = std::filesystem;
+  for (const char* lost : {"rank-2.trace", "rank-3/vm-5483-16693869cfca.trace"}) {
+    const ScratchFolder copy;
+    fs::copy(sample_path("format-1-job"), copy.path() / "job", fs::copy_options::recursive);
+    ASSERT_TRUE(fs::remove(copy.path() / "job" / lost));
+    EXPECT_TRUE(read_path(copy.path() / "job").cut) << lost;
+  }
+}
+
+/// What a device is asked to do, and for how many bytes. Addresses are the scenario's own choice.
+struct Work final : Listener {
+  Work(const std::string& name, const char* rules) {
+    TraceReader trace(sample_path(name));
+    ReplayOptions options;
+    options.listeners = {this};
+    replay(trace, RuleChoice(rules), options);
+  }
+
+  void on_effects(std::span<const Effect> effects) override {
+    for (const Effect& effect : effects) {
+      if (is_device_work(effect.kind)) steps.emplace_back(effect.kind, effect.host.bytes);
+    }
+  }
+
+  std::vector<std::pair<EffectKind, std::uint64_t>> steps;
+};
+
+// Between them the two have every lowering::Fact, and turns.
+TEST_F(Samples, ScenarioInFormatOneStillReplaysLikeItsSource) {
+  for (const std::string name : {"format-1-scenario-c", "format-1-scenario-f90"}) {
+    for (const char* rules : {"llvm-16", "llvm-22", "gcc-12", "gcc-14", "openmp-6.0"}) {
+      const Work stored(name + ".trace", rules);
+      EXPECT_GT(stored.steps.size(), 10U);
+      EXPECT_TRUE(stored.steps == Work(name + ".txt", rules).steps) << name << ' ' << rules;
+    }
+  }
 }
 
 TEST_F(Samples, RecordingCutAtAnyByteGivesATruePrefixAndSaysSo) {

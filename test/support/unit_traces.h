@@ -71,9 +71,10 @@ struct TraceFiles {
     return file.contents();
   }
 
-  Trace read(std::string_view bytes) {
-    const ScratchFile file(bytes);
-    TraceReader reader(file.path(), true);
+  Trace read(std::string_view bytes) { return read_path(ScratchFile(bytes).path()); }
+
+  Trace read_path(const std::string& path) {
+    TraceReader reader(path, true);
     Trace trace;
     while (const std::optional<Process> process = reader.next_process()) {
       ProcessTrace& part = trace.processes.emplace_back(ProcessTrace{*process});

@@ -5,6 +5,7 @@
 #include "test/support/unit_random_trace.h"
 #include "traces/container/bytes.h"
 #include "traces/container/writer.h"
+#include "traces/text/vocabulary.h"
 #include "traces/text/writer.h"
 
 namespace tofrom::unit {
@@ -42,6 +43,36 @@ struct Formats : testing::Test, TraceFiles {
     columns[container::columns::shapes] =
         std::string(bytes_of(header).data(), sizeof header) + "12345678";
     return around_chunk(ChunkKind::records, columns);
+  }
+
+  /// `binary`, after `edit` has had the columns of each chunk of that kind.
+  static std::string edited(const std::string& binary, ChunkKind wanted,
+                            const std::function<void(std::vector<Column>&)>& edit) {
+    const ScratchFile from(binary);
+    const ScratchFile to;
+    container::ChunkReader reader(from.open(), UINT64_MAX);
+    container::ChunkWriter writer(to.open());
+    while (const std::optional<ChunkKind> kind = reader.next()) {
+      std::vector<Column> columns(container::columns::total);
+      for (std::size_t i = 0; i < columns.size(); ++i) columns[i] = reader.column(i);
+      if (kind == wanted) edit(columns);
+      writer.write(*kind, columns);
+    }
+    return to.contents();
+  }
+
+  static Trace one_call() {
+    Trace trace{{ProcessTrace{}}};
+    trace.processes[0].records.emplace_back().reset(default_entry_point(EventKind::enter));
+    return trace;
+  }
+
+  std::string with_key(const char* key, const char* value,
+                       ChunkKind kind = ChunkKind::process) const {
+    return edited(as_binary(one_call()), kind, [&](std::vector<Column>& columns) {
+      container::put_string(columns[0], key);
+      container::put_string(columns[0], value);
+    });
   }
 
   std::string error_in(std::string_view bytes) {
@@ -126,6 +157,47 @@ TEST_F(Formats, UnknownChunkIsSkippedOnlyIfItsKindIsLowerCase) {
 TEST_F(Formats, UnknownRecordIsSkippedOnlyIfItsKindIsOptional) {
   EXPECT_TRUE(read(around_record(container::first_optional_kind)) == Trace{{ProcessTrace{}}});
   EXPECT_THAT(error_in(around_record(container::first_optional_kind - 1)), HasSubstr("damaged"));
+}
+
+TEST_F(Formats, MoreColumnsKeysAndWordsAreSkipped) {
+  const std::string binary = as_binary(one_call());
+  for (const ChunkKind kind : {ChunkKind::process, ChunkKind::records, ChunkKind::ending}) {
+    const auto add_column = [](std::vector<Column>& columns) { columns.emplace_back("more"); };
+    EXPECT_TRUE(read(edited(binary, kind, add_column)) == one_call());
+  }
+  EXPECT_TRUE(read(with_key("later", "yes")) == one_call());
+  EXPECT_TRUE(read(with_key("later", "yes", ChunkKind::ending)) == one_call());
+
+  const auto with_words = [&](std::array<std::uint32_t, 2> words) {
+    return edited(binary, ChunkKind::records, [&](std::vector<Column>& columns) {
+      Column& shape = columns[container::columns::shapes];
+      shape[offsetof(container::ShapeHeader, words)] += 2;
+      shape.append(bytes_of(words).data(), sizeof words);
+    });
+  };
+  EXPECT_TRUE(read(with_words({0, 7})) == one_call());
+  EXPECT_THAT(error_in(with_words({7, 7})), HasSubstr("newer release"));
+}
+
+TEST_F(Formats, UnknownRowOrWordMayBeFromANewerRelease) {
+  Trace trace = one_call();
+  trace.processes[0].records[0].entry = EntryPoint{entry_points.size()};
+  EXPECT_THAT(error_in(as_binary(trace)), HasSubstr("damaged, or from a newer release"));
+  EXPECT_THAT(error_in(with_key("log-lacks", "later")), HasSubstr("newer release"));
+  std::string flipped = as_binary(one_call());
+  flipped.back() ^= 1;
+  EXPECT_THAT(error_in(flipped), HasSubstr("is damaged in"));
+}
+
+TEST_F(Formats, UnknownTraitIsReadButHasNoWord) {
+  Trace trace = one_call();
+  trace.processes[0].records[0].event.traits = static_cast<Trait>(1U << text::trait_words.size());
+  EXPECT_TRUE(read(as_binary(trace)) == trace);
+  EXPECT_TRUE(read(as_text(trace)) == one_call());
+}
+
+TEST_F(Formats, UnknownKeyInTextGetsTheKnownOnes) {
+  EXPECT_THAT(error_in("tofrom trace 1\nprocess size=2\n"), HasSubstr("rank, ranks, started"));
 }
 
 TEST_F(Formats, NewerVersionIsRefused) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 
 #include "traces/container/bytes.h"
 #include "traces/container/limits.h"
@@ -34,6 +35,7 @@ struct ChunkHeader {
 }  // namespace
 
 ChunkWriter::ChunkWriter(File file) : file_(std::move(file)), bytes_written_(sizeof(FileHeader)) {
+  if (context_ == nullptr) throw std::bad_alloc();
   FileHeader header{{}, version};
   magic.copy(header.magic, sizeof header.magic);
   file_.write(bytes_of(header));
@@ -65,6 +67,7 @@ void ChunkWriter::write(ChunkKind kind, std::span<const Column> columns) {
 
 ChunkReader::ChunkReader(File file, std::uint64_t limit)
     : file_(std::move(file)), size_(std::min(limit, file_.size())) {
+  if (context_ == nullptr) throw std::bad_alloc();
   FileHeader header{};
   offset_ = file_.read_at(0, bytes_of(header));
   if (!magic.starts_with(std::string_view(header.magic, std::min(offset_, sizeof header.magic)))) {

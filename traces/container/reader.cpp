@@ -23,8 +23,8 @@ auto Reader::naming_the_chunk(Read read) {
   try {
     return read();
   } catch (const Error& error) {
-    throw Error("{} is damaged in the chunk at byte {}: {}", decoder_.name(), chunk_offset_,
-                error.what());
+    throw Error("{} is damaged{} in the chunk at byte {}: {}", decoder_.name(),
+                is_chunk_sound_ ? ", or from a newer release," : "", chunk_offset_, error.what());
   }
 }
 
@@ -32,6 +32,7 @@ const DecodedChunk& Reader::next_chunk() {
   const DecodedChunk& chunk = decoder_.next();
   chunk_offset_ = chunk.offset;
   bytes_read_ = chunk.end_offset;
+  is_chunk_sound_ = !chunk.damage;
   if (chunk.damage) std::rethrow_exception(chunk.damage);
   return chunk;
 }

@@ -79,6 +79,8 @@ class Reader final : public Source {
   bool with_times_;
   bool in_process_ = false;
   bool saw_trailer_ = false;
+  /// The chunk's checksums and columns were right, so what is wrong with it may just be new.
+  bool is_chunk_sound_ = false;
   Ending ending_;
   std::uint64_t chunk_offset_ = 0;
   std::uint64_t bytes_read_ = 0;

@@ -4,11 +4,15 @@
 // A call has the list items as they were written. Before one there may be notes, which are
 // `literal` items: its variable, each pointer on the way to it, and a range that a compiler takes
 // for its own. The `native_bits` of all these hold Facts, unless they hold OpenACC's flags.
+//
+// A converted scenario stores all this, so it is part of the trace format: add Facts at the end,
+// and change neither the meaning of one nor `turn_shift`.
 #pragma once
 
 #include <cstdint>
 
 #include "engine/event.h"
+#include "traces/text/vocabulary.h"
 
 namespace tofrom::lowering {
 
@@ -63,9 +67,9 @@ inline constexpr MapType motion = MapType::to | MapType::from;
 
 constexpr MapType only(MapType type, MapType kept) { return MapType{bits(type) & bits(kept)}; }
 
-/// OpenACC's flags have the highest bit set.
 inline Fact facts_of(const Item& item) {
-  return item.native_bits >> 63 == 0 ? static_cast<Fact>(item.native_bits) : Fact::none;
+  return (item.native_bits & text::acc_flags_mark) == 0 ? static_cast<Fact>(item.native_bits)
+                                                        : Fact::none;
 }
 
 inline bool is_note(const Item& item) {

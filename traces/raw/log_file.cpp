@@ -13,6 +13,14 @@
 namespace tofrom::raw {
 namespace {
 
+// A killed job leaves logs, which every later release must read. Another layout needs another
+// `magic`, and this one's reader kept beside it.
+static_assert(sizeof(Header) == 12672 && sizeof(Checkpoint) == 40 && sizeof(Segment) == 24 &&
+              sizeof(Prefix) == 8 && sizeof(Definition) == 24 && sizeof(Begin) == 72 &&
+              sizeof(Item) == 48 && sizeof(Value) == 16 && sizeof(Operation) == 48 &&
+              sizeof(Evidence) == 40);
+static_assert(Kind::evidence_between_calls == Kind{20} && State::stopped == State{3});
+
 template <std::size_t size>
 std::string text_of(const char (&field)[size]) {
   return {field, strnlen(field, size)};
@@ -28,7 +36,10 @@ bool LogFile::is_ready() {
   std::uint64_t found = 0;
   file_.read_at(0, bytes_of(found));
   if (found == 0) return false;
-  if (found != magic) throw Error("{} is not a log of this release's recorder", name());
+  if (found != magic) {
+    throw Error("{} is damaged, or is the log of a newer release, whose 'tofrom convert' reads it",
+                name());
+  }
   std::atomic_thread_fence(std::memory_order_acquire);
   if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
   if (header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts ||

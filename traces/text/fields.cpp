@@ -108,7 +108,7 @@ class Field {
     return true;
   }
 
-  Error unknown(const char* known) const {
+  Error unknown(std::string_view known) const {
     return Error("expected one of the fields {}; found '{}'", known, key_);
   }
 
@@ -154,12 +154,12 @@ void parse_call_field(const Field& field, Record& record, Symbol& site) {
 }
 
 template <class Subject>
-Subject parse_attributes(Lines& lines, const char* known) {
+Subject parse_attributes(Lines& lines) {
   Subject subject;
   while (lines.has_word()) {
     const Field field(lines);
     if (field.is_bare() || !set_attribute(subject, field.key(), field.value())) {
-      throw field.unknown(known);
+      throw field.unknown(attribute_keys(subject));
     }
   }
   return subject;
@@ -250,13 +250,8 @@ Observation parse_evidence(Lines& lines, Symbols& symbols, std::int32_t device) 
   return evidence;
 }
 
-Process parse_process(Lines& lines) {
-  return parse_attributes<Process>(lines,
-                                   "runtime, library, program, host, pid, rank, started, truth, "
-                                   "truth-asked, contents, host-fallback, scenario, forked-from, "
-                                   "log, log-lacks, log-error, env.NAME");
-}
+Process parse_process(Lines& lines) { return parse_attributes<Process>(lines); }
 
-Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines, "how, code"); }
+Ending parse_ending(Lines& lines) { return parse_attributes<Ending>(lines); }
 
 }  // namespace tofrom::text
