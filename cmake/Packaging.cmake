@@ -16,6 +16,9 @@ write_basic_package_version_file(tofrom-config-version.cmake COMPATIBILITY SameM
 install(FILES cmake/tofrom-config.cmake "${PROJECT_BINARY_DIR}/tofrom-config-version.cmake"
   DESTINATION lib/cmake/tofrom)
 
+configure_file(tools/flang_host_stub.c share/tofrom/flang_host_stub.c COPYONLY)
+install(FILES tools/flang_host_stub.c DESTINATION share/tofrom)
+
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/tofrom)
 install(DIRECTORY docs DESTINATION share/doc/tofrom)
 

@@ -1,5 +1,7 @@
 #include "devices/backends.h"
 #include "replay/whatif/accuracy.h"
+#include "replay/whatif/machine_file.h"
+#include "replay/wording.h"
 #include "tools/commands.h"
 #include "tools/progress_bar.h"
 #include "traces/convert.h"
@@ -15,11 +17,21 @@ struct CalibrateOptions {
 void run_calibrate(CalibrateOptions& options) {
   for (const std::string& trace : options.request.traces) protect_inputs(options.output, {trace});
   const auto device = devices::open_backend(options.request.backend, own_file("."));
+  std::string text;
   write_whole_file(options.output, [&](const File& file) {
     ProgressBar bar("calibrating");
     options.request.on_progress = [&](double fraction) { bar.show(fraction); };
-    file.write(whatif::calibrate_machine(*device, options.request));
+    text = whatif::calibrate_machine(*device, options.request);
+    file.write(text);
   });
+  if (options.output == "-") return;
+  const auto [traces, median, worst] = whatif::parse_machine(text).error;
+  fmt::print(stderr,
+             "tofrom: wrote {}, for --machine; on {} its predictions were off by {:.0f}% in the "
+             "median and {:.0f}% at worst\n",
+             printable(options.output),
+             counted(static_cast<std::uint64_t>(traces), "trace", "traces"), 100 * median,
+             100 * worst);
 }
 
 }  // namespace

@@ -21,7 +21,9 @@ void add_convert(CLI::App& app, Invocation& invocation) {
       ->required()
       ->type_name("FILE");
   command
-      .add_option("--format", options.format, "By default text becomes binary, and all else text")
+      .add_option(
+          "--format", options.format,
+          "By default text, but a text trace becomes binary unless FILE is - or ends in .txt")
       ->check(CLI::IsMember({"text", "binary"}));
   command.callback([&] {
     std::optional<TraceFormat> format;

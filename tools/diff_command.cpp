@@ -56,6 +56,8 @@ std::vector<DiffCase> compare_as_asked(const DiffCommandOptions& options, const 
 }
 
 int run_diff(const DiffCommandOptions& options, const ranks::Plan& plan) {
+  if (options.json && options.junit == "-")
+    throw Error("--json and --junit - both need the output");
   Gate gate{.tolerance = {},
             .fails_only_on_results = options.fail_on == "result",
             .allows_risks = options.allow_risks};
@@ -112,7 +114,7 @@ void add_diff(CLI::App& app, Invocation& invocation) {
   command.add_flag(
       "--allow-risks", options.allow_risks,
       "Let edits pass as costs if they only might change a result, as a hoisted copy might");
-  command.add_option("--junit", options.junit, "Also write the result as JUnit XML")
+  command.add_option("--junit", options.junit, "Also write JUnit XML; - for standard output alone")
       ->type_name("FILE");
   add_json_flag(command, options.json);
   command.add_option("--top", options.top, "Causes to show; 0 for all, with all their notes")

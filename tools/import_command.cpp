@@ -30,7 +30,9 @@ void add_import(CLI::App& app, Invocation& invocation) {
                   "or NV_ACC_NOTIFY; - for standard input")
       ->required()
       ->type_name("LOG");
-  command.add_option("-o,--output", options.output, "The file to write")
+  command
+      .add_option("-o,--output", options.output,
+                  "The file to write; text if it is - or ends in .txt")
       ->required()
       ->type_name("TRACE");
   command.add_option("--format", options.format, "Whose log it is; by default this is detected")

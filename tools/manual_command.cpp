@@ -23,12 +23,12 @@ ManualOption manual_of(const CLI::Option& option) {
   if (!option.get_default_str().empty())
     manual.description += fmt::format(" (default: {})", option.get_default_str());
 
-  // Such as `TRACE`, `error|waste`, or `TEXT:{text,binary}`.
+  // Such as `FILE:LINE`, `error|waste`, or `TEXT:{text,binary}`.
   const std::string type = option.get_type_name();
   const std::size_t list = type.find('{');
   manual.value =
       list == std::string::npos
-          ? type.substr(0, type.find(':'))
+          ? type
           : absl::StrReplaceAll(type.substr(list + 1, type.find('}') - list - 1), {{",", "|"}});
   if (manual.value.find_first_of("abcdefghijklmnopqrstuvwxyz") == 0)
     manual.choices = absl::StrSplit(manual.value, '|');

@@ -37,8 +37,8 @@ std::pair<std::uint64_t, std::uint64_t> parse_events(std::string_view text) {
   const auto first = to_number<std::uint64_t>(text.substr(0, dash));
   const auto last =
       dash == std::string_view::npos ? first : to_number<std::uint64_t>(text.substr(dash + 1));
-  if (!first || !last || *first > *last)
-    throw Error("--events takes N or FIRST-LAST, not '{}'", text);
+  if (!first || !last || *first > *last || *last == 0)
+    throw Error("--events takes N or FIRST-LAST, counted from 1, not '{}'", text);
   return {*first, *last};
 }
 
@@ -107,8 +107,10 @@ int list_replay(const ReplayCommandOptions& options, const RuleChoice& rules,
   ReplayOptions watchers;
   watchers.translates = options.translate;
   std::optional<EventListing> listing;
+  std::optional<std::uint64_t> first_event;
   if (!options.events.empty()) {
     const auto [first, last] = parse_events(options.events);
+    if (options.events != "all") first_event = first;
     watchers.listeners.push_back(&listing.emplace(stdout, trace.symbols(), first, last));
   }
   std::optional<TableDump> table;
@@ -117,9 +119,11 @@ int list_replay(const ReplayCommandOptions& options, const RuleChoice& rules,
 
   ranks::Replayed replayed{
       replay_with_progress(trace, rules, watchers, listing.has_value()), {}, {}};
-  if (table_event > replayed.result.events) {
-    throw Error("--table={} is past the last event, which is {}", options.table,
-                replayed.result.events);
+  const std::uint64_t events = replayed.result.events;
+  if (first_event > events || table_event > events) {
+    throw Error("{} is past the last event, which is {}",
+                first_event > events ? "--events=" + options.events : "--table=" + options.table,
+                events);
   }
   if (targets.device != nullptr) {
     ProgressBar bar("on the device");

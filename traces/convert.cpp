@@ -8,6 +8,7 @@
 
 #include "traces/container/writer.h"
 #include "traces/error.h"
+#include "traces/source_language.h"
 #include "traces/text/writer.h"
 #include "traces/trace_reader.h"
 
@@ -15,6 +16,11 @@ namespace tofrom {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool is_standard_output(const fs::path& output) {
+  std::error_code absent;
+  return output == "-" || output == "/dev/stdout" || fs::equivalent(output, "/dev/stdout", absent);
+}
 
 void copy_trace(TraceReader& reader, Sink& writer) {
   while (const std::optional<Process> process = reader.next_process())
@@ -26,6 +32,7 @@ void copy_trace(TraceReader& reader, Sink& writer) {
 
 std::unique_ptr<Sink> writer_of(TraceFormat format, File file, const Symbols& symbols) {
   if (format == TraceFormat::text) return std::make_unique<text::Writer>(std::move(file), symbols);
+  if (isatty(file.descriptor()) != 0) throw Error("will not write a binary trace to a terminal");
   return std::make_unique<container::Writer>(std::move(file), symbols);
 }
 
@@ -45,8 +52,7 @@ void copy_process(TraceReader& reader, const Process& process, Sink& writer) {
 }
 
 void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> write) {
-  if (std::error_code absent; output == "-" || fs::equivalent(output, "/dev/stdout", absent))
-    return write(File::standard_output());
+  if (is_standard_output(output)) return write(File::standard_output());
   if (fs::is_directory(output))
     throw Error("{} is a folder; the output is one file", output.string());
   // A device or a pipe cannot be replaced by a rename.
@@ -65,11 +71,17 @@ void write_whole_file(const fs::path& output, absl::FunctionRef<void(File)> writ
   fs::rename(partial, target);
 }
 
+TraceFormat format_for(const fs::path& output) {
+  constexpr std::string_view suffixes[] = {"txt"};
+  return is_standard_output(output) || has_suffix(output.native(), suffixes) ? TraceFormat::text
+                                                                             : TraceFormat::binary;
+}
+
 void convert_trace(const fs::path& input, const fs::path& output,
                    std::optional<TraceFormat> format) {
   protect_inputs(output, {input});
   TraceReader reader(input, true);
-  const TraceFormat usual = reader.is_text() ? TraceFormat::binary : TraceFormat::text;
+  const TraceFormat usual = reader.is_text() ? format_for(output) : TraceFormat::text;
   write_whole_file(output, [&](File file) {
     copy_trace(reader, *writer_of(format.value_or(usual), std::move(file), reader.symbols()));
   });

@@ -24,7 +24,11 @@ void copy_process(TraceReader& reader, const Process& process, Sink& writer);
 /// Has `write` fill a file that replaces `output` only once it is complete. `-` is standard output.
 void write_whole_file(const std::filesystem::path& output, absl::FunctionRef<void(File)> write);
 
-/// Writes a whole trace as such a file. With no `format`, text becomes binary and all else text.
+/// Text for standard output and for a name that ends in `.txt`, and else binary.
+TraceFormat format_for(const std::filesystem::path& output);
+
+/// Writes a whole trace as such a file. With no `format`, text gets the `format_for` the output,
+/// and all else becomes text.
 void convert_trace(const std::filesystem::path& input, const std::filesystem::path& output,
                    std::optional<TraceFormat> format);
 

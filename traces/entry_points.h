@@ -156,6 +156,7 @@ inline constexpr auto entry_points = std::to_array<EntryPointRow>({
 
 /// A row of `entry_points`.
 enum class EntryPoint : std::uint8_t { none = 0 };
+static_assert(entry_points.size() <= UINT8_MAX + 1);
 
 constexpr bool is_known(EntryPoint entry) {
   return static_cast<std::size_t>(entry) < entry_points.size();
@@ -173,14 +174,20 @@ constexpr EntryPoint first_entry_point(Predicate wanted) {
   return EntryPoint::none;
 }
 
+/// Not constexpr, so that a constant with a wrong name does not compile.
+inline EntryPoint no_entry_point_has_this_name() { return EntryPoint::none; }
+
 constexpr EntryPoint entry_point_named(std::string_view symbol) {
-  return first_entry_point([&](const EntryPointRow& row) { return row.symbol == symbol; });
+  const EntryPoint found =
+      first_entry_point([&](const EntryPointRow& row) { return row.symbol == symbol; });
+  return found != EntryPoint::none ? found : no_entry_point_has_this_name();
 }
 
 /// For the functions that make more than one kind of call.
 constexpr EntryPoint entry_point_named(std::string_view symbol, EventKind kind) {
-  return first_entry_point(
+  const EntryPoint found = first_entry_point(
       [&](const EntryPointRow& row) { return row.symbol == symbol && row.kind == kind; });
+  return found != EntryPoint::none ? found : no_entry_point_has_this_name();
 }
 
 constexpr EntryPoint default_entry_point(EventKind kind) {

@@ -9,16 +9,18 @@ namespace tofrom::gomp {
 /// Tells libgomp from the other libraries that define its functions.
 inline constexpr const char* telltale_symbol = "GOMP_PLUGIN_fatal";
 
-/// The library's file is libgomp.so.1.0.0 in every release, but each brought new functions.
+/// The library's file is libgomp.so.1.0.0 in every release, but each brought new functions. Newest
+/// first; a release that has a rule set must be here.
+inline constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memset", 16},
+                                                            {"omp_get_device_from_uid", 15},
+                                                            {"GOMP_target_map_indirect_ptr", 14},
+                                                            {"omp_get_mapped_ptr", 13},
+                                                            {"GOACC_enter_data", 12},
+                                                            {"omp_fulfill_event", 11},
+                                                            {"acc_get_property", 10}};
+
 template <class Exports>
 int release_of(Exports exports) {
-  constexpr std::pair<const char*, int> novelties[] = {{"omp_target_memset", 16},
-                                                       {"omp_get_device_from_uid", 15},
-                                                       {"GOMP_target_map_indirect_ptr", 14},
-                                                       {"omp_get_mapped_ptr", 13},
-                                                       {"GOACC_enter_data", 12},
-                                                       {"omp_fulfill_event", 11},
-                                                       {"acc_get_property", 10}};
   constexpr int earlier = 9;
   for (const auto& [symbol, release] : novelties) {
     if (exports(symbol)) return release;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/address.h"
 #include "engine/effect.h"
@@ -23,6 +24,7 @@ enum class OperationKind : std::uint8_t {
   /// A copy from one place on a device to another, which is `device_address`.
   within_device,
 };
+inline constexpr OperationKind last_operation_kind = OperationKind::within_device;
 
 /// The kind of effect that the model has for a kind of operation. For a count there are more.
 constexpr EffectKind effect_reported_by(OperationKind kind) {
@@ -32,6 +34,14 @@ constexpr EffectKind effect_reported_by(OperationKind kind) {
                                     EffectKind::launch,    EffectKind::retain,
                                     EffectKind::answer,    EffectKind::within_device};
   return effects[static_cast<std::size_t>(kind)];
+}
+
+/// The inverse of `effect_reported_by`.
+constexpr std::optional<OperationKind> operation_reporting(EffectKind kind) {
+  for (std::uint8_t i = 0; OperationKind{i} <= last_operation_kind; ++i) {
+    if (effect_reported_by(OperationKind{i}) == kind) return OperationKind{i};
+  }
+  return std::nullopt;
 }
 
 /// One thing that the real runtime did: the recorded truth. The engine never sees these.

@@ -50,7 +50,7 @@ inline const char* malformation(const Record& record) {
     return "the entry point is unknown, or makes another kind of call";
   }
   for (const Operation& operation : record.truth) {
-    if (operation.kind > OperationKind::within_device) return "an operation is of an unknown kind";
+    if (operation.kind > last_operation_kind) return "an operation is of an unknown kind";
   }
   for (const Observation& seen : record.evidence) {
     if (seen.kind > last_evidence_kind || seen.when > Moment::removal)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 
 #include "traces/error.h"
 #include "traces/raw/log_source.h"
@@ -104,14 +105,28 @@ void move_folder(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) != 0) throw system_failure("rename", from);
 }
 
+/// Those that exist, by number. Any may have been removed, so the numbers can have gaps.
+std::map<int, fs::path> places_beside(const fs::path& destination) {
+  std::map<int, fs::path> places;
+  std::error_code error;
+  for (fs::directory_iterator at(destination.parent_path(), error), end; !error && at != end;
+       at.increment(error)) {
+    const std::string name = at->path().filename();
+    const auto number = to_number<int>(name.substr(name.find_last_not_of("0123456789") + 1));
+    if (number && at->path() == place_beside(destination, *number)) places[*number] = at->path();
+  }
+  return places;
+}
+
 fs::path later_run_of(const fs::path& folder) {
-  const fs::path name = fs::canonical(folder);
   fs::path latest;
-  for (int number = 1; fs::exists(place_beside(name, number)); ++number) {
-    const fs::path run = place_beside(name, number);
-    if (!fs::is_symlink(run) && fs::exists(run / marker_name) &&
-        fs::last_write_time(run / marker_name) >= fs::last_write_time(name / marker_name))
-      latest = run;
+  fs::file_time_type newest = fs::last_write_time(folder / marker_name);
+  for (const auto& [number, run] : places_beside(fs::canonical(folder))) {
+    std::error_code absent;
+    const fs::file_time_type time = fs::last_write_time(run / marker_name, absent);
+    if (absent || time < newest || fs::is_symlink(run)) continue;
+    latest = run;
+    newest = time;
   }
   return latest;
 }
@@ -213,11 +228,9 @@ fs::path replace_recording(const fs::path& destination, const fs::path& new_one,
   std::error_code ignored;
   if (leaves_link) fs::create_directory_symlink(destination.filename(), new_one, ignored);
   if (!old.empty() && !end.was_interrupted) fs::remove_all(old, ignored);
-  for (int number = 1;; ++number) {
-    const fs::path place = place_beside(destination, number);
-    if (place == new_one) continue;
-    if (!fs::exists(place)) break;
-    if (fs::read_symlink(place, ignored) == destination.filename()) fs::remove(place);
+  for (const auto& [number, place] : places_beside(destination)) {
+    if (place != new_one && fs::read_symlink(place, ignored) == destination.filename())
+      fs::remove(place);
   }
   return fs::exists(old) ? old : fs::path();
 }

@@ -18,6 +18,12 @@ inline bool has_suffix(std::string_view file, std::span<const std::string_view> 
   });
 }
 
+inline bool is_c_family(std::string_view file) {
+  constexpr std::string_view suffixes[] = {"c",   "cc",  "cpp", "cxx", "c++", "cu",  "h",  "hh",
+                                           "hpp", "hxx", "inc", "inl", "ipp", "tcc", "tpp"};
+  return has_suffix(file, suffixes);
+}
+
 inline bool is_fortran_file(std::string_view file) {
   constexpr std::string_view suffixes[] = {"f",   "for", "ftn", "fpp", "f77",
                                            "f90", "f95", "f03", "f08", "f18"};

@@ -13,12 +13,6 @@
 namespace tofrom::check {
 namespace {
 
-bool is_c_family(std::string_view file) {
-  constexpr std::string_view extensions[] = {"c",   "cc",  "cpp", "cxx", "c++", "cu",  "h",  "hh",
-                                             "hpp", "hxx", "inc", "inl", "ipp", "tcc", "tpp"};
-  return has_suffix(file, extensions);
-}
-
 bool offloads(const std::string& line) {
   const std::string text = absl::AsciiStrToLower(line);
   return std::ranges::any_of(

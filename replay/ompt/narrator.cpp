@@ -17,15 +17,13 @@ Address made_up(DeviceAddress address) {
 }
 
 std::optional<Operation> operation_of(const Effect& effect) {
-  for (std::uint8_t i = 0; i <= static_cast<std::uint8_t>(OperationKind::within_device); ++i) {
-    Operation operation{OperationKind{i}, effect.device, effect.host,
-                        made_up(effect.device_address)};
-    if (effect_reported_by(operation.kind) != effect.kind || !operation.is_timed()) continue;
-    if (has(effect.flags, EffectFlag::staged)) operation.host.begin = Address::null;
-    if (effect.kind == EffectKind::within_device) operation.host.begin = made_up(effect.value);
-    return operation;
-  }
-  return std::nullopt;
+  const std::optional<OperationKind> kind = operation_reporting(effect.kind);
+  if (!kind) return std::nullopt;
+  Operation operation{*kind, effect.device, effect.host, made_up(effect.device_address)};
+  if (!operation.is_timed()) return std::nullopt;
+  if (has(effect.flags, EffectFlag::staged)) operation.host.begin = Address::null;
+  if (effect.kind == EffectKind::within_device) operation.host.begin = made_up(effect.value);
+  return operation;
 }
 
 /// OMPT has no type for a copy within a device, but it names the device of each side.

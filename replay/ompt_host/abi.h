@@ -24,12 +24,11 @@ inline constexpr int work = 20;
 inline constexpr int sync_region = 23;
 inline constexpr int target_emi = 33;
 
-// Answers to a registration.
+// Answers to a registration, besides `set_always`.
 inline constexpr int set_error = 0;
 inline constexpr int set_never = 1;
 inline constexpr int set_sometimes = 3;
 inline constexpr int set_sometimes_paired = 4;
-inline constexpr int set_always = 5;
 
 inline constexpr int thread_initial = 1;
 inline constexpr int task_initial = 0x1;

@@ -136,6 +136,7 @@ Function look_up(const char* name) {
 void finalize_tool() {
   Tool* tool = std::exchange(runtime.tool, nullptr);
   if (tool == nullptr) return;
+  end_this_thread();
   stop_tracing(nullptr);
   runtime.callbacks = {};
   if (tool->finalize != nullptr) tool->finalize(&tool->data);

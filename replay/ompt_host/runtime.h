@@ -38,6 +38,7 @@ struct ThreadState {
   /// Innermost last.
   std::vector<Task*> tasks;
   std::vector<Region*> regions;
+  bool has_ended = false;
 };
 
 struct Runtime {
@@ -86,7 +87,9 @@ inline Function find_named(const char* name, std::initializer_list<Named> table)
 
 /// The entry points of the callback interface.
 Function look_up(const char* name);
-/// Nothing is dispatched afterwards.
+/// Makes the calling thread's end callbacks, if it has begun and not yet ended.
+void end_this_thread();
+/// Ends the calling thread first. Nothing is dispatched afterwards.
 void finalize_tool();
 
 /// Makes the callbacks for a message, on the calling thread.

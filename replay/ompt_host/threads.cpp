@@ -16,13 +16,15 @@ void begin_thread(ThreadState& state) {
                      task_initial);
 }
 
-void end_thread(ThreadState& state) {
+}  // namespace
+
+void end_this_thread() {
+  if (this_thread == nullptr || std::exchange(this_thread->has_ended, true)) return;
+  ThreadState& state = *this_thread;
   call<ImplicitTask>(implicit_task, scope_end, &state.parallel, &state.initial.data, 0U, 1U,
                      task_initial);
   call<ThreadEnd>(thread_end, &state.data);
 }
-
-}  // namespace
 
 // The thread that runs also reads, so that threads change only where the trace's do.
 void Threads::read_next() {
@@ -47,7 +49,7 @@ void Threads::serve(Thread& thread) {
     dispatch(message_);
     read_next();
   }
-  if (!is_first) end_thread(thread.state);
+  if (!is_first) end_this_thread();
 }
 
 void Threads::run_all() {
@@ -60,7 +62,7 @@ void Threads::run_all() {
     thread.wakes.notify_one();
     thread.real.join();
   }
-  if (this_thread != nullptr) end_thread(*this_thread);
+  end_this_thread();
 }
 
 }  // namespace tofrom::ompt

@@ -11,9 +11,8 @@ std::optional<OperationKind> reported_as(EffectKind kind) {
   static constexpr auto reports = [] {
     std::array<std::optional<OperationKind>, static_cast<std::size_t>(EffectKind::abort) + 1>
         table{};
-    for (std::uint8_t i = 0; i <= static_cast<std::uint8_t>(OperationKind::within_device); ++i) {
-      table[static_cast<std::size_t>(effect_reported_by(OperationKind{i}))] = OperationKind{i};
-    }
+    for (std::size_t i = 0; i < table.size(); ++i)
+      table[i] = operation_reporting(static_cast<EffectKind>(i));
     table[static_cast<std::size_t>(EffectKind::create)] = OperationKind::count;
     table[static_cast<std::size_t>(EffectKind::release)] = OperationKind::count;
     return table;

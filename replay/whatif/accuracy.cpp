@@ -119,7 +119,12 @@ class Trials {
 }  // namespace
 
 std::string calibrate_machine(devices::Device& device, const CalibrationRequest& request) {
-  for (const std::string& path : request.traces) TraceReader{path};
+  for (const std::string& path : request.traces) {
+    TraceReader trace(path);
+    const ReplayResult result = replay(trace, RuleChoice(""));
+    if (result.kernels == 0 && result.breakdown.total() == Totals{})
+      throw Error("{} gives a device no work, so no error can be measured on it", path);
+  }
   const auto on_progress = [&](double part) {
     if (request.on_progress) request.on_progress(0.6 * part);
   };

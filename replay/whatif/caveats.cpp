@@ -26,6 +26,9 @@ void add_notes(const ReplayResult& replayed, const std::optional<Abort>& abort,
   }
   check::add_notes_of(replayed, symbols, study.notes);
   if (replayed.processes.empty()) study.notes.add("the trace has no process");
+  if (replayed.mapping_calls != 0 && study.baseline.totals == Totals{})
+    study.notes.add(
+        "no data reached a device, so there is none to save; 'replay --events' says why");
   const Times& times = study.baseline.times;
   const bool has_times = times.host_seconds + times.kernel_seconds != 0;
   const auto assumes_no_write = [](const Prediction& scenario) {

@@ -63,7 +63,7 @@ function(tofrom_offload_program name source)
   tofrom_program(${name} ${source} "${TOFROM_CLANG}" -g ${offload} ${c_options} ${ARGN})
 endfunction()
 
-tofrom_program(flang_host_stub.o flang_host_stub.c "${TOFROM_CLANG}" -c -fPIC)
+tofrom_program(flang_host_stub.o ../../tools/flang_host_stub.c "${TOFROM_CLANG}" -c -fPIC)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${here}" aborts/* cases/* llvm/* threads/*)
 foreach(source ${sources} findings/openmp.c findings/classes.cpp findings/arrays.f90)
@@ -81,7 +81,7 @@ foreach(source ${sources} findings/openmp.c findings/classes.cpp findings/arrays
 endforeach()
 
 tofrom_offload_program(directive_loop ../benchmarks/directive_loop.c -O2)
-foreach(name deaths processes sample)
+foreach(name deaths dimensions processes sample)
   tofrom_offload_program(scenarios/${name} scenarios/${name}.c)
 endforeach()
 list(TRANSFORM open_mpi_INCLUDE_DIRS PREPEND -I)

@@ -1,6 +1,7 @@
 #include "replay/rule_choice.h"
 
 #include "test/support/unit_traces.h"
+#include "traces/gomp_abi.h"
 
 namespace tofrom::unit {
 namespace {
@@ -28,6 +29,16 @@ TEST(RuleChoice, UnknownReleaseGetsTheNearestSetAndANote) {
   const ChosenRules chosen = RuleChoice("").choose(recorded("llvm-99"));
   EXPECT_EQ(chosen.name, "llvm-22");
   EXPECT_THAT(chosen.note, AllOf(HasSubstr("llvm-99"), HasSubstr("llvm-22")));
+}
+
+TEST(RuleChoice, RecorderCanTellEachGccReleaseThatHasRules) {
+  int newest = 0;
+  for (const RuleSet& set : rule_sets()) {
+    if (set.family != "gcc" || !set.is_release()) continue;
+    EXPECT_THAT(gomp::novelties, testing::Contains(testing::Pair(testing::_, set.version)));
+    newest = std::max(newest, set.version);
+  }
+  EXPECT_EQ(gomp::release_of([](const char* /*symbol*/) { return true; }), newest);
 }
 
 TEST(RuleChoice, VersionsMayBeGivenInFullOrLeftOut) {

@@ -78,6 +78,11 @@ TEST_F(Recorded, BadOptionsAreStatus2) {
   expect_refusal({"replay", "run", "--runtime", "unheard-of"}, "llvm-22");
   expect_refusal({"replay", "run", "--events=9-3"}, "FIRST-LAST");
   expect_refusal({"replay", "run", "--table=1000"}, "past the last event");
+  expect_refusal({"replay", "run", "--events=0"}, "counted from 1");
+  expect_refusal({"diff", "run", "run", "--junit", "-", "--json"}, "both need the output");
+  const Outcome past = run_tofrom({"replay", "run", "--events=1000"});
+  EXPECT_EQ(past.status, 2);
+  EXPECT_THAT(past.err, HasSubstr("--events=1000 is past the last event"));
   fs::create_directory(folder_ / "other");
   expect_refusal({"convert", "run", "-o", "other"}, "is a folder");
 }
@@ -155,12 +160,16 @@ TEST_F(CommandLine, HelpAndVersionSucceed) {
   EXPECT_THAT(help, HasSubstr("Usage: tofrom convert TRACE -o FILE [OPTIONS]\n"));
   EXPECT_THAT(help, HasSubstr("\n  --format text|binary "));
   EXPECT_EQ(run_tofrom({"help", "convert"}).out, help);
+  EXPECT_THAT(run_tofrom({"explain", "--help"}).out, HasSubstr("TRACE VARIABLE|FILE:LINE "));
+  EXPECT_THAT(run_tofrom({"whatif", "--help"}).out, HasSubstr("KEY=FIRST:LAST:COUNT"));
 }
 
 TEST_F(CommandLine, TheUsualMistakesGetAHint) {
   fs::copy_file("/bin/true", folder_ / "my-app");
   expect_refusal({"whatif", "my-app"}, "is a program");
   expect_refusal({"check", "--", "my-app"}, "./my-app");
+  expect_refusal({"check", TOFROM_SOURCE_DIR "/test/samples/info.log"}, "tofrom import");
+  expect_refusal({"check", TOFROM_SOURCE_DIR "/docs/examples/tank.c"}, "tofrom check -- PROGRAM");
   write_file(folder_ / "trace", R"(tofrom trace 1
 update at=app:0:0 offset=0x11f4
   item - 0x1000 8 to present
@@ -185,7 +194,31 @@ TEST_F(Layers, AnIncludeTheWrongWayDoesNotCompile) {
   EXPECT_FALSE(can_include(TOFROM_TRACES_INCLUDES, "devices/totals.h"));
 }
 
+TEST_F(Layers, AMisspeltEntryPointDoesNotCompile) {
+  write_file(folder_ / "probe.cpp", R"(#include "traces/entry_points.h"
+constexpr auto right = tofrom::entry_point_named("acc_copyin");
+constexpr auto wrong = tofrom::entry_point_named("acc_copy_in");
+)");
+  const std::string errors =
+      run({TOFROM_CXX, "-std=c++20", "-fsyntax-only", "-I" TOFROM_SOURCE_DIR, "probe.cpp"}).err;
+  EXPECT_THAT(errors, testing::AllOf(HasSubstr("probe.cpp:3"), Not(HasSubstr("probe.cpp:2"))));
+}
+
 using Outputs = CommandTest;
+
+TEST_F(Outputs, AreTextWhereTextIsExpected) {
+  write_file(folder_ / "calls", "tofrom trace 1\nkernel\n");
+  for (const Words& command : {Words{"convert", "calls", "-o"},
+                               Words{"import", TOFROM_SOURCE_DIR "/test/samples/info.log", "-o"}}) {
+    EXPECT_THAT(run_tofrom(command + Words{"-"}).out, testing::StartsWith("tofrom trace 1"));
+    run_tofrom(command + Words{"copy.TXT"});
+    EXPECT_THAT(read_file(folder_ / "copy.TXT"), testing::StartsWith("tofrom trace 1"));
+    run_tofrom(command + Words{"copy"});
+    EXPECT_THAT(read_file(folder_ / "copy"), testing::StartsWith("\x89TOFROM"));
+  }
+  // Opening this makes a new terminal.
+  expect_refusal({"convert", "calls", "--format", "binary", "-o", "/dev/ptmx"}, "to a terminal");
+}
 
 TEST_F(Outputs, NeverReplaceOrEnterAnInput) {
   const std::string scenario = "double x[9];\n#pragma omp target map(to: x) map(from: x)\n";

@@ -94,6 +94,8 @@ TEST_F(Fault, ReplayPointsToALaterRunThatWasInterrupted) {
   expect_calls(7, true);
   EXPECT_THAT(summary(), HasSubstr("run.new1"));
   EXPECT_EQ(verify("run.new1")["calls"], 22);
+  fs::rename(folder_ / "run.new1", folder_ / "run.new12");
+  EXPECT_THAT(summary(), HasSubstr("run.new12"));
 }
 
 TEST_F(Fault, LogThatCannotBeFinishedKeepsTheEarlierRecording) {
@@ -163,6 +165,16 @@ TEST_F(Fault, RawLogCutAtAnyByteGivesATruePrefixAndSaysSo) {
     std::string damaged = log;
     damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
     unit::error_of([&] { files.read(damaged); });
+  }
+}
+
+TEST_F(Fault, TransferWithTooManyDimensionsIsRefusedByName) {
+  for (const char* form : {"rectangle", "section"}) {
+    fs::remove_all(folder_ / "run");
+    const Outcome recorded = record({program("scenarios/dimensions"), form});
+    EXPECT_EQ(recorded.out, "finished\n");
+    EXPECT_EQ(recorded.status, 2);
+    expect_refusal({"replay", "run"}, "more than 64 dimensions");
   }
 }
 

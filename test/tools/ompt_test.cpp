@@ -154,6 +154,14 @@ TEST_F(OmptTool, RunsAnewForEachProcess) {
       testing::ElementsAre("initialize 0", "the end", "initialize 0", "initialize 1", "the end"));
 }
 
+// As under LLVM 22.
+TEST_F(OmptTool, ThatDetachesItselfSeesItsThreadEndFirst) {
+  write_file(folder_ / "trace", "tofrom trace 1\nkernel\nkernel\n");
+  EXPECT_THAT(told(drive("leave", {"trace"}), {"target", "th"}),
+              testing::ElementsAre("target 1 1 on 0, depth 1", "target 1 2 on 0, depth 0",
+                                   "thread end", "the end"));
+}
+
 TEST_F(OmptTool, FailureIsNamed) {
   std::string trace = "tofrom trace 1\n";
   for (int i = 0; i < 3000; ++i) trace += "kernel\n  item a 0x10000000 8 to\n";

@@ -288,10 +288,19 @@ TEST_F(Whatif, AMachineFileIsReadAsPeopleSaveItOrRefusedByItsKey) {
   expect_refusal({"whatif", "q.c", "--machine", "h200"}, "apu, h100-pcie5");
 }
 
+TEST_F(Whatif, SaysIfEveryDirectiveStayedOnTheHost) {
+  write_file(folder_ / "host.txt", "tofrom trace 1\nkernel device=host\n item a 0x1000 800 to\n");
+  EXPECT_THAT(run_tofrom({"whatif", "host.txt"}).out, HasSubstr("no data reached a device"));
+}
+
 TEST_F(Whatif, CalibrateMakesAMachineWithItsError) {
   const Outcome outcome =
       run_tofrom({"calibrate", "--device", "host", "--largest", "64KiB", "-o", "host.ini"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("wrote host.ini, for --machine; on 24 traces"));
+  write_file(folder_ / "idle.txt", "tofrom trace 1\n");
+  expect_refusal({"calibrate", "--device", "host", "--traces", "idle.txt", "-o", "host.ini"},
+                 "idle.txt gives a device no work");
   EXPECT_THAT(
       read_file(folder_ / "host.ini"),
       testing::ContainsRegex("to_device_pageable]\n16 = [0-9.]+\n([0-9 =.]+\n){5}65536 = "));

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 
-#include "traces/container/writer.h"
 #include "traces/convert.h"
 #include "traces/import/decoration.h"
 #include "traces/import/detector.h"
@@ -53,9 +52,10 @@ class Import {
     }
     if (ranks.front()->number) result_.process.ranks = ranks.back()->number.value_or(0) + 1;
     write_whole_file(request_.output, [&](File file) {
-      container::Writer writer(std::move(file), reader.findings().words.symbols());
-      for (const LogReader::Rank* rank : ranks) rebuild(reader, *rank, writer);
-      writer.finish(false);
+      const std::unique_ptr<Sink> writer = writer_of(format_for(request_.output), std::move(file),
+                                                     reader.findings().words.symbols());
+      for (const LogReader::Rank* rank : ranks) rebuild(reader, *rank, *writer);
+      writer->finish(false);
     });
     return std::move(result_);
   }

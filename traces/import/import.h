@@ -39,7 +39,7 @@ struct ImportResult {
 
 std::vector<std::string> log_format_names();
 
-/// Writes a binary trace with a process for each rank. Throws Error if the file is no such log.
+/// Writes a trace with a process for each rank. Throws Error if the file is no such log.
 ImportResult import_log(const ImportRequest& request);
 
 }  // namespace tofrom

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/engine.h"
 #include "traces/gomp_decoder.h"
 #include "traces/llvm_decoder.h"
 
@@ -11,6 +12,17 @@ namespace {
 tofrom::Item& item_at(Record& record, std::uint64_t index) {
   if (index >= record.event.items.size()) throw Error("a record names an item that its call lacks");
   return record.event.items[index];
+}
+
+// A program can pass this limit, so that is no damage.
+[[noreturn]] void refuse(const Record& record, const char* problem) {
+  const auto is_past_limit = [&](const tofrom::Item& item) {
+    return (record.event.kind == EventKind::copy || has(item.type, MapType::strided)) &&
+           item.words.size() > std::size_t{3} * dimension_limit;
+  };
+  if (std::ranges::any_of(record.event.items, is_past_limit))
+    throw LimitError("a strided or rectangular transfer has more than 64 dimensions");
+  throw Error("{}", problem);
 }
 
 }  // namespace
@@ -269,7 +281,8 @@ void Assembler::emit_call(OpenCall& call, Emit emit) {
 }
 
 void Assembler::emit_checked(const Record& record, Emit emit) const {
-  if (const char* problem = malformation(record)) throw Error("{}", problem);
+  if (const char* problem = malformation(record)) [[unlikely]]
+    refuse(record, problem);
   if (!is_repeating_) emit(record);
 }
 

@@ -12,7 +12,7 @@
 
 namespace tofrom::recorder {
 
-/// `entry_point_named`, worked out by the compiler.
+/// `entry_point_named`, worked out by the compiler, which refuses an unknown name.
 #define TOFROM_ENTRY(...) std::integral_constant<EntryPoint, entry_point_named(__VA_ARGS__)>::value
 
 /// The first two arguments of a Call, in the hook called `name`.

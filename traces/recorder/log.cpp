@@ -248,8 +248,9 @@ void log_before_fork() {
   if (!locked_for_fork) return;
   std::uint64_t handle = forked_from;
   if (is_recording() && file.header != nullptr) {
+    constexpr EntryPoint entry = entry_point_named("fork");
     raw::Begin begin{};
-    begin.entry = entry_point_named("fork");
+    begin.entry = entry;
     begin.time_ns = clock_ns();
     begin.handle = handle = begin.time_ns ^ (static_cast<std::uint64_t>(file.pid) << 41);
     Appender log;

@@ -68,15 +68,19 @@ class CopyCall : public Call {
   }
 };
 
-// The runtime refuses a malformed rectangle, which is logged as one with no rows.
+// The runtime refuses a malformed rectangle, which is logged as one with no rows. One dimension
+// past the limit is enough for a reader to refuse the rest.
 void log_rectangle(Call& call, const CallSite& site, Side destination, Side source,
                    size_t element_bytes, int dimensions, const size_t* volume) {
   const auto is_whole = [](const Side& side) {
     return side.start != nullptr && side.offsets != nullptr && side.extents != nullptr;
   };
-  const bool valid = is_whole(destination) && is_whole(source) && volume != nullptr &&
-                     dimensions > 0 && dimensions <= dimension_limit;
-  if (valid) return log_copy(call, site, destination, source, element_bytes, dimensions, volume);
+  const bool valid =
+      is_whole(destination) && is_whole(source) && volume != nullptr && dimensions > 0;
+  if (valid) {
+    return log_copy(call, site, destination, source, element_bytes,
+                    std::min(dimensions, dimension_limit + 1), volume);
+  }
   constexpr size_t zeros[2] = {};
   for (Side* side : {&destination, &source}) side->offsets = side->extents = zeros;
   log_copy(call, site, destination, source, 0, 2, zeros);

@@ -5,6 +5,7 @@
 #include "traces/error.h"
 #include "traces/scenario/calls.h"
 #include "traces/scenario/parser.h"
+#include "traces/source_language.h"
 #include "traces/text/vocabulary.h"
 
 namespace tofrom::scenario {
@@ -14,17 +15,21 @@ class Runner final : public Source {
  public:
   Runner(File file, Symbols& symbols)
       : name_(file.name()), file_bytes_(file.size()), calls_(machine_, symbols) {
+    const bool is_source = is_c_family(name_) || is_fortran_file(name_);
+    const char* hint = is_source ? ". If this is a program, compile it and run it with 'tofrom "
+                                   "check -- PROGRAM' or 'tofrom record'"
+                                 : ". If this is a runtime's log, use 'tofrom import'";
     const auto refusal = [&](const char* reason) {
       return Error(
-          "{} is not a tofrom trace: it is not in the binary form, has no line '{} {}', and {}",
-          name_, text::header, text::version, reason);
+          "{} is not a tofrom trace: it is not in the binary form, has no line '{} {}', and {}{}",
+          name_, text::header, text::version, reason, hint);
     };
     if (file_bytes_ > file_limit_bytes)
       throw refusal("is larger than the 1 MiB that a scenario may be");
     Tokens tokens(std::move(file));
     Parser parser(tokens, name_, symbols, program_);
     if (!parser.has_calls()) throw refusal("has no directive, as a scenario would");
-    naming_the_file([&] { parser.parse(); });
+    naming_the_file([&] { parser.parse(); }, is_source ? hint : "");
   }
 
   std::optional<Process> next_process() override {
@@ -72,11 +77,11 @@ class Runner final : public Source {
   };
 
   template <class Work>
-  void naming_the_file(Work work) {
+  void naming_the_file(Work work, const char* hint = "") {
     try {
       work();
     } catch (const Error& error) {
-      throw Error("{}:{}", name_, error.what());
+      throw Error("{}:{}{}", name_, error.what(), hint);
     }
   }
 

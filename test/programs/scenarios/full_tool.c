@@ -1,6 +1,7 @@
 // An OMPT tool that prints all that it is given, built on the real omp-tools.h. TOOL_MODE is
 // `plain` for the callbacks of OpenMP 5.0, `trace` for buffers, `host` for the host's events,
-// `data` to read what is uploaded, `lines` to look code addresses up, or a way to fail.
+// `data` to read what is uploaded, `lines` to look code addresses up, `leave` to detach after one
+// directive, or a way to fail.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <omp-tools.h>
@@ -12,6 +13,7 @@
 
 static ompt_get_record_ompt_t get_record;
 static ompt_advance_buffer_cursor_t advance;
+static ompt_finalize_tool_t finalize_tool;
 static _Thread_local int depth;
 
 static int is_mode(const char* name) {
@@ -47,6 +49,7 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
                       ompt_data_t* task, ompt_id_t id, const void* code) {
   depth += endpoint == ompt_scope_begin ? 1 : -1;
   SAY("target %d %d on %d, depth %d", kind, endpoint, device, depth);
+  if (is_mode("leave") && endpoint == ompt_scope_end) finalize_tool();
   Dl_info module;
   if (!is_mode("lines") || endpoint != ompt_scope_begin || !dladdr(code, &module)) return;
   char command[8192];
@@ -152,6 +155,10 @@ static int initialize(ompt_function_lookup_t lookup, int host, ompt_data_t* data
     SET(parallel_begin, on_parallel);
     SET(work, on_work);
     SET(sync_region, on_sync);
+  } else if (is_mode("leave")) {
+    finalize_tool = (ompt_finalize_tool_t)lookup("ompt_finalize_tool");
+    SET(target, on_target);
+    SET(thread_end, on_thread_end);
   } else if (is_mode("plain")) {
     SET(target, on_target);
     SET(target_data_op, on_data);

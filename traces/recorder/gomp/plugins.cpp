@@ -87,7 +87,7 @@ bool logs_truth() { return runtime.records_truth && has_started() && is_recordin
 void log_settings(const raw::Operation& upload) {
   if (!start_recording(find_real(tofrom::gomp::telltale_symbol))) return;
   raw::Begin header{};
-  header.entry = entry_point_named("GOMP_OFFLOAD_load_image");
+  header.entry = TOFROM_ENTRY("GOMP_OFFLOAD_load_image");
   header.device = upload.device;
   log_whole_call(header, [&](Appender& log) {
     log.add(raw::Kind::item, raw::Item{upload.host, upload.host, upload.bytes, 0, 0, 0});

@@ -49,9 +49,10 @@ void log_item(Appender& log, raw::Kind kind, Reads reads, raw::Item item, std::s
   if (attaches && (item.type & llvm::attach) != 0 && size <= descriptor_limit_bytes &&
       size > static_cast<int64_t>(pointer_bytes)) {
     log.add_words(base + pointer_bytes, item.bytes - pointer_bytes);
-  } else if (reads == Reads::dimensions && (item.type & llvm::non_contig) != 0 && size > 0 &&
-             size <= dimension_limit) {
-    log.add_words(reinterpret_cast<const void*>(item.begin), item.bytes * 3 * sizeof(uint64_t));
+  } else if (reads == Reads::dimensions && (item.type & llvm::non_contig) != 0 && size > 0) {
+    // One past the limit is enough for a reader to refuse the rest.
+    const auto dimensions = std::min<std::uint64_t>(item.bytes, dimension_limit + 1);
+    log.add_words(reinterpret_cast<const void*>(item.begin), dimensions * 3 * sizeof(uint64_t));
   }
 }
 

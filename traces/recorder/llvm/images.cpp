@@ -125,7 +125,7 @@ void log_registration(EntryPoint entry, const void* caller, const llvm::Library*
   call.end();
   if (early_requirements != 0) {
     const BareCall early(
-        entry_point_named("__tgt_register_requires"), caller, nullptr,
+        TOFROM_ENTRY("__tgt_register_requires"), caller, nullptr,
         traits_of(static_cast<std::uint64_t>(std::exchange(early_requirements, 0))));
   }
 }

@@ -32,6 +32,9 @@ inline constexpr int target_data_op_emi = 34;
 inline constexpr int target_submit_emi = 35;
 inline constexpr int event_limit = 64;
 
+// An answer to a registration.
+inline constexpr int set_always = 5;
+
 // Endpoints; 3 is both.
 inline constexpr int scope_begin = 1;
 inline constexpr int scope_end = 2;

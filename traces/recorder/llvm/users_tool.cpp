@@ -12,8 +12,6 @@
 namespace tofrom::recorder {
 namespace {
 
-constexpr int set_always = 5;
-
 constinit ompt::Lookup runtime_lookup = nullptr;
 constinit bool tool_is_active = false;
 
@@ -25,7 +23,7 @@ bool is_relayed(int event) {
 
 int set_callback(int event, ompt::Function callback) {
   if (event >= 0 && event < ompt::event_limit) users_callbacks[event] = callback;
-  if (is_relayed(event)) return set_always;
+  if (is_relayed(event)) return ompt::set_always;
   return reinterpret_cast<ompt::SetCallback*>(runtime_lookup("ompt_set_callback"))(event, callback);
 }
 
