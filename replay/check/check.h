@@ -19,9 +19,6 @@ struct Checked {
   /// How many a suppression file took out.
   std::uint64_t suppressed = 0;
   /// The rule set's name; empty if the trace has no process.
-  if (replayed.mapping_calls != 0 && study.baseline.totals == Totals{})
-    study.notes.add(
-        "no data reached a device, so there is none to save; 'replay --events' says why");
   std::string runtime;
   std::uint64_t calls = 0;
   /// The least that any process with a mapping call has.

@@ -60,6 +60,12 @@ ReplayResult run_trials(std::span<Trial> trials, Passes& passes, const Plan& pla
   // Each thread has a mapping table of its own.
   constexpr std::size_t most_shares = 8;
   const std::size_t shares = std::min({passes.threads, trials.size(), most_shares});
+  // Those that keep data on the device take about twice as long, and so are dealt first.
+  std::vector<Trial*> dealt;
+  dealt.reserve(trials.size());
+  for (Trial& trial : trials) dealt.push_back(&trial);
+  std::ranges::stable_partition(
+      dealt, [](const Trial* trial) { return has(trial->mix, Change::hoist | Change::unified); });
   ReplayResult replayed;
   const auto run_share = [&](std::size_t share, Passes& own) {
     std::deque<Predictor> predictors;
@@ -67,8 +73,8 @@ ReplayResult run_trials(std::span<Trial> trials, Passes& passes, const Plan& pla
       predictors.clear();
       std::vector<Pass*> started;
       for (std::size_t i = share; i < trials.size(); i += shares) {
-        const Change mix = trials[i].mix;
-        const devices::Machine& machine = *trials[i].machine;
+        const Change mix = dealt[i]->mix;
+        const devices::Machine& machine = *dealt[i]->machine;
         started.push_back(&predictors.emplace_back(
             Alteration{mix, options.only, plan, own.trace.symbols(), machine.shared_memory != 0},
             machine, options.timed, has(mix, Change::pin) ? needs : needs.first(0),
@@ -77,8 +83,8 @@ ReplayResult run_trials(std::span<Trial> trials, Passes& passes, const Plan& pla
       return started;
     });
     for (std::size_t i = share; i < trials.size(); i += shares) {
-      trials[i].prediction = predictors[i / shares].result();
-      trials[i].first_abort = predictors[i / shares].first_abort;
+      dealt[i]->prediction = predictors[i / shares].result();
+      dealt[i]->first_abort = predictors[i / shares].first_abort;
     }
     if (share == 0) replayed = std::move(result);
   };
