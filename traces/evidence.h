@@ -98,6 +98,10 @@ struct Observation {
   bool operator==(const Observation&) const = default;
 };
 
+/// Whether so few bytes of a range have changed that it was not cleared or filled, which changes at
+/// least one in eight.
+constexpr bool is_sparse(std::uint64_t changed, std::uint64_t all) { return changed <= all / 16; }
+
 /// How much evidence a process has.
 enum class Contents : std::uint8_t {
   none,

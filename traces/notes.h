@@ -17,6 +17,11 @@ class Notes {
     }
   }
 
+  template <class Predicate>
+  void remove_if(Predicate goes) {
+    std::erase_if(messages_, goes);
+  }
+
   bool empty() const { return messages_.empty(); }
   std::vector<std::string>::const_iterator begin() const { return messages_.begin(); }
   std::vector<std::string>::const_iterator end() const { return messages_.end(); }

@@ -83,7 +83,7 @@ class Checker final : public Listener {
   void on_call(std::uint64_t number, const Record& record) override {
     in.call.start(number, record);
     in.evidence = (original_ != nullptr ? *original_ : record).evidence;
-    has_calls_ |= record.event.kind <= EventKind::kernel;
+    has_calls_ |= is_mapping_call(record.event.kind);
     on_host_.add_call(record.event);
     if (!record.returned) [[unlikely]]
       unreturned_ = in.now();
@@ -237,10 +237,7 @@ void add_notes(Checked& checked, const ReplayResult& replayed, const Symbols& sy
     checked.notes.add(
         "a log shows few kinds of fault and waste; 'tofrom check -- PROGRAM' finds the rest");
   } else if (checked.contents == Contents::none && checked.shortfall == Shortfall::none) {
-    checked.notes.add(
-        "only the calls were checked; 'tofrom check -- PROGRAM' or 'record --contents' also shows "
-        "stale, unset and dropped data, freed host memory, host pointers on the device, and copies "
-        "of unchanged bytes");
+    checked.notes.add(calls_only_note);
   } else if (checked.contents == Contents::writes) {
     checked.notes.add(
         "the system allowed no watchpoints, so reads of stale or unset data went unseen");

@@ -13,6 +13,11 @@ namespace tofrom::check {
 /// Why finding no error would prove little. A later one outweighs an earlier.
 enum class Shortfall : std::uint8_t { none, no_calls, run_failed, no_device };
 
+inline constexpr const char* calls_only_note =
+    "only the calls were checked; 'tofrom check -- PROGRAM' or 'record --contents' also shows "
+    "stale, unset and dropped data, freed host memory, host pointers on the device, and copies "
+    "of unchanged bytes";
+
 struct Checked {
   /// In their `order`.
   std::vector<Finding> findings;

@@ -50,7 +50,7 @@ class HostDirectives {
                            ? "the program chose the host, or a device that is not there"
                            : "there may be no device for OMP_DEFAULT_DEVICE=" + chosen;
     if (process.runtime.starts_with("gcc"))
-      return text + ". TOFROM_CPU_DEVICES=N gives a GCC program N CPU devices in place of one";
+      return text + ". For a device past the first, set TOFROM_CPU_DEVICES to their number";
     return text + ". Choose one below omp_get_num_devices()";
   }
 

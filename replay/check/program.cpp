@@ -13,6 +13,8 @@ namespace {
 /// A stored trace is checked for what it holds, but a run that was made for the check must be
 /// whole.
 void judge_as_run(Checked& checked) {
+  if (checked.process.truth == Truth::none)
+    checked.notes.remove_if([](const std::string& note) { return note == calls_only_note; });
   if (!checked.is_complete) checked.shortfall = std::max(checked.shortfall, Shortfall::run_failed);
   if (checked.calls != 0 && checked.contents == Contents::none &&
       checked.process.truth == Truth::none)

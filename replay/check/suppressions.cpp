@@ -57,7 +57,8 @@ Suppressions::Rule Suppressions::parse(std::string_view text) {
   words >> rule.id >> std::quoted(place) >> variable >> more;
   if (rule.id.empty()) return rule;
   rule.id = unwrapped(rule.id);
-  place = unwrapped(place);
+  // In these two, brackets are wildcards.
+  if (!place.starts_with('[')) place = unwrapped(place);
   if (!variable.starts_with('[')) variable = unwrapped(variable);
   if (!more.empty()) throw Error("expected ID [FILE[:LINE] [VARIABLE]], but '{}' follows", more);
   if (std::ranges::none_of(all_kinds(), [&](const Kind* kind) {

@@ -34,11 +34,8 @@ void study_first_part(const RankFiles& rank, const Request& request, Run& run) {
   save_first_part(reader, request.studied, part);
   run.savings = study_of(part, request, {}, {.itemizes = false});
   // The trace itself was not cut.
-  Notes notes;
-  for (const std::string& note : run.savings.notes) {
-    if (!note.ends_with(describe(Ending{Ending::How::cut}))) notes.add(note);
-  }
-  run.savings.notes = notes;
+  run.savings.notes.remove_if(
+      [](const std::string& note) { return note.ends_with(describe(Ending{Ending::How::cut})); });
   run.savings_scope = fmt::format(
       "These savings are for only the first {}{}. With --study 0 they are for the whole trace.",
       counted(run.savings.calls, "call", "calls"),

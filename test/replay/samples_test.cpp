@@ -6,6 +6,7 @@
 #include "test/support/unit_replay.h"
 #include "traces/container/writer.h"
 #include "traces/scratch_folder.h"
+#include "traces/text/vocabulary.h"
 #include "traces/text/writer.h"
 
 namespace tofrom::unit {
@@ -40,6 +41,8 @@ TEST_F(Samples, EveryNumberOfFormatOneKeepsItsWord) {
   const Trace trace = read(sample("format-1-words.trace"));
   EXPECT_EQ(trace.processes.size(), 9U);
   EXPECT_TRUE(trace == read(sample("format-1-words.txt")));
+  for (const std::string_view word : text::evidence_words)
+    EXPECT_THAT(sample("format-1-words.txt"), testing::HasSubstr("saw " + std::string(word) + ' '));
 }
 
 // Ranks 0 and 1 were killed with their parents, and left raw logs. Rank 3 has two processes.

@@ -255,6 +255,26 @@ background
   EXPECT_THAT(found[0].dump(), HasSubstr("numeric"));
 }
 
+TEST_F(CheckCommand, AnotherDevicesResultIsNoWriteOfTheHosts) {
+  const auto with_first_copy = [&](const std::string& type) {
+    const std::string item = "  item c 0x1000 512 ";
+    std::string text = "tofrom trace 1\nprocess contents=accesses\nregister devices=2\n";
+    for (const char* device : {" device=0", " device=1"}) {
+      text += fmt::format("enter{0}\n{1}to\nkernel{0}\n{1}\n", device, item);
+      text += fmt::format("  saw device-wrote 0x1000 8 kernel{}\n", device);
+    }
+    return findings(text + "exit\n" + item + type + "\nexit device=1\n" + item + R"(from
+  saw host-wrote 0x1000 1 before device=1
+  saw host-newer 0x1000 1 before device=1 count=1
+background
+  saw host-read-overwritten 0x1000 1 before device=1 count=1
+)")
+        .dump();
+  };
+  EXPECT_THAT(with_first_copy("delete"), HasSubstr("lost-host-write"));
+  EXPECT_THAT(with_first_copy("from"), Not(HasSubstr("lost-host-write")));
+}
+
 TEST_F(CheckCommand, TheCompilersOwnScalarsAreNoWaste) {
   const auto launches_with = [&](const std::string& name) {
     const std::string launch = "kernel at=a.f90:7 openacc\n  item " + name + " 0x1000 8 to hold\n";
@@ -285,7 +305,7 @@ TEST_F(CheckCommand, SuppressionsMatchByIdPlaceAndVariable) {
     return check(hidden_copy_back, {"--suppress", "known.txt"}).status;
   };
   for (const char* text :
-       {"hidden-copy-back", "* solver.c", "hidden-* *.c:20 field", "* * fi*",
+       {"hidden-copy-back", "* solver.c", "hidden-* *.c:20 field", "* * fi*", "* [st]*.[ch]",
         "[hidden-copy-back] solver.c:20: 'field'", "* * \"field\"", "* * \u2018field\u2019",
         "*\xc2\xa0solver.c\xc2\xa0",
         "\xef\xbb\xbf# known\r\n\r\n  Hidden-Copy-Back\tsolver.c:20  # why\r\n"}) {

@@ -21,7 +21,8 @@ tofrom::Item& item_at(Record& record, std::uint64_t index) {
            item.words.size() > std::size_t{3} * dimension_limit;
   };
   if (std::ranges::any_of(record.event.items, is_past_limit))
-    throw LimitError("a strided or rectangular transfer has more than 64 dimensions");
+    throw LimitError(fmt::format("a strided or rectangular transfer has more than {} dimensions",
+                                 dimension_limit));
   throw Error("{}", problem);
 }
 

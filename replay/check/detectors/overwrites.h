@@ -41,6 +41,11 @@ class Overwrites final : public Detector {
 
   void on_copy(const Effect& effect, Mapped* entry) override {
     if (pasts_.empty() || !moves_data(effect)) return;
+    if (effect.kind == EffectKind::from_device) {
+      in_.ledger().for_each_in(effect.host, [&](const Mapped& other) {
+        if (other.device != effect.device) pasts_[&other].is_filled_by_other = true;
+      });
+    }
     const auto found = pasts_.find(entry);
     if (found == pasts_.end()) return;
     Past& past = found->second;
@@ -72,6 +77,8 @@ class Overwrites final : public Detector {
     /// The bytes of the host's writes that one call found.
     std::uint64_t written = 0;
     std::uint64_t written_in = 0;
+    /// Another device's copy has come back to the host, which looks like the host's own write.
+    bool is_filled_by_other = false;
   };
 
   struct Copy {
@@ -105,31 +112,38 @@ class Overwrites final : public Detector {
   }
 
   void judge(const Copy& copy, const Mapped& entry, Past& past) {
-    // A clear changes at least one byte in eight.
-    constexpr std::uint64_t sparse = 16;
     const Range range = copy.effect.host;
     const auto [changed, count] = std::pair(copy.doomed.host, copy.doomed.count);
     const Stamp kernel = in_.ledger().last_use(entry);
     const bool is_kernel_later = overlaps(past.stale_at_launch, changed);
     if (encloses(range, past.stale_at_launch)) past.stale_at_launch = {};
     losses_.forget(range);
-    if (entry.is_explained || entry.role == Role::descriptor || in_.call.is_descriptor(range) ||
+    if (std::exchange(past.is_filled_by_other, false) || entry.is_explained ||
+        entry.role == Role::descriptor || in_.call.is_descriptor(range) ||
         entry.exposure == Exposure::asked_for || (kernel && kernel.event <= unwatched_kernel_)) {
       return;
     }
     const bool ends_construct =
         in_.now().kind == EventKind::exit &&
         (has(in_.now().traits, Trait::region) || in_.now().site == entry.created.site);
-    const bool is_patch = past.written_in == in_.now().event && count <= past.written &&
-                          past.written <= range.bytes / sparse;
-    const bool only_reverts = ends_construct && copy.fetched.event > kernel.event;
-    const bool is_hosts_share = past.results.bytes != 0 && !copy.fetched &&
-                                (!overlaps(changed, past.results) || count <= range.bytes / sparse);
-    const Loss loss{
-        in_.now(),       copy.effect.name != NameId::none ? copy.effect.name : entry.name,
-        ends_construct,  kernel,
-        is_kernel_later, kernel && !is_kernel_later && (is_patch || only_reverts),
-        is_hosts_share,  past.results};
+    // An update asks for the device's values, whatever the host has put in their place.
+    const bool is_patch = in_.now().kind != EventKind::update &&
+                          past.written_in == in_.now().event && count <= past.written &&
+                          is_sparse(past.written, range.bytes);
+    const bool only_reverts =
+        ends_construct && copy.fetched.event > kernel.event && range.bytes <= largest_scalar;
+    // A later kernel may have stored what the device had already, which leaves no trace.
+    const bool is_hosts_share = is_sparse(count, range.bytes)
+                                    ? !is_kernel_later && in_.now().kind != EventKind::update
+                                    : !overlaps(changed, past.results);
+    const Loss loss{.at = in_.now(),
+                    .name = copy.effect.name != NameId::none ? copy.effect.name : entry.name,
+                    .ends_construct = ends_construct,
+                    .kernel = kernel,
+                    .is_kernel_later = is_kernel_later,
+                    .is_meant = kernel && !is_kernel_later && (is_patch || only_reverts),
+                    .is_meant_outside = is_hosts_share && past.results.bytes != 0 && !copy.fetched,
+                    .results = past.results};
     losses_.add(changed, loss);
     // A kernel that had the old values has a finding of its own.
     if (!is_kernel_later) report(loss, Severity::note, {});

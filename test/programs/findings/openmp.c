@@ -513,6 +513,59 @@ static bool scaled_for_output(bool fixed) {
   return fixed || sum == 8 * N - 12;
 }
 
+static bool head_as_scratch(bool fixed) {
+  double* a = filled(N, 0);
+#pragma omp target data map(a[0 : N])  // head_as_scratch: correct
+  {
+    a[0] = 3.3;
+#pragma omp target
+    for (int i = 0; i < N; i++) a[i] = 2 * i;
+  }
+  return sum_of(a, N) == N * (N - 1) || fixed;
+}
+
+static bool marked_before_fetch(bool fixed) {
+  double* a = filled(N, 0);
+  double first = 0;
+#pragma omp target data map(alloc : a[0 : N])  // marked_before_fetch: correct
+  {
+#pragma omp target
+    for (int i = 0; i < N; i++) a[i] = 1.5;
+    a[0] = -1;
+#pragma omp target update from(a[0 : N])
+    first = a[0];
+  }
+  return fixed || first == 1.5;
+}
+
+static bool reversed_on_host(bool fixed) {
+  double* a = filled(N, 0);
+#pragma omp target data map(from : a[0 : N])  // reversed_on_host: correct
+  {
+#pragma omp target
+    for (int i = 0; i < N; i++) a[i] = i;
+#pragma omp target update from(a[0 : N])
+    for (int i = 0; i < N; i++) a[i] = N - 1 - a[i];
+  }
+  return 2 * sum_of(a, N) == N * (N - 1) || fixed;
+}
+
+static bool last_read_beside_reset(bool fixed) {
+  double* a = filled(N, 0);
+  long count[1] = {5};
+  double last = 0;
+#pragma omp target data map(a[0 : N]) map(to : count)
+  {
+#pragma omp target
+    for (count[0] = 0; count[0] < N; count[0]++) a[count[0]] = 1.1;
+    count[0] = -1;
+#pragma omp target update from(count)
+#pragma omp target update from(a[0 : N]) if (fixed)
+    last = a[N - 1];  // last_read_beside_reset: error missing-copy-back
+  }
+  return last == 1.1;
+}
+
 static bool last_for_length(bool fixed) {
   double* a = filled(N, 1);
   double* after = filled(N, 1);
@@ -623,6 +676,10 @@ int main(int argc, char** argv) {
                                     CASE(mean_reverted),
                                     CASE(cleared_before_fetch),
                                     CASE(scaled_for_output),
+                                    CASE(head_as_scratch),
+                                    CASE(marked_before_fetch),
+                                    CASE(reversed_on_host),
+                                    CASE(last_read_beside_reset),
                                     CASE(last_for_length),
                                     CASE(read_by_library),
                                     CASE(scratch_beside_result),

@@ -161,6 +161,22 @@ void turn_off(Findings& findings) {
   }
 }
 
+// Overwritten bytes are seldom a fault, and so take no watchpoint from a suspect of another kind.
+void watch_more_of_lone_suspect() {
+  const auto is_likely = [](const Suspect& each) {
+    return armed.count == 1 || each.seen.kind != EvidenceKind::host_read_overwritten;
+  };
+  if (armed.count >= watchpoint_count || std::ranges::count_if(armed.all(), is_likely) != 1) return;
+  const Suspect& only = *std::ranges::find_if(armed.all(), is_likely);
+  if (only.bytes.bytes() <= 1) return;
+  armed.add(only.from(only.bytes.end - 1));
+  const auto index = static_cast<size_t>(&only - armed.items);
+  if (index >= stale_bytes.count) return;
+  const StaleBytes& stale = stale_bytes.items[index];
+  if (stale.middle != 0 && word_around(stale.middle) == stale.middle_word)
+    armed.add(only.from(stale.middle));
+}
+
 // A download that changes nothing is harmless to read, so it gets no trap. A signal could not be
 // delivered on a trapped stack.
 void turn_on() {
@@ -179,14 +195,7 @@ void turn_on() {
                flight.changes_host ? age : page_trap_count + age,
                flight.is_download ? Suspect::Sought::load : Suspect::Sought::store});
   }
-  if (armed.count == 1 && armed.items[0].bytes.bytes() > 1) {
-    const Suspect& only = armed.items[0];
-    armed.add(only.from(only.bytes.end - 1));
-    const StaleBytes& stale = stale_bytes.items[0];
-    if (stale_bytes.count == 1 && stale.middle != 0 &&
-        word_around(stale.middle) == stale.middle_word)
-      armed.add(only.from(stale.middle));
-  }
+  watch_more_of_lone_suspect();
   arm(armed.all(), last_watching.round, last_watching.thread);
   for (size_t i = 0; i < flights.count; ++i) {
     const QueuedFlight& flight = flights.items[i];

@@ -106,9 +106,8 @@ bool is_output(const Visit& visit, const Entry& entry) {
 // is on an edge, whether that is one of one, two or four. A host that has changed much more may
 // only be working on what it has fetched.
 void look_inside_boundary(Visit& visit, Entry& entry, const Spot& stale) {
-  constexpr uint64_t sparse = 16;
   constexpr uint64_t element = 8;
-  if (!visit.arms || visit.inner_stale != 0 || stale.count > entry.host.bytes() / sparse) return;
+  if (!visit.arms || visit.inner_stale != 0 || !is_sparse(stale.count, entry.host.bytes())) return;
   const uint64_t inner = newer_on_host_after(entry, stale, stale.count / 3);
   if (inner >= stale.hull.begin + element) visit.inner_stale = inner;
 }
