@@ -8,6 +8,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "traces/entry_points.h"
 #include "traces/evidence.h"
@@ -40,6 +41,18 @@ constexpr std::uint64_t segment_offset(std::uint32_t index) {
   return header_bytes + std::uint64_t{index} * segment_bytes;
 }
 
+/// The log's checksum. It shows any one flipped bit, and can go on from one commit to the next.
+/// `bytes` is a multiple of four.
+inline std::uint32_t sum_of_words(const void* start, std::size_t bytes) {
+  std::uint32_t sum = 0;
+  for (std::size_t at = 0; at < bytes; at += sizeof sum) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(start) + at, sizeof word);
+    sum += word;
+  }
+  return sum;
+}
+
 /// A place in the log.
 struct Position {
   std::uint64_t sequence = 0;
@@ -55,10 +68,15 @@ struct Checkpoint {
   Position resume;
   /// Everything that ends before here is in the trace.
   Position done;
+  /// The segments before `resume` that hold definitions.
+  std::uint32_t kept_segments = 0;
+  std::uint32_t sum = 0;
+
+  std::uint32_t right_sum() const { return sum_of_words(this, offsetof(Checkpoint, sum)); }
 };
 
-/// `stopped`: the runtime ended the process from within a call.
-enum class State : std::uint32_t { running, exited, replaced, stopped };
+/// `stopped`: the runtime ended the process from within a call. Any two differ in two bits.
+enum class State : std::uint32_t { running = 0, exited = 3, replaced = 5, stopped = 6 };
 
 enum class Family : std::uint8_t { llvm, gcc };
 
@@ -79,6 +97,8 @@ struct Header {
   State state;
   /// The errno that stopped the recording, or 0.
   std::int32_t failure;
+  /// Of the fields that follow, which never change.
+  std::uint32_t sum;
   std::int32_t pid;
   Runtime runtime;
   Truth truth_asked;
@@ -96,14 +116,34 @@ struct Header {
   char library[4096];
   /// NAME=value lines.
   char environment[4096];
+
+  std::uint32_t right_sum() const {
+    constexpr std::size_t first = offsetof(Header, pid);
+    return sum_of_words(reinterpret_cast<const char*>(this) + first, sizeof(Header) - first);
+  }
+};
+
+/// Stored at once, after all that it covers.
+struct alignas(8) Commit {
+  /// The bytes of the segment that hold its header and whole records.
+  std::uint32_t used : 31;
+  /// It gets no more records, and its `next` is set.
+  std::uint32_t is_full : 1;
+  /// Of the word above, the segment's `sequence`, its records, and its `next` if it is full.
+  std::uint32_t sum;
+
+  static Commit of(std::size_t used, bool is_full, std::uint32_t sum_of_rest) {
+    constexpr std::uint32_t used_mask = UINT32_MAX >> 1;
+    const std::uint32_t bytes = static_cast<std::uint32_t>(used) & used_mask;
+    return {bytes & used_mask, is_full, sum_of_rest + bytes + (is_full ? used_mask + 1 : 0)};
+  }
 };
 
 struct Segment {
   /// Counts from 1 in the order of use.
   std::uint64_t sequence;
-  /// The commit word: the bytes of this segment that hold its header and whole records.
-  std::uint32_t used;
-  /// One more than the index of the segment that follows, or 0 while this one is the last.
+  Commit commit;
+  /// The index of the segment that follows.
   std::uint32_t next;
   std::uint8_t in_use;
   /// Later records refer to something defined here, so the segment is never released.

@@ -1,4 +1,6 @@
 // Deaths, full disks and broken files.
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "test/support/command_fixture.h"
@@ -63,6 +65,11 @@ TEST_F(Fault, KillOfBothLeavesAPartlyCompressedRecording) {
   EXPECT_EQ(replayed["totals"]["to_device"]["count"], 400001);
   ASSERT_EQ(run_tofrom({"convert", "run", "-o", "finished", "--format", "binary"}).status, 0);
   EXPECT_EQ(replay("finished"), replayed);
+
+  // The first segment is needed only for its definitions by now.
+  File(file_of(".raw"), O_RDWR)
+      .write_at(raw::header_bytes + offsetof(raw::Segment, has_definitions), bytes_of(false));
+  EXPECT_THAT(summary(), HasSubstr("cut short"));
 }
 
 TEST_F(Fault, KillOfTofromAloneLeavesACompleteRecording) {
@@ -152,7 +159,6 @@ TEST_F(Fault, CutFileReplaysUpToTheCut) {
   }
 }
 
-// A raw log has no checksums, so a flipped bit may go unnoticed; but it must do no harm.
 TEST_F(Fault, RawLogCutAtAnyByteGivesATruePrefixAndSaysSo) {
   ASSERT_EQ(record_fate("recorder", 2).status, killed);
   std::string log = read_file(file_of(".raw"));
@@ -162,9 +168,39 @@ TEST_F(Fault, RawLogCutAtAnyByteGivesATruePrefixAndSaysSo) {
   for (std::size_t at = raw::header_bytes; at < log.size(); ++at) {
     const unit::Trace part = files.read(log.substr(0, at));
     ASSERT_TRUE(part != whole && is_prefix(part, whole)) << "cut after " << at << " bytes";
-    std::string damaged = log;
-    damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
-    unit::error_of([&] { files.read(damaged); });
+  }
+}
+
+// The long run has a chain of segments.
+TEST_F(Fault, FlippedBitInARawLogGivesNoOtherAnswer) {
+  for (const int calls : {2, 4000}) {
+    fs::remove_all(folder_ / "run");
+    ASSERT_EQ(record_fate("recorder", calls).status, killed);
+    const fs::path path = file_of(".raw");
+    const unit::Trace whole = unit::TraceFiles().read_path(folder_ / "run");
+    const File log(path, O_RDWR);
+    const auto expect_flips = [&](std::size_t start, std::size_t bytes, std::size_t step) {
+      for (std::size_t bit = 8 * start; bit < 8 * (start + bytes); bit += step) {
+        char byte = 0;
+        log.read_at(bit / 8, bytes_of(byte));
+        log.write_at(bit / 8, bytes_of(static_cast<char>(byte ^ (1 << bit % 8))));
+        unit::error_of([&] {
+          unit::Trace read = unit::TraceFiles().read_path(folder_ / "run");
+          if (read == whole) return;
+          Ending& ending = read.processes.at(0).ending;
+          EXPECT_FALSE(std::exchange(ending, {Ending::How::cut}).is_complete()) << "bit " << bit;
+          EXPECT_TRUE(is_prefix(read, whole)) << "bit " << bit;
+        });
+        log.write_at(bit / 8, bytes_of(byte));
+      }
+    };
+    if (calls == 2) {
+      expect_flips(0, offsetof(raw::Header, host), 1);
+      expect_flips(0, sizeof(raw::Header), 401);
+      expect_flips(raw::header_bytes, 2048, 7);
+    } else {
+      expect_flips(raw::header_bytes, sizeof(raw::Segment), 1);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 #include "traces/llvm_decoder.h"
 #include "traces/words.h"
@@ -15,11 +16,11 @@ namespace {
 
 // A killed job leaves logs, which every later release must read. Another layout needs another
 // `magic`, and this one's reader kept beside it.
-static_assert(sizeof(Header) == 12672 && sizeof(Checkpoint) == 40 && sizeof(Segment) == 24 &&
+static_assert(sizeof(Header) == 12680 && sizeof(Checkpoint) == 48 && sizeof(Segment) == 24 &&
               sizeof(Prefix) == 8 && sizeof(Definition) == 24 && sizeof(Begin) == 72 &&
               sizeof(Item) == 48 && sizeof(Value) == 16 && sizeof(Operation) == 48 &&
               sizeof(Evidence) == 40);
-static_assert(Kind::evidence_between_calls == Kind{20} && State::stopped == State{3});
+static_assert(Kind::evidence_between_calls == Kind{20});
 
 template <std::size_t size>
 std::string text_of(const char (&field)[size]) {
@@ -42,7 +43,10 @@ bool LogFile::is_ready() {
   }
   std::atomic_thread_fence(std::memory_order_acquire);
   if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
-  if (header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts ||
+  if (header_->sum != header_->right_sum() ||
+      header_->checkpoint.sum != header_->checkpoint.right_sum() ||
+      std::popcount(static_cast<std::uint32_t>(header_->state)) % 2 != 0 ||
+      header_->runtime.truth > Truth::counts || header_->truth_asked > Truth::counts ||
       header_->contents > Contents::accesses) {
     throw Error("{} is damaged: its header is not valid", name());
   }
@@ -104,6 +108,7 @@ bool LogFile::find_first_segments() {
   }
   std::sort(found.begin(), found.end(), [](Known a, Known b) { return a.sequence < b.sequence; });
   is_cut_ = found.empty() || found.back().sequence != first;
+  is_cut_ |= found.size() != header_->checkpoint.kept_segments + std::size_t{1};
   if (!is_cut_) first_segments_ = std::move(found);
   return !is_cut_;
 }
@@ -121,29 +126,41 @@ bool LogFile::enter(std::uint32_t index) {
   if (segment().sequence <= sequence_) throw Error("its segments are out of order");
   index_ = index;
   sequence_ = segment().sequence;
+  sum_ = sum_of_words(&sequence_, sizeof sequence_);
   committed_ = offset_ = sizeof(Segment);
   available_ = std::min<std::uint64_t>(size - start, segment_bytes);
   return true;
 }
 
+// What a cut has left of a segment cannot be checked.
+bool LogFile::take_commit() {
+  Commit commit{};
+  __atomic_load(&segment().commit, &commit, __ATOMIC_ACQUIRE);
+  const std::uint64_t used = commit.used;
+  if (used > segment_bytes || used < committed_ || used % sizeof(Prefix) != 0)
+    throw Error("a segment's length is wrong");
+  const bool is_full = commit.is_full != 0;
+  if (used <= available_) {
+    sum_ += sum_of_words(mapped_.get() + committed_, used - committed_);
+    if (commit.sum != Commit::of(used, is_full, sum_ + (is_full ? segment().next : 0)).sum)
+      throw Error("a segment's checksum is wrong");
+  }
+  committed_ = used;
+  return is_full;
+}
+
 bool LogFile::move_on() {
   if (mapped_ == nullptr && first_segments_.empty() && !find_first_segments()) return false;
   if (mapped_ != nullptr) {
-    // In this order: a segment that has a successor gets no more records.
-    const std::uint32_t next = __atomic_load_n(&segment().next, __ATOMIC_ACQUIRE);
-    const std::uint64_t used = __atomic_load_n(&segment().used, __ATOMIC_ACQUIRE);
-    if (used > segment_bytes || used < offset_) throw Error("a segment's length is wrong");
-    if (used > offset_) {
-      committed_ = used;
-      return true;
-    }
+    const bool is_full = take_commit();
+    if (committed_ > offset_) return true;
     if (first_segments_.empty()) {
-      if (next == 0) return false;
+      if (!is_full) return false;
       const Known finished{sequence_, index_};
       const bool is_needed = segment().has_definitions != 0;
-      if (!enter(next - 1)) return false;
+      if (!enter(segment().next)) return false;
       if (sequence_ != finished.sequence + 1) throw Error("a segment is missing");
-      if (owned_ && !is_needed) releasable_.push_back(finished);
+      if (owned_) (is_needed ? kept_ : releasable_).push_back(finished);
       return true;
     }
   }
@@ -172,7 +189,11 @@ std::optional<Part> LogFile::next() {
   return part;
 }
 
-void LogFile::save(const Checkpoint& checkpoint) {
+void LogFile::save(Checkpoint checkpoint) {
+  const auto later =
+      std::ranges::lower_bound(kept_, checkpoint.resume.sequence, {}, &Known::sequence);
+  checkpoint.kept_segments = static_cast<std::uint32_t>(later - kept_.begin());
+  checkpoint.sum = checkpoint.right_sum();
   file_.write_at(offsetof(Header, checkpoint), bytes_of(checkpoint));
   for (; !releasable_.empty() && releasable_.front().sequence < checkpoint.resume.sequence;
        releasable_.pop_front()) {

@@ -60,7 +60,7 @@ class LogFile {
   Position position() const { return {sequence_, offset_}; }
 
   /// Records the checkpoint, and lets the recorder reuse the segments that it makes needless.
-  void save(const Checkpoint& checkpoint);
+  void save(Checkpoint checkpoint);
 
  private:
   struct Unmap {
@@ -72,6 +72,8 @@ class LogFile {
   };
 
   bool find_first_segments();
+  /// Returns whether the segment is full.
+  bool take_commit();
   bool move_on();
   bool enter(std::uint32_t index);
   const Segment& segment() const { return *reinterpret_cast<const Segment*>(mapped_.get()); }
@@ -82,11 +84,15 @@ class LogFile {
   /// Segments to read before following the chain; the chain starts at the last.
   std::deque<Known> first_segments_;
   std::deque<Known> releasable_;
+  /// Those that it has read, and that hold definitions.
+  std::deque<Known> kept_;
   std::unique_ptr<const char, Unmap> mapped_;
   std::uint32_t index_ = 0;
   std::uint64_t sequence_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t committed_ = 0;
+  /// Of the segment, up to `committed_`.
+  std::uint32_t sum_ = 0;
   std::uint64_t available_ = 0;
   std::uint64_t bytes_read_ = 0;
   bool is_cut_ = false;

@@ -130,6 +130,7 @@ bool create_file() {
   if (file.header == nullptr) return false;
   file.header->is_locked = is_locked ? 1 : 0;
   describe_process(*file.header, host);
+  file.header->sum = file.header->right_sum();
   __atomic_store_n(&file.header->magic, raw::magic, __ATOMIC_RELEASE);
   return true;
 }
@@ -227,17 +228,19 @@ bool Appender::open_next_segment() {
   raw::Segment* segment = take_segment(index);
   if (segment == nullptr) return stop_recording();
   segment->sequence = ++file.sequence;
-  segment->used = sizeof(raw::Segment);
-  segment->next = 0;
+  const std::uint32_t sum = raw::sum_of_words(&segment->sequence, sizeof segment->sequence);
+  segment->commit = raw::Commit::of(sizeof(raw::Segment), /*is_full=*/false, sum);
   segment->has_definitions = 0;
   __atomic_store_n(&segment->in_use, 1, __ATOMIC_RELEASE);
   if (raw::Segment* full = log_cursor.segment) {
-    __atomic_store_n(&full->next, index + 1, __ATOMIC_RELEASE);
+    log_cursor.sum += full->next = index;
+    commit(/*is_full=*/true);
     if (file.current >= raw::reusable_segments) munmap(full, raw::segment_bytes);
   }
   file.current = index;
   log_cursor.segment = segment;
-  log_cursor.next = reinterpret_cast<char*>(segment + 1);
+  log_cursor.sum = sum;
+  log_cursor.committed = log_cursor.next = reinterpret_cast<char*>(segment + 1);
   log_cursor.end = reinterpret_cast<char*>(segment) + raw::segment_bytes;
   return true;
 }

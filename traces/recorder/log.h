@@ -49,8 +49,11 @@ struct LogCursor {
   SpinLock lock;
   std::atomic<bool> recording{false};
   raw::Segment* segment = nullptr;
+  char* committed = nullptr;
   char* next = nullptr;
   char* end = nullptr;
+  /// Of the segment, up to `committed`.
+  std::uint32_t sum = 0;
   std::uint32_t threads = 0;
 };
 inline constinit LogCursor log_cursor;
@@ -108,10 +111,14 @@ class Appender {
     }
   }
 
-  static void commit() {
-    if (log_cursor.segment == nullptr) return;
-    const auto used = log_cursor.next - reinterpret_cast<char*>(log_cursor.segment);
-    __atomic_store_n(&log_cursor.segment->used, static_cast<std::uint32_t>(used), __ATOMIC_RELEASE);
+  static void commit(bool is_full = false) {
+    LogCursor& log = log_cursor;
+    if (log.segment == nullptr) return;
+    log.sum += raw::sum_of_words(log.committed, static_cast<std::size_t>(log.next - log.committed));
+    log.committed = log.next;
+    const auto used = static_cast<std::size_t>(log.next - reinterpret_cast<char*>(log.segment));
+    raw::Commit word = raw::Commit::of(used, is_full, log.sum);
+    __atomic_store(&log.segment->commit, &word, __ATOMIC_RELEASE);
   }
 
  private:
