@@ -9,6 +9,7 @@
 #include "traces/convert.h"
 #include "traces/error.h"
 #include "traces/import/import.h"
+#include "traces/raw_log.h"
 #include "traces/scratch_folder.h"
 
 namespace tofrom::fuzzers {
@@ -71,6 +72,25 @@ bool replays(const std::filesystem::path& path, std::size_t choice) {
 }  // namespace
 
 bool try_trace(std::string_view bytes) { return replays(saved(bytes), bytes.size()); }
+
+bool try_raw(std::string_view bytes) {
+  const std::size_t choice = bytes.size();
+  raw::Header header{};
+  header.magic = raw::magic;
+  bytes.remove_prefix(bytes.copy(bytes_of(header.runtime).data(), sizeof header.runtime));
+  header.contents = Contents::accesses;
+  header.sum = header.right_sum();
+  bytes.remove_suffix(bytes.size() % sizeof(raw::Prefix));
+  raw::Segment segment{};
+  segment.sequence = segment.in_use = 1;
+  segment.commit = raw::Commit::of(sizeof segment + bytes.size(), /*is_full=*/false,
+                                   1 + raw::sum_of_words(bytes.data(), bytes.size()));
+  const File log = created(scratch_file("log"));
+  log.write(bytes_of(header));
+  log.write_at(raw::header_bytes, bytes_of(segment));
+  log.write_at(raw::header_bytes + sizeof segment, bytes);
+  return replays(log.name(), choice);
+}
 
 bool try_log(std::string_view bytes, const std::string& format) {
   const std::filesystem::path trace = scratch_file("imported");

@@ -13,6 +13,8 @@ namespace tofrom::fuzzers {
 
 /// A binary trace, a text trace or a scenario.
 bool try_trace(std::string_view bytes);
+/// A raw log's Runtime and then its records, which get a valid header and checksums.
+bool try_raw(std::string_view bytes);
 /// `format` is empty to detect it.
 bool try_log(std::string_view bytes, const std::string& format);
 

@@ -16,6 +16,8 @@ extern "C" std::size_t LLVMFuzzerMutate(char* data, std::size_t size, std::size_
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   if (target() == "container" || target() == "text" || target() == "scenario") {
     tofrom::fuzzers::try_trace({data, size});
+  } else if (target() == "raw") {
+    tofrom::fuzzers::try_raw({data, size});
   } else if (target() == "cray" || target() == "nvidia") {
     tofrom::fuzzers::try_log({data, size}, std::string(target()));
   } else {

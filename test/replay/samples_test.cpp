@@ -5,6 +5,7 @@
 #include "test/support/unit_cuts.h"
 #include "test/support/unit_replay.h"
 #include "traces/container/writer.h"
+#include "traces/raw_log.h"
 #include "traces/scratch_folder.h"
 #include "traces/text/vocabulary.h"
 #include "traces/text/writer.h"
@@ -148,6 +149,17 @@ TEST_F(Samples, MutatedColumnIsRefusedOrReplays) {
   expect_some_to_pass([&](Mutations& mutate) {
     return fuzzers::try_trace(
         fuzzers::with_mutated_column(sound, mutate.below(UINT32_MAX), std::ref(mutate)));
+  });
+}
+
+TEST_F(Samples, MutatedRawLogIsRefusedOrReplays) {
+  const std::string log = sample("format-1-job/rank-0/vm-5486-166941ebb331.raw");
+  const std::string sound = log.substr(offsetof(raw::Header, runtime), sizeof(raw::Runtime)) +
+                            log.substr(raw::header_bytes + sizeof(raw::Segment));
+  expect_some_to_pass([&](Mutations& mutate) {
+    std::string bytes = sound;
+    mutate(bytes);
+    return fuzzers::try_raw(bytes);
   });
 }
 
