@@ -73,8 +73,9 @@ bool replays(const std::filesystem::path& path, std::size_t choice) {
 
 bool try_trace(std::string_view bytes) { return replays(saved(bytes), bytes.size()); }
 
-bool try_raw(std::string_view bytes) {
-  const std::size_t choice = bytes.size();
+bool try_raw(std::string_view bytes) { return replays(saved(raw_log_of(bytes)), bytes.size()); }
+
+std::string raw_log_of(std::string_view bytes) {
   raw::Header header{};
   header.magic = raw::magic;
   bytes.remove_prefix(bytes.copy(bytes_of(header.runtime).data(), sizeof header.runtime));
@@ -85,11 +86,9 @@ bool try_raw(std::string_view bytes) {
   segment.sequence = segment.in_use = 1;
   segment.commit = raw::Commit::of(sizeof segment + bytes.size(), /*is_full=*/false,
                                    1 + raw::sum_of_words(bytes.data(), bytes.size()));
-  const File log = created(scratch_file("log"));
-  log.write(bytes_of(header));
-  log.write_at(raw::header_bytes, bytes_of(segment));
-  log.write_at(raw::header_bytes + sizeof segment, bytes);
-  return replays(log.name(), choice);
+  std::string log(bytes_of(header).data(), sizeof header);
+  log.resize(raw::header_bytes);
+  return log.append(bytes_of(segment).data(), sizeof segment).append(bytes);
 }
 
 bool try_log(std::string_view bytes, const std::string& format) {

@@ -13,10 +13,13 @@ namespace tofrom::fuzzers {
 
 /// A binary trace, a text trace or a scenario.
 bool try_trace(std::string_view bytes);
-/// A raw log's Runtime and then its records, which get a valid header and checksums.
+/// What `raw_log_of` takes.
 bool try_raw(std::string_view bytes);
 /// `format` is empty to detect it.
 bool try_log(std::string_view bytes, const std::string& format);
+
+/// Puts a valid header and checksums around a raw::Runtime and the records that follow it.
+std::string raw_log_of(std::string_view bytes);
 
 /// Has `mutate` change one column of a binary trace, and puts valid frames and checksums around
 /// the result. If `trace` is already damaged, `mutate` is given all of it.

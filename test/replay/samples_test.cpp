@@ -152,6 +152,17 @@ TEST_F(Samples, MutatedColumnIsRefusedOrReplays) {
   });
 }
 
+TEST_F(Samples, TimesOfAnUntimedOperationInARawLogAreDropped) {
+  const struct {
+    raw::Prefix prefix{raw::Kind::background, sizeof(raw::Operation), 0};
+    raw::Operation answer{OperationKind::answer, 0, 0, 1, 0, 5000, 6000};
+  } record;
+  const Trace trace = read(fuzzers::raw_log_of(
+      std::string(sizeof(raw::Runtime), '\0').append(bytes_of(record).data(), sizeof record)));
+  ASSERT_EQ(trace.processes.at(0).records.size(), 1U);
+  EXPECT_TRUE(read(written<text::Writer>(trace)) == trace);
+}
+
 TEST_F(Samples, MutatedRawLogIsRefusedOrReplays) {
   const std::string log = sample("format-1-job/rank-0/vm-5486-166941ebb331.raw");
   const std::string sound = log.substr(offsetof(raw::Header, runtime), sizeof(raw::Runtime)) +

@@ -289,13 +289,13 @@ void Assembler::emit_checked(const Record& record, Emit emit) const {
 
 tofrom::Operation Assembler::operation_of(const Part& part) const {
   const auto done = part.as<Operation>();
-  return {done.kind,
-          done.device,
-          {Address{done.host}, done.bytes},
-          Address{done.device_address},
-          {},
-          to_us(done.begin_ns),
-          to_us(done.end_ns)};
+  tofrom::Operation operation{
+      done.kind, done.device, {Address{done.host}, done.bytes}, Address{done.device_address}};
+  if (operation.is_timed()) {
+    operation.begin_us = to_us(done.begin_ns);
+    operation.end_us = to_us(done.end_ns);
+  }
+  return operation;
 }
 
 Observation Assembler::observation_of(const Part& part) {
