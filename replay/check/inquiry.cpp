@@ -10,6 +10,12 @@
 
 namespace tofrom::check {
 
+std::string part_of(const std::string& item) {
+  const std::size_t section = item.find('[');
+  const bool is_flat = item.ends_with(']') && section == item.rfind('[');
+  return is_flat ? item.substr(0, section) + "[FIRST:LENGTH]" : "PART";
+}
+
 std::string Draft::name() const {
   return finding_->variable.empty() ? "unnamed data" : '\'' + finding_->variable + '\'';
 }
@@ -56,6 +62,18 @@ Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc
   finding_->directive =
       fmt::format("{}{} {}", sentinel, term("omp", "acc"),
                   absl::StrReplaceAll(term(openmp, openacc), {{"{}", to_absl(item)}}));
+  const auto named = inquiry_->named_devices.find(style_.site);
+  const std::string_view construct = term(openmp, "");
+  if (named != inquiry_->named_devices.end() &&
+      (construct.starts_with("target update") || construct.starts_with("target e")))
+    finding_->directive += fmt::format(" device({})", named->second);
+  return *this;
+}
+
+Draft& Draft::spelled_as_at(const Stamp& at) {
+  const Symbol& there = inquiry_->symbols[at.site];
+  if (there.text != finding_->site->text && there.line != 0)
+    finding_->advice += fmt::format(", by its name here. At {} that is", place_of(there));
   return *this;
 }
 
@@ -136,7 +154,7 @@ bool Inquiry::is_indirect(NameId name) const {
 std::string Inquiry::spelling(NameId name, const Stamp& at) {
   if (variable(name).empty()) return "...";
   const std::string& text = symbols[name].text;
-  if (text.ends_with(']') || text.ends_with(')')) return text;
+  if (text.find(':') != std::string::npos) return text;
   const std::string written = sources_->spelling(symbols[at.site], at.entry, text).value_or("");
   return written.empty() ? text : written;
 }

@@ -23,6 +23,9 @@ namespace tofrom::check {
 
 class Inquiry;
 
+/// For advice: a list item with blanks, for some of what `item` names.
+[[gnu::cold]] std::string part_of(const std::string& item);
+
 /// Words a new finding. It is false if the finding is known already, and must then not be used.
 class Draft {
  public:
@@ -66,6 +69,8 @@ class Draft {
   /// With a directive in both models, less its sentinel. `{}` in it stands for `item`.
   [[gnu::cold]] Draft& advise(std::string advice, const char* openmp, const char* openacc,
                               std::string_view item);
+  /// Says so if the advice's item is spelled as in another function.
+  [[gnu::cold]] Draft& spelled_as_at(const Stamp& at);
   /// For a finding that is not at a directive.
   Draft& in_terms_of(const Stamp& directive) {
     style_ = directive;
@@ -161,6 +166,8 @@ class Inquiry {
   bool ran_to_end = true;
   /// The call that it crashed in, if any.
   Stamp fatal_call;
+  /// The lines that have named a device past the first.
+  absl::flat_hash_map<SiteId, std::int32_t> named_devices;
   WasteBook waste;
   std::deque<Finding> findings;
 

@@ -49,6 +49,7 @@ Mapped* Ledger::add(const Effect& effect) {
   entry.role = effect.kind == EffectKind::declare ? Role::declared : Role::associated;
   entry.exposure = effect.kind == EffectKind::answer ? Exposure::asked_for : Exposure::none;
   entry.is_member = entry.is_from_mapper = entry.has_many_sources = entry.is_explained = false;
+  entry.is_filled_by_other = false;
   entry.created = call_.at();
   entry.named = entry.uploaded = entry.downloaded = {};
   entry.base = range.begin;
@@ -96,6 +97,7 @@ void Ledger::apply_other(const Effect& effect, Mapped* entry) {
       break;
     case EffectKind::from_device:
       if (entry != nullptr && moves_data(effect)) entry->downloaded = call_.at();
+      if (devices_.size() > 1) follow_shared_range(effect);
       break;
     case EffectKind::fill:
       if (entry != nullptr) entry->uploaded = call_.at();
@@ -110,6 +112,7 @@ void Ledger::apply_other(const Effect& effect, Mapped* entry) {
         set_pointer(effect, *entry);
       } else if (entry != nullptr && moves_data(effect)) {
         entry->uploaded = call_.at();
+        if (devices_.size() > 1) follow_shared_range(effect);
       }
       break;
     case EffectKind::skip_attach:
@@ -145,6 +148,16 @@ void Ledger::apply_other(const Effect& effect, Mapped* entry) {
     default:
       break;
   }
+}
+
+void Ledger::follow_shared_range(const Effect& copy) {
+  for_each_in(copy.host, [&](Mapped& entry) {
+    if (entry.device != copy.device) {
+      entry.is_filled_by_other |= copy.kind == EffectKind::from_device;
+    } else if (encloses(copy.host, entry.host)) {
+      entry.is_filled_by_other = false;
+    }
+  });
 }
 
 void Ledger::launch(std::int32_t number) {

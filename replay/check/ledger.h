@@ -6,6 +6,7 @@
 #include <absl/container/inlined_vector.h>
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -25,6 +26,17 @@ constexpr bool overlaps(Range a, Range b) {
 }
 constexpr bool encloses(Range outer, Range inner) {
   return outer.holds(inner.begin) && inner.bytes <= outer.end() - inner.begin;
+}
+
+/// In whole words, as a store may leave some bytes of an element as they were.
+constexpr Range hull_of(Range known, Range more) {
+  const Address begin = more.begin - number(more.begin) % pointer_bytes;
+  const Address end = more.end() + (0 - number(more.end())) % pointer_bytes;
+  if (known.bytes == 0) return {begin, end - begin};
+  return {std::min(begin, known.begin), std::max(end, known.end()) - std::min(begin, known.begin)};
+}
+constexpr bool is_small_part(Range part, Range whole) {
+  return whole.bytes > largest_scalar && part.bytes <= whole.bytes / 2;
 }
 
 /// Whether a transfer moves the program's data, and not something of the runtime's own.
@@ -103,6 +115,9 @@ struct Mapped {
   bool is_leaving = false;
   /// Pointers in several entries lead to it, so that any kernel may.
   bool has_many_sources = false;
+  /// Since all of it last crossed, another device's copy has come back to its host range. That
+  /// looks like the host's own write.
+  bool is_filled_by_other = false;
   /// An error has been reported that accounts for whatever else goes wrong with it.
   bool is_explained = false;
   /// Once it is removed, the call that did so.
@@ -229,6 +244,7 @@ class Ledger {
   Mapped* add(const Effect& effect);
   Mapped* entry_of_routine(const Effect& effect);
   void apply_other(const Effect& effect, Mapped* entry);
+  void follow_shared_range(const Effect& copy);
   void launch(std::int32_t number);
   void hold(Mapped& entry, NameId name);
   void let_go(Mapped& entry);

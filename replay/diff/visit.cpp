@@ -20,7 +20,11 @@ Range holder_of(const Item* first, const Item& item) {
       continue;
     const bool may_be_flangs = item.name != NameId::none ||
                                (&item - first >= 2 && has((&item - 2)->type, MapType::always));
-    if (has(before->type, MapType::descriptor) || (may_be_flangs && before->name == item.name))
+    // In an implicit map the parent has no name.
+    const bool is_unnamed_parent =
+        before->name == NameId::none && before + 1 - first == item.member_of && &item - before == 4;
+    if (has(before->type, MapType::descriptor) ||
+        (may_be_flangs && (before->name == item.name || is_unnamed_parent)))
       holder.bytes = std::max(holder.bytes, before->bytes);
   }
   return holder;

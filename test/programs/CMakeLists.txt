@@ -80,6 +80,7 @@ foreach(source ${sources} findings/openmp.c findings/classes.cpp findings/arrays
   endif()
 endforeach()
 
+tofrom_offload_program(findings/vectorised findings/vectorised.c -O2)
 tofrom_offload_program(directive_loop ../benchmarks/directive_loop.c -O2)
 foreach(name deaths dimensions processes sample)
   tofrom_offload_program(scenarios/${name} scenarios/${name}.c)

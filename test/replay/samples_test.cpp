@@ -152,15 +152,33 @@ TEST_F(Samples, MutatedColumnIsRefusedOrReplays) {
   });
 }
 
+template <class Payload>
+std::string raw_record(raw::Kind kind, const Payload& payload) {
+  const raw::Prefix prefix{kind, sizeof payload, 0};
+  return std::string(bytes_of(prefix).data(), sizeof prefix)
+      .append(bytes_of(payload).data(), sizeof payload);
+}
+
+std::string raw_log_of_gcc(const std::string& records) {
+  const raw::Runtime runtime{raw::Family::gcc, Truth::operations, 0, 12};
+  return fuzzers::raw_log_of(std::string(bytes_of(runtime).data(), sizeof runtime) + records);
+}
+
 TEST_F(Samples, TimesOfAnUntimedOperationInARawLogAreDropped) {
-  const struct {
-    raw::Prefix prefix{raw::Kind::background, sizeof(raw::Operation), 0};
-    raw::Operation answer{OperationKind::answer, 0, 0, 1, 0, 5000, 6000};
-  } record;
-  const Trace trace = read(fuzzers::raw_log_of(
-      std::string(sizeof(raw::Runtime), '\0').append(bytes_of(record).data(), sizeof record)));
+  const Trace trace = read(raw_log_of_gcc(raw_record(
+      raw::Kind::background, raw::Operation{OperationKind::answer, 0, 0, 1, 0, 5000, 6000})));
   ASSERT_EQ(trace.processes.at(0).records.size(), 1U);
   EXPECT_TRUE(read(written<text::Writer>(trace)) == trace);
+}
+
+TEST_F(Samples, MapperInARawLogOfGccIsRefused) {
+  raw::Begin begin{};
+  begin.entry = entry_point_named("GOACC_enter_data");
+  const std::string log = raw_log_of_gcc(
+      raw_record(raw::Kind::begin, begin) + raw_record(raw::Kind::item, raw::Item{}) +
+      raw_record(raw::Kind::expansion, raw::Value{}) +
+      raw_record(raw::Kind::component, raw::Item{}) + raw_record(raw::Kind::end, raw::Value{}));
+  EXPECT_THAT(error_of([&] { read(log); }), testing::HasSubstr("out of place"));
 }
 
 TEST_F(Samples, MutatedRawLogIsRefusedOrReplays) {

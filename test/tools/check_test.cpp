@@ -75,9 +75,10 @@ std::vector<Faulty> reported_by_users() {
 
 std::vector<Faulty> labelled_cases() {
   const std::pair<const char*, const char*> builds[] = {
-      {"openmp.c", "findings/openmp"},   {"openmp.c", "by_gcc/findings/openmp"},
-      {"openacc.c", "findings/openacc"}, {"classes.cpp", "findings/classes"},
-      {"arrays.f90", "findings/arrays"}, {"acc_arrays.f90", "findings/acc_arrays"}};
+      {"openmp.c", "findings/openmp"},        {"openmp.c", "by_gcc/findings/openmp"},
+      {"openacc.c", "findings/openacc"},      {"classes.cpp", "findings/classes"},
+      {"arrays.f90", "findings/arrays"},      {"acc_arrays.f90", "findings/acc_arrays"},
+      {"vectorised.c", "findings/vectorised"}};
   std::vector<Faulty> all;
   for (const auto& [source, binary] : builds) {
     const Words lines = lines_of(read_file(program_sources / "findings" / source));
@@ -273,6 +274,55 @@ background
   };
   EXPECT_THAT(with_first_copy("delete"), HasSubstr("lost-host-write"));
   EXPECT_THAT(with_first_copy("from"), Not(HasSubstr("lost-host-write")));
+}
+
+TEST_F(CheckCommand, AnotherDevicesResultIsNoSkippedUpload) {
+  const auto after = [&](const std::string& type) {
+    const std::string item = "  item u 0x1000 512 ";
+    return check("tofrom trace 1\nprocess contents=accesses\nregister devices=2\nenter\n" + item +
+                 "to\nenter device=1\n" + item + "to\nkernel\n" + item + "\nupdate\n" + item +
+                 type + "\nkernel device=1\n" + item +
+                 "to\n  saw host-newer 0x1000 256 launch device=1 count=256\n")
+        .status;
+  };
+  EXPECT_EQ(after("to"), 1);
+  EXPECT_EQ(after("from"), 0);
+}
+
+TEST_F(CheckCommand, AdviceNamesTheDeviceAndSparesWhatDidNotChange) {
+  const auto advice_for = [&](int changed) {
+    return check(fmt::format(R"(tofrom trace 1
+process contents=accesses
+register devices=2
+enter at=a.c:1 device=1
+  item u[0:n] 0x1000 800 to
+kernel at=a.c:2 device=1
+  item u[0:n] 0x1000 800
+  saw host-newer 0x1000 {0} launch device=1 count={0}
+  saw kernel-read-stale 0x1000 1 kernel device=1 count=1
+)",
+                             changed))
+        .out;
+  };
+  EXPECT_THAT(advice_for(800), HasSubstr("omp target update to(u[0:n]) device(1)\n"));
+  EXPECT_THAT(advice_for(8), HasSubstr("omp target update to(u[FIRST:LENGTH]) device(1)\n"));
+}
+
+TEST_F(CheckCommand, AKernelsScalarCannotTakeAFreedArraysPlace) {
+  const auto then_mapping = [&](const std::string& bytes) {
+    return check(R"(tofrom trace 1
+process contents=accesses
+enter at=a.c:1
+  item k 0x1000 800 to
+background
+  saw host-freed 0x1000 800 before
+kernel at=a.c:2
+  item n 0x9000 )" +
+                 bytes + " to\n")
+        .status;
+  };
+  EXPECT_EQ(then_mapping("4"), 0);
+  EXPECT_EQ(then_mapping("400"), 1);
 }
 
 TEST_F(CheckCommand, TheCompilersOwnScalarsAreNoWaste) {

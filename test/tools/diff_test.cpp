@@ -76,6 +76,24 @@ TEST_F(Diff, IsBlindToAddressesFoldersShiftedLinesAndSpelling) {
   EXPECT_EQ(found["schema"], 1);
 }
 
+// These are Flang's items for an assumed-shape array that a kernel maps implicitly.
+TEST_F(Diff, AnImplicitDescriptorIsNoResult) {
+  const auto trace = [](const std::string& bounds) {
+    return R"(enter at=s.f90:8
+ item a 0x7000 48
+ item a 0x1000 800 to
+kernel at=s.f90:9
+ item - 0x7000 48 argument
+ item - 0x7000 0 to always implicit member-of=0
+ item - 0x7008 40 to )" +
+           bounds + R"( implicit base=0x7000 member-of=0
+ item a 0x7000 8 to from implicit member-of=0
+ item a 0x1000 800 to from pointer-and-object implicit base=0x7000 member-of=0 pointer=0x1000
+)";
+  };
+  EXPECT_THAT(brief(diff_traces(trace("always"), trace(""))), ElementsAre(HasSubstr(" cost ")));
+}
+
 TEST_F(Diff, IsBlindToTheOrderOfRanksButNotToWhichRankDoesWhat) {
   const auto rank = [](int number, const std::string& type) {
     return "process rank=" + std::to_string(number) + '\n' +

@@ -173,7 +173,8 @@ void Assembler::add_item(OpenCall& call, const Part& part) {
   const auto given = part.as<Item>();
   const EventKind kind = call.record.event.kind;
   const bool is_component = part.kind == Kind::component;
-  if (is_component != (call.expanding != nullptr)) throw Error("an item is out of place");
+  if (is_component != (call.expanding != nullptr) || (is_component && is_gcc_))
+    throw Error("an item is out of place");
   tofrom::Item& item =
       (is_component ? call.expanding->components : call.record.event.items).emplace_back();
   call.latest = &item;

@@ -69,6 +69,8 @@ class Call {
   raw::Begin header{};
   /// What the call may touch in the table.
   ItemArrays items;
+  /// Of an association, into its block.
+  std::uint64_t device_offset = 0;
   Turn::Taking turn_taking = Turn::Taking::in_order;
   /// Where the search for the next mapper to run goes on: upwards on entry, downwards on exit.
   std::int32_t next_entry_mapper = 0;

@@ -13,6 +13,7 @@ Routine::Routine(EntryPoint entry, const CallSite& site, std::int32_t device, co
   const raw::Item item{address_of(host), address_of(host), bytes, 0, 0, address_of(device_address)};
   name_items(site, entry, 1, [&](std::size_t /*index*/) { return item; });
   header.device = device;
+  device_offset = offset;
   if (host != nullptr) items = {1, &host_, &host_, &size_, &type_};
   begin(device, [&](Appender& log) {
     log.add(raw::Kind::item, item);

@@ -27,7 +27,10 @@ class Lifetimes final : public Detector {
 
   void on_create(Mapped& entry) override {
     if (entry.is_from_mapper) mapper_depths_[&entry] = 1;
-    if (!ghosts_.empty() && entry.role == Role::data) last_creation_ = in_.now();
+    // GCC maps the scalars that a kernel uses.
+    const bool is_kernels_scalar = in_.call.starts_kernel() && entry.host.bytes <= largest_scalar;
+    if (!ghosts_.empty() && entry.role == Role::data && !is_kernels_scalar)
+      last_creation_ = in_.now();
   }
 
   void on_reference(const Effect& effect, Mapped& entry) override {

@@ -41,16 +41,12 @@ class Overwrites final : public Detector {
 
   void on_copy(const Effect& effect, Mapped* entry) override {
     if (pasts_.empty() || !moves_data(effect)) return;
-    if (effect.kind == EffectKind::from_device) {
-      in_.ledger().for_each_in(effect.host, [&](const Mapped& other) {
-        if (other.device != effect.device) pasts_[&other].is_filled_by_other = true;
-      });
-    }
     const auto found = pasts_.find(entry);
     if (found == pasts_.end()) return;
     Past& past = found->second;
     if (effect.kind == EffectKind::from_device && overlaps(past.doomed.host, effect.host)) {
-      copies_.push_back({entry, std::exchange(past.doomed, {}), effect, entry->downloaded});
+      copies_.push_back({entry, std::exchange(past.doomed, {}), effect, entry->downloaded,
+                         entry->is_filled_by_other});
     } else if (encloses(effect.host, past.stale_at_launch)) {
       past.stale_at_launch = {};
     }
@@ -77,8 +73,6 @@ class Overwrites final : public Detector {
     /// The bytes of the host's writes that one call found.
     std::uint64_t written = 0;
     std::uint64_t written_in = 0;
-    /// Another device's copy has come back to the host, which looks like the host's own write.
-    bool is_filled_by_other = false;
   };
 
   struct Copy {
@@ -87,6 +81,7 @@ class Overwrites final : public Detector {
     Effect effect;
     /// The copy back before it.
     Stamp fetched;
+    bool is_filled_by_other = false;
   };
 
   struct Loss {
@@ -102,15 +97,6 @@ class Overwrites final : public Detector {
     Range results;
   };
 
-  // In whole words, as a store may leave some bytes of an element as they were.
-  static Range hull_of(Range known, Range more) {
-    const Address begin = more.begin - number(more.begin) % pointer_bytes;
-    const Address end = more.end() + (0 - number(more.end())) % pointer_bytes;
-    if (known.bytes == 0) return {begin, end - begin};
-    return {std::min(begin, known.begin),
-            std::max(end, known.end()) - std::min(begin, known.begin)};
-  }
-
   void judge(const Copy& copy, const Mapped& entry, Past& past) {
     const Range range = copy.effect.host;
     const auto [changed, count] = std::pair(copy.doomed.host, copy.doomed.count);
@@ -118,9 +104,9 @@ class Overwrites final : public Detector {
     const bool is_kernel_later = overlaps(past.stale_at_launch, changed);
     if (encloses(range, past.stale_at_launch)) past.stale_at_launch = {};
     losses_.forget(range);
-    if (std::exchange(past.is_filled_by_other, false) || entry.is_explained ||
-        entry.role == Role::descriptor || in_.call.is_descriptor(range) ||
-        entry.exposure == Exposure::asked_for || (kernel && kernel.event <= unwatched_kernel_)) {
+    if (copy.is_filled_by_other || entry.is_explained || entry.role == Role::descriptor ||
+        in_.call.is_descriptor(range) || entry.exposure == Exposure::asked_for ||
+        (kernel && kernel.event <= unwatched_kernel_)) {
       return;
     }
     const bool ends_construct =

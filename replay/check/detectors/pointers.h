@@ -215,6 +215,8 @@ class Pointers final : public Detector {
     if (slot == Address::null) {
       if (Draft draft = report_unmapped(evidence.host))
         draft.finding().message += ", and uses the host's memory through it";
+      if (Mapped* target = in_.ledger().find(evidence.device, evidence.host))
+        report_host_address(*target);
       return;
     }
     Mapped* holder = in_.ledger().find(evidence.device, {slot, 0});
@@ -231,6 +233,18 @@ class Pointers final : public Detector {
     if (target != nullptr && !in_.are_alike(name, target->name))
       draft.note(target->created, "it points to {}, which is mapped here",
                  in_.quoted(target->name));
+  }
+
+  [[gnu::cold]] void report_host_address(Mapped& target) {
+    const auto is_literal = [](const Item& item) { return has(item.type, MapType::literal); };
+    if (std::ranges::none_of(in_.call.event().items, is_literal)) return;
+    if (Draft draft = in_.blame(unattached, in_.now(), target)) {
+      draft.say("the kernel is given the host's address of {} for a device pointer", draft.name())
+          .advise("take its device address, in a construct around the kernel",
+                  "target data use_device_ptr({})", "host_data use_device({})",
+                  in_.variable(target.name))
+          .spelled_as_at(target.created);
+    }
   }
 
   static const char* section(Draft& draft) {
@@ -312,14 +326,23 @@ class Pointers final : public Detector {
   void judge(const Moved& moved) {
     Mapped* holder = moved.holder.get();
     const Slot* slot = holder != nullptr ? slot_of(*holder, moved.slot) : nullptr;
-    if (slot == nullptr || moved.value == Address::null || holder->role == Role::descriptor ||
-        holder->named.event != in_.now().event ||
+    if (slot == nullptr || moved.value == Address::null || holder->named.event != in_.now().event ||
         in_.saw(EvidenceKind::device_wrote, {moved.slot, pointer_bytes}, Moment::kernel)) {
       return;
     }
+    if (holder->role == Role::descriptor) return judge_descriptor(*holder, *slot, moved.target);
     const bool is_in_doubt =
         moved.target == nullptr || moved.target->named.event == in_.now().event;
     report_stale(in_.now(), *holder, *slot, is_in_doubt ? Severity::note : Severity::error);
+  }
+
+  // A kernel reaches an array only through its descriptor, and libgomp sends none that is present.
+  void judge_descriptor(Mapped& descriptor, const Slot& slot, const Mapped* target) {
+    if (slot.at.event == in_.now().event || target == nullptr || target->is_explained ||
+        target == slot.target.get() || target->named.event != in_.now().event)
+      return;
+    if (Draft draft = report_stale(in_.now(), descriptor, slot, Severity::error))
+      draft.advise("move the kernel to a procedure, and pass the array as an argument");
   }
 
   [[gnu::cold]] Draft report_stale(const Stamp& at, Mapped& holder, const Slot& slot,

@@ -23,6 +23,8 @@ struct SkippedCopyBack {
 
 struct KernelResult {
   Stamp writer;
+  /// All that kernels were seen to write.
+  Range written;
   /// The copy back that was asked for since.
   SkippedCopyBack skip;
   /// Without this the writer is only the last kernel that could have written.
@@ -44,6 +46,7 @@ struct Loss {
   bool is_partial = false;
   bool is_declared = false;
   bool was_uploaded = false;
+  bool is_small_part = false;
 };
 
 class Results final : public Detector {
@@ -120,6 +123,7 @@ class Results final : public Detector {
         result.skip.is_exit_data = false;
       }
       result.writer = in_.now();
+      result.written = hull_of(result.written, evidence.host);
       result.is_seen = true;
       result.is_reported = false;
       if (entry->exposure == Exposure::asked_for) with_effect_.insert(in_.now().site);
@@ -179,7 +183,8 @@ class Results final : public Detector {
             is_consumed,
             entry.downloaded.event >= result.writer.event,
             entry.role == Role::declared,
-            static_cast<bool>(entry.uploaded)};
+            static_cast<bool>(entry.uploaded),
+            result.is_seen && is_small_part(result.written, entry.host)};
   }
 
   void end(const Mapped& entry, const Stamp& at) {
@@ -189,7 +194,10 @@ class Results final : public Detector {
     const Loss loss = loss_of(entry, result, at);
     if (entry.is_explained) with_effect_.insert(result.writer.site);
     if (entry.is_explained || result.is_reported) return;
-    if (result.is_left) recent_.add(entry.host, loss);
+    // The recorder takes no last look at memory that the program keeps.
+    const bool may_be_left =
+        at.kind == EventKind::disassociate && result.is_seen && !loss.is_partial;
+    if (result.is_left || may_be_left) recent_.add(entry.host, loss);
     const bool is_sure = result.is_seen && at && !in_.has_other_rules;
     if (loss.is_consumed || loss.is_partial || entry.exposure == Exposure::asked_for ||
         entry.uploaded.event > result.writer.event || (is_sure && !result.is_left)) {
@@ -258,6 +266,11 @@ class Results final : public Detector {
               loss.ends_construct ? "at the end of this construct" : "here",
               loss.is_partial ? "only part of it" : "nothing");
     const std::string item = in_.spelling(loss.name, loss.created);
+    if (loss.end.kind == EventKind::disassociate) {
+      return draft.in_terms_of(loss.result.writer)
+          .advise("copy it back first", "target update from({})", "update self({})",
+                  in_.spelling(loss.name, loss.result.writer));
+    }
     if (!loss.ends_construct) {
       return draft.advise("copy it back as it is unmapped", "target exit data map(from: {})",
                           "exit data copyout({})", in_.spelling(loss.name_at_end, loss.end));
@@ -280,9 +293,13 @@ class Results final : public Detector {
     } else {
       draft.say("what this kernel writes to {} is never copied back", draft.name());
     }
+    const std::string whole = in_.spelling(loss.name, loss.created);
     return draft.in_terms_of(loss.result.writer)
-        .advise("copy it back first", "target update from({})", "update self({})",
-                in_.spelling(loss.name, loss.created));
+        .advise(loss.is_small_part ? "copy back first the part that kernels wrote"
+                                   : "copy it back first",
+                "target update from({})", "update self({})",
+                loss.is_small_part ? part_of(whole) : whole)
+        .spelled_as_at(loss.created);
   }
 
   PerEntry<std::unique_ptr<KernelResult>> results_;

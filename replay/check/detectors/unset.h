@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "replay/check/detectors/recent.h"
@@ -45,7 +46,12 @@ class Unset final : public Detector {
     }
     if (entry == nullptr || entry->role == Role::descriptor) return;
     if (evidence.kind == EvidenceKind::kernel_read_unset && evidence.count != 0) {
-      read_.push_back(entry);
+      // A kernel that wrote poison there had it from another entry.
+      const auto taint = taints_.find(entry);
+      const bool is_passed_on = taint != taints_.end() &&
+                                taint->second.second.kernel.event != in_.now().event &&
+                                overlaps(taint->second.first, evidence.host);
+      read_.emplace_back(entry, is_passed_on ? std::optional(taint->second.second) : std::nullopt);
       is_at_fault_ = true;
     } else if (evidence.kind == EvidenceKind::overrun) {
       is_at_fault_ = true;
@@ -67,8 +73,8 @@ class Unset final : public Detector {
     if (std::exchange(has_written_scalar_, false)) has_run_.insert(in_.now().site);
     if (downloads_.empty() && copies_.empty() && !is_at_fault_) [[likely]]
       return;
-    for (Mapped* entry : read_) {
-      report_read(origin_of(*entry), {});
+    for (const auto& [entry, origin] : read_) {
+      report_read(origin.value_or(origin_of(*entry)), {});
       entry->is_explained = true;
     }
     // What a kernel makes of unset data is no fault of its own.
@@ -231,7 +237,7 @@ class Unset final : public Detector {
   /// The kernels that have written a scalar.
   std::set<SiteId> has_run_;
   // The current call.
-  std::vector<Mapped*> read_;
+  std::vector<std::pair<Mapped*, std::optional<Origin>>> read_;
   std::vector<std::pair<Mapped*, Range>> downloads_;
   std::vector<std::pair<Mapped*, Copy>> copies_;
   bool is_at_fault_ = false;

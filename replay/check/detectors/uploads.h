@@ -84,6 +84,8 @@ class Uploads final : public Detector {
 
   struct State {
     Range stale;
+    /// How many of those bytes differ.
+    std::uint64_t changed = 0;
     /// The first upload that would have brought the new values.
     Skip skip;
     /// The first kernel since that could use them.
@@ -105,6 +107,7 @@ class Uploads final : public Detector {
     if (in_.has_other_rules && entry.uploaded.event == in_.now().event) return;
     State& state = states_[&entry];
     state.stale = evidence.host;
+    state.changed = evidence.count;
     state.uploaded = entry.uploaded;
     for (const Skip& skip : skips_) {
       if (!state.skip.is_explicit && skip.is_explicit && overlaps(skip.range, evidence.host))
@@ -115,7 +118,8 @@ class Uploads final : public Detector {
     state.kernel = in_.now();
     state.is_named = is_named;
     state.follows_download = entry.downloaded.event > entry.uploaded.event;
-    if (state.skip.is_input_only && (is_named || entry.role == Role::declared))
+    if (state.skip.is_input_only && !entry.is_filled_by_other &&
+        (is_named || entry.role == Role::declared))
       report(entry, state, Severity::error, false);
   }
 
@@ -129,18 +133,21 @@ class Uploads final : public Detector {
         state.is_written &&
         (could_see_reads ? state.is_touched : static_cast<bool>(state.uploaded));
     const bool is_likely =
-        is_used && !state.follows_download && (is_in_place || !state.is_output) &&
+        is_used && !state.follows_download && !entry.is_filled_by_other &&
+        (is_in_place || !state.is_output) &&
         (state.skip.is_explicit || is_likely_used(entry, state, could_see_reads));
     report(entry, state, is_likely ? Severity::error : Severity::note, false);
   }
 
   /// Whether a kernel that has the entry can be taken to use its stale part. A small one may be a
-  /// member of a structure; or, if a watch saw nothing, the next batch.
+  /// member of a structure. If a watch saw nothing, any part may be the next batch, the host's
+  /// share of the work, or members that only the host uses.
   bool is_likely_used(const Mapped& entry, const State& state, bool could_see_reads) {
+    if (entry.slots) return false;
+    if (could_see_reads && !state.is_touched) return 4 * state.changed > 3 * entry.host.bytes;
     const std::string written = in_.spelling(entry);
-    const bool is_section = written.ends_with(']') && !written.ends_with(":1]");
-    return !entry.slots && (2 * state.stale.bytes > entry.host.bytes ||
-                            (is_section && (state.is_touched || !could_see_reads)));
+    return 2 * state.stale.bytes > entry.host.bytes ||
+           (written.ends_with(']') && !written.ends_with(":1]"));
   }
 
   [[gnu::cold]] void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
@@ -171,8 +178,13 @@ class Uploads final : public Detector {
     }
     if (!skip.at || state.uploaded.site != entry.created.site)
       draft.note(state.uploaded, "it was last copied to the device here");
-    draft.advise("copy the new values first", "target update to({})", "update device({})",
-                 in_.spelling(entry, name, at));
+    const std::string whole = in_.spelling(entry, name, at);
+    const bool is_part =
+        is_small_part(state.stale, entry.host) || is_sparse(state.changed, entry.host.bytes);
+    draft.advise(
+        is_part ? "copy the new values first, and only those, as kernels may have written the rest"
+                : "copy the new values first",
+        "target update to({})", "update device({})", is_part ? part_of(whole) : whole);
     if (entry.role == Role::declared && empty_update_.event > state.uploaded.event) {
       draft
           .note(empty_update_, "this update has no items left: GCC drops a whole declared variable")

@@ -42,6 +42,37 @@ contains
     finalized = all(a == 2)
   end function
 
+  subroutine increase(old, new)
+    real(8) :: old(:), new(:)
+    integer :: i
+    !$acc parallel loop present(old, new)
+    do i = 1, n
+      new(i) = old(i) + 1
+    end do
+  end subroutine
+
+  logical function pointers_swapped()
+    real(8), pointer :: old(:), new(:), spare(:)
+    integer :: i, step
+    allocate(old(n), new(n), source=0d0)
+    !$acc enter data copyin(old, new)
+    do step = 1, 2
+      if (fixed) then
+        call increase(old, new)
+      else
+        !$acc parallel loop present(old, new) ! pointers_swapped: error stale-attachment
+        do i = 1, n
+          new(i) = old(i) + 1
+        end do
+      end if
+      spare => old
+      old => new
+      new => spare
+    end do
+    !$acc exit data copyout(old) delete(new)
+    pointers_swapped = all(old == 2)
+  end function
+
   logical function half_written()
     real(8) :: a(n)
     integer :: i
@@ -206,6 +237,7 @@ program main
   select case (name)
   case ('module_variable'); is_right = module_variable()
   case ('finalized'); is_right = finalized()
+  case ('pointers_swapped'); is_right = pointers_swapped()
   case ('half_written'); is_right = half_written()
   case ('automatic_array'); is_right = automatic_array()
   case ('shallow_copy'); is_right = shallow_copy()

@@ -566,6 +566,79 @@ static bool last_read_beside_reset(bool fixed) {
   return last == 1.1;
 }
 
+static bool rows_set_by_kernel(bool fixed) {
+  double* a = filled(N, 0);
+  double* rows[2] = {a, a + N / 2};
+  double** table = rows;
+  double second = 0;
+#pragma omp target data map(to : a[0 : N]) map(alloc : table[0 : 2])  // rows_set_by_kernel: correct
+  {
+#pragma omp target
+    for (int i = 0; i < 2; i++) table[i] = a + i * N / 2;
+#pragma omp target
+    for (int i = 0; i < 2; i++) table[i][0] = i + 1;
+#pragma omp target update from(a[0 : N])
+    second = table[0][0] + table[1][0];
+  }
+  return fixed || second == 3;
+}
+
+static bool host_keeps_larger_share(bool fixed) {
+  double* a = filled(N, 1);
+  double sum = 0;
+#pragma omp target data map(to : a[0 : N])  // host_keeps_larger_share: correct
+  for (int step = 0; step < 2; step++) {
+#pragma omp target map(alloc : a[0 : N]) map(sum)
+    for (int i = 0; i < 400; i++) sum += a[i];
+    for (int i = 400; i < N; i++) a[i] += 1.1;
+  }
+  return fixed || sum == 800;
+}
+
+static bool unset_through_stencil(bool fixed) {
+  double* in = filled(N, 1);
+  double* out = filled(N - 2, 0);
+  double sum = 0;
+#pragma omp target data map(alloc : in[0 : N], out[0 : N - 2])
+  {
+#pragma omp target update to(in[0 : N]) if (fixed)
+#pragma omp target  // unset_through_stencil: error unset-read
+    for (int i = 0; i < N - 2; i++) out[i] = 2 * in[i + 1];
+#pragma omp target map(sum)
+    for (int i = 0; i < N - 2; i++) sum += out[i];
+  }
+  return sum == 2 * (N - 2);
+}
+
+static bool disassociated(bool fixed) {
+  const size_t bytes = N * sizeof(double);
+  double* in = filled(N, 1);
+  double* out = filled(N, 0);
+  void* block = omp_target_alloc(2 * bytes, 0);
+  omp_target_associate_ptr(out, block, bytes, 0, 0);
+  omp_target_associate_ptr(in, block, bytes, bytes, 0);
+#pragma omp target update to(in[0 : N])
+#pragma omp target
+  for (int i = 0; i < N; i++) out[i] = in[i] + 0.1;
+#pragma omp target update from(out[0 : N]) if (fixed)
+  omp_target_disassociate_ptr(in, 0);
+  omp_target_disassociate_ptr(out, 0);  // disassociated: error dropped-result
+  return out[0] == 1.1;
+}
+
+static bool host_address_passed(bool fixed) {
+  double* a = filled(N, 1);
+#pragma omp target data map(a[0 : N])
+  {
+    double* there = a;
+#pragma omp target data use_device_ptr(a)
+    if (fixed) there = a;
+#pragma omp target is_device_ptr(there)  // host_address_passed: error unattached-pointer
+    for (int i = 0; i < N; i++) there[i] += 1;
+  }
+  return a[0] == 2;
+}
+
 static bool last_for_length(bool fixed) {
   double* a = filled(N, 1);
   double* after = filled(N, 1);
@@ -680,6 +753,11 @@ int main(int argc, char** argv) {
                                     CASE(marked_before_fetch),
                                     CASE(reversed_on_host),
                                     CASE(last_read_beside_reset),
+                                    CASE(rows_set_by_kernel),
+                                    CASE(host_keeps_larger_share),
+                                    CASE(unset_through_stencil),
+                                    CASE(disassociated),
+                                    CASE(host_address_passed),
                                     CASE(last_for_length),
                                     CASE(read_by_library),
                                     CASE(scratch_beside_result),

@@ -42,6 +42,8 @@ struct Spot {
     hull = {count == 0 ? part.begin : hull.begin, part.end};
     count += more;
   }
+  /// As when they are some of the members in an array of structures.
+  bool has_gaps() const { return hull.bytes() >= 32 && 4 * count <= 3 * hull.bytes(); }
 };
 
 inline std::byte* bytes_at(uint64_t address) { return reinterpret_cast<std::byte*>(address); }

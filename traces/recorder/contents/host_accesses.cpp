@@ -220,19 +220,20 @@ void resume_host_watches(Watching watching) {
 
 void forget_pauses_of_other_threads(int own_pauses) { pauses = own_pauses; }
 
-void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, Extent bytes,
+void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, const Spot& spot,
                        uint64_t middle, uint64_t rank) {
   const std::scoped_lock hold(accesses_lock);
   drop_stale_bytes(looked_at);
   if (stale_bytes.is_full()) drop_stale_bytes(Extent::of(stale_bytes.items[0].bytes.begin, 1));
+  const Extent bytes = spot.hull;
   const Extent byte = Extent::of(bytes.begin, 1);
   interest.add(byte);
-  stale_bytes.add(
-      {{evidence(kind, Moment::before, device, byte), bytes, rank, Suspect::Sought::load},
-       word_around(bytes.begin),
-       word_around(bytes.end - 1),
-       middle,
-       middle != 0 ? word_around(middle) : 0});
+  stale_bytes.add({{evidence(kind, Moment::before, device, byte), bytes, rank,
+                    Suspect::Sought::load, spot.has_gaps()},
+                   word_around(bytes.begin),
+                   word_around(bytes.end - 1),
+                   middle,
+                   middle != 0 ? word_around(middle) : 0});
 }
 
 void add_flight(const Flight& flight) {

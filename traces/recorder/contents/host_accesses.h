@@ -26,9 +26,9 @@ struct Watching {
 void resume_host_watches(Watching watching);
 void forget_pauses_of_other_threads(int own_pauses);
 
-/// The host should not read the first or the last of `bytes`, nor `middle` unless that is 0. They
+/// The host should not read the first or the last of `spot`, nor `middle` unless that is 0. They
 /// replace any others of `looked_at`.
-void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, Extent bytes,
+void suspect_host_read(EvidenceKind kind, int device, Extent looked_at, const Spot& spot,
                        uint64_t middle, uint64_t rank);
 
 /// A transfer that an async queue has yet to make, as far as the program knows.

@@ -25,6 +25,29 @@ inline bool scans_a_string(uint64_t code) {
          std::min(distance(&memmove, &memcpy, &memcmp, &memset), longest_function);
 }
 
+/// A vectorised loop over one member loads whole structures, and then shuffles that member out.
+/// This looks for the opcode of a shuffle after the escape byte, or after a VEX or EVEX prefix.
+inline bool picks_lanes([[maybe_unused]] uint64_t code) {
+#if defined(__x86_64__)
+  char bytes[64];
+  if (!read_host(bytes, code - 8)) return false;
+  constexpr std::string_view prefixes = "\x0f\xc5\xc4\x62";
+  constexpr std::string_view shuffles = "\xc6\x14\x15\x6c\x6d\x70";
+  constexpr std::string_view wide_permutations = "\x16\x36\x76\x77\x7e\x7f";
+  constexpr int second_map = 2;
+  for (size_t at = 0; at + prefixes.size() < sizeof bytes; ++at) {
+    const auto* prefix = std::ranges::find(prefixes, bytes[at]);
+    if (prefix == prefixes.end()) continue;
+    const char opcode = bytes[at + 1 + static_cast<size_t>(prefix - prefixes.begin())];
+    if (std::ranges::count(shuffles, opcode) != 0 ||
+        (*prefix == prefixes.back() && (bytes[at + 1] & 3) == second_map &&
+         std::ranges::count(wide_permutations, opcode) != 0))
+      return true;
+  }
+#endif
+  return false;
+}
+
 /// x86 cannot be decoded backwards, so this tries every place at which the operands could start,
 /// and is false only if no store's opcode stands before any (Intel SDM, volume 2, chapter 2).
 inline bool may_only_store([[maybe_unused]] uint64_t code) {

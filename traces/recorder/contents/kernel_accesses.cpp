@@ -59,7 +59,7 @@ void watch_other_threads(Visit& visit) {
   crowd.count = 0;
   for (const Suspect& each : visit.suspects) {
     if (each.seen.kind == EvidenceKind::kernel_read_stale && crowd.count < std::size(crowd.stale))
-      crowd.stale[crowd.count++] = {each.seen, each.bytes, each.rank, each.sought};
+      crowd.stale[crowd.count++] = {each.seen, each.bytes, each.rank, each.sought, each.has_gaps};
   }
   if (crowd.count == 0) return;
   crowd.visit = &visit;

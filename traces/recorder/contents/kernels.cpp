@@ -25,7 +25,7 @@ constexpr size_t most_taints = 16;
 constexpr size_t searched_bytes = 4096;
 
 void suspect(Visit& visit, Suspicion suspicion, EvidenceKind kind, uint64_t host, Extent bytes,
-             uint64_t value = 0) {
+             bool has_gaps, uint64_t value = 0) {
   if (!visit.arms || !is_cpu(visit.device) || visit.suspects.size() == most_suspects ||
       std::ranges::any_of(visit.suspects,
                           [&](const Suspect& other) { return other.bytes.begin == bytes.begin; })) {
@@ -34,7 +34,8 @@ void suspect(Visit& visit, Suspicion suspicion, EvidenceKind kind, uint64_t host
   visit.suspects.add({evidence(kind, Moment::kernel, visit.device, Extent::of(host, 1), 0, value),
                       bytes, static_cast<uint64_t>(suspicion),
                       kind == EvidenceKind::kernel_touched_host ? Suspect::Sought::any_access
-                                                                : Suspect::Sought::load});
+                                                                : Suspect::Sought::load,
+                      has_gaps});
 }
 
 void reach(Visit& visit, Entry& entry, Extent host) {
@@ -60,7 +61,8 @@ void suspect_host_pointer(Visit& visit, uint64_t place, uint64_t target, bool is
       was_allocated_by_kernel(target) || (!runtime.is_llvm && is_declared(target)))
     return;
   suspect(visit, is_mapped ? Suspicion::mapped_host_data : Suspicion::other_host_data,
-          EvidenceKind::kernel_touched_host, target, Extent::of(target, 1), place);
+          EvidenceKind::kernel_touched_host, target, Extent::of(target, 1), /*has_gaps=*/false,
+          place);
 }
 
 void search_for_pointers(Visit& visit, Entry& entry) {
@@ -124,13 +126,14 @@ void look_before_launch(Visit& visit, Entry& entry, Extent host) {
       states.unset.count != 0 && states.unset.hull.holds(states.host_newer.hull.begin);
   if (states.host_newer.count != 0 && !is_unset_first) {
     suspect(visit, Suspicion::stale, EvidenceKind::kernel_read_stale, states.host_newer.hull.begin,
-            there(states.host_newer));
+            there(states.host_newer), states.host_newer.has_gaps());
     look_inside_boundary(visit, entry, states.host_newer);
   }
   if (states.unset.count == 0 || visit.taints.size() == most_taints) return;
   if (entry.poison != 0) visit.taints.add({entry.poison, entry.host.begin});
   suspect(visit, is_output(visit, entry) ? Suspicion::unset_output : Suspicion::unset,
-          EvidenceKind::kernel_read_unset, states.unset.hull.begin, there(states.unset));
+          EvidenceKind::kernel_read_unset, states.unset.hull.begin, there(states.unset),
+          states.unset.has_gaps());
 }
 
 void check_block(Visit& visit, Block& block) {

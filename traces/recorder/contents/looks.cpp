@@ -18,6 +18,17 @@ void look_at_outcome(Visit& visit, Entry& entry, Extent host) {
       visit.kind == EventKind::exit ? Staleness::not_copied_back : Staleness::left_on_device);
 }
 
+// A kernel may fill its copy of a table of pointers, and the host rightly keeps its own.
+bool holds_device_address(const Entry& entry, uint64_t host) {
+  const Extent place = Extent::of(host / pointer_bytes * pointer_bytes, pointer_bytes);
+  if (!entry.host.covers(place)) return false;
+  std::byte scratch[pointer_bytes];
+  const std::byte* word =
+      view_device(entry.device, entry.there_of(place), entry.block == nullptr, scratch);
+  return word != nullptr &&
+         tables[entry.device]->blocks.holding(word_at<uint64_t>(word)) != nullptr;
+}
+
 }  // namespace
 
 bool ensure_watched(Visit& visit, Entry& entry) {
@@ -49,13 +60,15 @@ void watch_for_host_read(const Visit& visit, int device, Extent looked_at, const
   const uint64_t rank = (UINT64_MAX / 4 - visit.number) * 4 + static_cast<uint64_t>(staleness);
   suspect_host_read(staleness == Staleness::overwritten ? EvidenceKind::host_read_overwritten
                                                         : EvidenceKind::host_read,
-                    device, looked_at, spot.hull, middle, rank);
+                    device, looked_at, spot, middle, rank);
 }
 
 // Programs print the element at half the length, as a spot check.
 void watch_if_stale(Visit& visit, Entry& entry, Extent looked_at, const States& states,
                     Staleness staleness) {
-  if (entry.is_lost || !states.is_stale_on_host()) return;
+  if (entry.is_lost || !states.is_stale_on_host() ||
+      holds_device_address(entry, states.device_newer.hull.begin))
+    return;
   constexpr uint64_t element = 8;
   const Extent middle = Extent::of(looked_at.begin + looked_at.bytes() / 2, element);
   const bool is_inside = visit.arms && states.device_newer.hull.covers(middle);

@@ -268,7 +268,9 @@ void after_operation(Visit& visit, const raw::Operation& operation) {
              !transfer.host.empty()) {
     after_upload(visit, transfer);
   } else if (operation.kind == OperationKind::associate) {
-    if (add_entry(operation.device, transfer.host, transfer.there.begin) != nullptr)
+    // libomptarget reports the block, without the offset into it.
+    const uint64_t offset = visit.call != nullptr ? visit.call->device_offset : 0;
+    if (add_entry(operation.device, transfer.host, transfer.there.begin + offset) != nullptr)
       visit.fresh.add(transfer.host);
   } else if (operation.kind == OperationKind::disassociate) {
     table->entries.for_each_in(Extent::of(operation.host, 1), drop_entry);

@@ -23,7 +23,7 @@ Access access_to(Suspect& suspect) {
   const uint64_t code = suspect.first.disarm();
   if (code == 0) return {};
   if (suspect.sought == Suspect::Sought::store || code == store) return {Access::Kind::store, code};
-  if (scans_a_string(code)) return {};
+  if (scans_a_string(code) || (suspect.has_gaps && picks_lanes(code))) return {};
   if (word_around(suspect.bytes.begin) != suspect.held)
     return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
   return {

@@ -58,6 +58,8 @@ struct Suspect {
     /// A second watchpoint tells a load from a store of the same value, if the code does not.
     load,
   } sought{};
+  /// Other data lies between these bytes.
+  bool has_gaps = false;
 
   uint32_t held = 0;
   Watchpoint first{};
