@@ -47,6 +47,7 @@ struct Loss {
   bool is_declared = false;
   bool was_uploaded = false;
   bool is_small_part = false;
+  bool is_from_mapper = false;
 };
 
 class Results final : public Detector {
@@ -184,7 +185,8 @@ class Results final : public Detector {
             entry.downloaded.event >= result.writer.event,
             entry.role == Role::declared,
             static_cast<bool>(entry.uploaded),
-            result.is_seen && is_small_part(result.written, entry.host)};
+            result.is_seen && is_small_part(result.written, entry.host),
+            entry.is_from_mapper};
   }
 
   void end(const Mapped& entry, const Stamp& at) {
@@ -265,6 +267,9 @@ class Results final : public Detector {
     draft.say("{} is unmapped {} with {} copied back, so a kernel's results are lost", draft.name(),
               loss.ends_construct ? "at the end of this construct" : "here",
               loss.is_partial ? "only part of it" : "nothing");
+    if (loss.is_from_mapper)
+      return draft.advise(
+          "copy it back: both the clause and its mapper must have 'from' or 'tofrom'");
     const std::string item = in_.spelling(loss.name, loss.created);
     if (loss.end.kind == EventKind::disassociate) {
       return draft.in_terms_of(loss.result.writer)

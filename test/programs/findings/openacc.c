@@ -327,6 +327,41 @@ static bool queued_scalar(bool fixed) {
   return 2 * sum_of(a, N) == N;
 }
 
+#if defined(__x86_64__)
+// Calls that push, over the dead variables, the very address that those hold.
+extern char after_call[];
+void descend(void);
+__asm__(
+    ".text\n"
+    "descend: mov $10000, %ecx\n"
+    "1: call 2f\n"
+    "after_call: .fill 32, 1, 0xcc\n"
+    "2: dec %ecx\n jnz 1b\n add $80000, %rsp\n ret");
+#else
+static char after_call[1];
+static void descend(void) {}
+#endif
+
+static int seven;
+
+static void drop_four_scalars(void) {
+  long a = (long)after_call, b = a, c = a, d = a;
+#pragma acc parallel copyin(a, b, c, d) copyout(seven)  // dead_stack_reused: correct
+  a++, b++, c++, d++, seven = 7;
+}
+
+static void far_down_the_stack(void (*function)(void)) {
+  volatile char depth[65536];
+  depth[0] = 0;
+  function();
+}
+
+static bool dead_stack_reused(bool fixed) {
+  far_down_the_stack(drop_four_scalars);
+  descend();
+  return fixed || seven == 7;
+}
+
 int main(int argc, char** argv) {
   const struct test_case cases[] = {CASE(entered_twice),
                                     CASE(declared_table),
@@ -354,6 +389,7 @@ int main(int argc, char** argv) {
                                     CASE(bare_pointer),
                                     CASE(row_pointers),
                                     CASE(pointer_to_structure),
+                                    CASE(dead_stack_reused),
                                     CASE(queued_scalar)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

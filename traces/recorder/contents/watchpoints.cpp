@@ -1,5 +1,6 @@
 #include "traces/recorder/contents/watchpoints.h"
 
+#include <asm/perf_regs.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -26,9 +27,10 @@ Access access_to(Suspect& suspect) {
   if (scans_a_string(code) || (suspect.has_gaps && picks_lanes(code))) return {};
   if (word_around(suspect.bytes.begin) != suspect.held)
     return {store != 0 ? Access::Kind::load_then_store : Access::Kind::store, code};
-  return {
-      sees_stores || !may_only_store(code) ? Access::Kind::load : Access::Kind::load_or_idle_store,
-      code};
+  // A `push` or a `call` may put in a dead frame what was there already.
+  const bool may_be_push = suspect.bytes.begin - suspect.first.stack_pointer < sizeof(uint64_t);
+  const bool is_load = sees_stores || !(may_only_store(code) || may_be_push);
+  return {is_load ? Access::Kind::load : Access::Kind::load_or_idle_store, code};
 }
 
 }  // namespace
@@ -62,6 +64,10 @@ void Watchpoint::arm(uint64_t address, bool is_for_stores, pid_t thread) {
   event.bp_len = HW_BREAKPOINT_LEN_1;
   event.sample_period = 1;
   event.sample_type = PERF_SAMPLE_IP;
+#if defined(__x86_64__)
+  event.sample_type |= PERF_SAMPLE_REGS_USER;
+  event.sample_regs_user = uint64_t{1} << PERF_REG_X86_SP;
+#endif
   event.disabled = event.exclude_kernel = event.exclude_hv = 1;
   const auto descriptor =
       static_cast<int>(syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
@@ -81,12 +87,15 @@ uint64_t Watchpoint::disarm() {
   struct Sample {
     perf_event_header header;
     uint64_t code;
+    uint64_t registers_abi;
+    uint64_t stack_pointer;
   };
   const auto* sample = reinterpret_cast<const Sample*>(address_of(ring) + page_bytes());
   const bool is_hit = __atomic_load_n(&static_cast<perf_event_mmap_page*>(ring)->data_head,
                                       __ATOMIC_ACQUIRE) != 0 &&
                       sample->header.type == PERF_RECORD_SAMPLE;
   const uint64_t code = is_hit ? sample->code : 0;
+  stack_pointer = sample->stack_pointer;
   unmap_pages(ring, 2 * page_bytes());
   return code;
 }

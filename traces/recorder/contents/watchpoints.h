@@ -25,6 +25,9 @@ class Watchpoint {
   /// The address after the instruction that made the access, or 0.
   uint64_t disarm();
 
+  /// After that instruction, or 0 if it is not known.
+  uint64_t stack_pointer = 0;
+
  private:
   void* ring_ = nullptr;
   /// A forked child has no ring.
