@@ -289,6 +289,29 @@ TEST_F(CheckCommand, AnotherDevicesResultIsNoSkippedUpload) {
   EXPECT_EQ(after("from"), 0);
 }
 
+TEST_F(CheckCommand, OneBufferMayFillEachDeviceInTurn) {
+  const auto with_second_hash = [&](int hash) {
+    return check(fmt::format(R"(tofrom trace 1
+process contents=accesses
+register devices=2
+enter
+  item a 0x1000 256 to
+  saw uploaded 0x1000 256 after count=256 value=1
+enter device=1
+  item a 0x1000 256 to
+  saw uploaded 0x1000 256 after device=1 count=256 value={}
+kernel
+  item a 0x1000 256
+  saw host-newer 0x1000 256 launch count=256
+  saw kernel-read-stale 0x1000 1 kernel count=1
+)",
+                             hash))
+        .status;
+  };
+  EXPECT_EQ(with_second_hash(1), 1);
+  EXPECT_EQ(with_second_hash(2), 0);
+}
+
 TEST_F(CheckCommand, AdviceNamesTheDeviceAndSparesWhatDidNotChange) {
   const auto advice_for = [&](int changed) {
     return check(fmt::format(R"(tofrom trace 1

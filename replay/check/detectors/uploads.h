@@ -40,6 +40,7 @@ class Uploads final : public Detector {
     if (entry == nullptr || entry->role == Role::descriptor ||
         entry->exposure == Exposure::asked_for)
       return;
+    if (evidence.kind == EvidenceKind::uploaded) return follow_upload(evidence, *entry);
     if (evidence.kind == EvidenceKind::host_newer && evidence.when != Moment::before) {
       follow_staleness(evidence, *entry);
       return;
@@ -101,6 +102,24 @@ class Uploads final : public Detector {
     bool is_reported = false;
   };
 
+  /// The last upload of an entry.
+  struct Filling {
+    std::uint64_t life = 0;
+    std::uint64_t hash = 0;
+    /// The host has since put other values in the range, to start another device's copy with.
+    bool was_staged = false;
+  };
+
+  void follow_upload(const Observation& evidence, const Mapped& entry) {
+    fillings_[entry] = {entry.life, evidence.value};
+    if (entry.created.event != in_.now().event) return;
+    in_.ledger().for_each_in(evidence.host, [&](const Mapped& other) {
+      Filling& filling = fillings_[other];
+      filling.was_staged |= other.device != entry.device && other.host == evidence.host &&
+                            filling.hash != evidence.value;
+    });
+  }
+
   void follow_staleness(const Observation& evidence, Mapped& entry) {
     const bool is_launch = evidence.when == Moment::launch;
     if (!is_launch && in_.now().kind == EventKind::kernel) return;
@@ -152,6 +171,8 @@ class Uploads final : public Detector {
 
   [[gnu::cold]] void report(const Mapped& entry, State& state, Severity severity, bool saw_read) {
     if (std::exchange(state.is_reported, true)) return;
+    if (fillings_[entry].life == entry.life && fillings_[entry].was_staged)
+      severity = Severity::note;
     const Skip& skip = state.skip;
     const Stamp& at = skip.at ? skip.at : state.kernel;
     const NameId name = skip.at ? skip.name : entry.name;
@@ -193,6 +214,7 @@ class Uploads final : public Detector {
   }
 
   std::map<const Mapped*, State> states_;
+  PerEntry<Filling> fillings_;
   Stamp empty_update_;
   /// Of the current call.
   std::vector<Skip> skips_;
