@@ -17,6 +17,7 @@ template <class Thing>
 class Unmatched {
  public:
   bool empty() const { return things_.empty(); }
+  std::size_t size() const { return things_.size(); }
   void clear() { things_.clear(); }
   void add(Address address, const Thing& thing) { things_.emplace(address, thing); }
 

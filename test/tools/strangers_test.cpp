@@ -87,6 +87,11 @@ TEST_F(Stranger, WorkPastALimitIsRefused) {
              " item a 0x1000 8 to strided words=0,67108863,16,0,1,8\n");
   for (const char* command : {"replay", "check", "whatif"})
     expect_refusal({command, "pieces"}, "more than 2^26 pieces");
+  write_file(folder_ / "owed",
+             "tofrom trace 1\nprocess truth=operations\ncopy nowait source-device=host\n"
+             " item - 0x9000 8 words=0,3000000,3000000,0,1,2\n"
+             " item - 0x1000 8 words=0,3000000,3000000,0,1,2\n");
+  expect_refusal({"replay", "owed"}, "more than 2^21 asynchronous");
   std::string forks = "tofrom trace 1\n";
   for (int i = 1; i <= 4097; ++i) forks += fmt::format("fork handle={}\n", i);
   write_file(folder_ / "forks", forks);
