@@ -200,7 +200,7 @@ constexpr auto right = tofrom::entry_point_named("acc_copyin");
 constexpr auto wrong = tofrom::entry_point_named("acc_copy_in");
 )");
   const std::string errors =
-      run({TOFROM_CXX, "-std=c++20", "-fsyntax-only", "-I" TOFROM_SOURCE_DIR, "probe.cpp"}).err;
+      run({TOFROM_CXX, "-std=c++20", "-fsyntax-only", "-I", TOFROM_SOURCE_DIR, "probe.cpp"}).err;
   EXPECT_THAT(errors, testing::AllOf(HasSubstr("probe.cpp:3"), Not(HasSubstr("probe.cpp:2"))));
 }
 
