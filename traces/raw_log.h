@@ -134,7 +134,7 @@ struct alignas(8) Commit {
 
   static Commit of(std::size_t used, bool is_full, std::uint32_t sum_of_rest) {
     constexpr std::uint32_t used_mask = UINT32_MAX >> 1;
-    const std::uint32_t bytes = static_cast<std::uint32_t>(used) & used_mask;
+    const std::uint32_t bytes = static_cast<std::uint32_t>(used);
     return {bytes & used_mask, is_full, sum_of_rest + bytes + (is_full ? used_mask + 1 : 0)};
   }
 };

@@ -1,6 +1,7 @@
 // The call that is being replayed, with the way back from an effect to its list item.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -42,6 +43,12 @@ class Call {
   const Stamp& at() const { return at_; }
   bool starts_kernel() const {
     return at_.kind == EventKind::kernel && has(event_->phases, Phase::map);
+  }
+
+  /// Whether it passes anything by value, which may be a device address.
+  bool has_literal() const {
+    return std::ranges::any_of(event_->items,
+                               [](const Item& item) { return has(item.type, MapType::literal); });
   }
 
   /// The item that maps `range` and has any of `wanted`; or none, as at the end of a data

@@ -85,8 +85,7 @@ class Checker final : public Listener {
     in.evidence = (original_ != nullptr ? *original_ : record).evidence;
     has_calls_ |= is_mapping_call(record.event.kind);
     on_host_.add_call(record.event);
-    if (record.event.device > 0 && !has(record.event.traits, Trait::default_device)) [[unlikely]]
-      in.named_devices[record.event.site] = record.event.device;
+    if (!has(record.event.traits, Trait::default_device | Trait::openacc)) in.note_named_device();
     if (!record.returned) [[unlikely]]
       unreturned_ = in.now();
     if (!in.evidence.empty()) tell_evidence(true);

@@ -64,9 +64,10 @@ Draft& Draft::advise(std::string advice, const char* openmp, const char* openacc
                   absl::StrReplaceAll(term(openmp, openacc), {{"{}", to_absl(item)}}));
   const auto named = inquiry_->named_devices.find(style_.site);
   const std::string_view construct = term(openmp, "");
-  if (named != inquiry_->named_devices.end() &&
+  if (named != inquiry_->named_devices.end() && named->second != 0 &&
       (construct.starts_with("target update") || construct.starts_with("target e")))
-    finding_->directive += fmt::format(" device({})", named->second);
+    finding_->directive +=
+        named->second < 0 ? " device(NUMBER)" : fmt::format(" device({})", named->second);
   return *this;
 }
 
@@ -81,10 +82,17 @@ void Inquiry::start_process(const Process& process, std::function<void(Mapped&)>
   ledger_ = std::make_unique<Ledger>(symbols, call, std::move(on_removal));
   if (!sources_) sources_ = std::make_unique<Sources>(process);
   suspicions_.clear();
+  named_devices.clear();
   contents = process.contents;
   log_error = process.log_error;
   ran_to_end = true;
   errors_ = 0;
+}
+
+void Inquiry::note_named_device() {
+  const std::int32_t device = call.event().device;
+  std::int32_t& known = named_devices.try_emplace(now().site, device).first->second;
+  if (known != device) known = host_device;
 }
 
 bool Inquiry::is_users_line(const Stamp& at) const {

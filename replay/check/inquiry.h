@@ -93,6 +93,8 @@ class Inquiry {
 
   void start_process(const Process& process, std::function<void(Mapped&)> on_removal);
 
+  void note_named_device();
+
   Ledger& ledger() { return *ledger_; }
   const Stamp& now() const { return call.at(); }
   /// Where the program did what was seen.
@@ -166,7 +168,7 @@ class Inquiry {
   bool ran_to_end = true;
   /// The call that it crashed in, if any.
   Stamp fatal_call;
-  /// The lines that have named a device past the first.
+  /// By the OpenMP directive that names one; or `host_device` if it has named several.
   absl::flat_hash_map<SiteId, std::int32_t> named_devices;
   WasteBook waste;
   std::deque<Finding> findings;

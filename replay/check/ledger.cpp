@@ -166,9 +166,7 @@ void Ledger::launch(std::int32_t number) {
   Device* device = device_numbered(number);
   if (device == nullptr) return;
   device->last_kernel = call_.at();
-  const auto is_literal = [](const Item& item) { return has(item.type, MapType::literal); };
-  if (has_returned_address_ && std::ranges::any_of(call_.event().items, is_literal))
-    device->last_opaque_kernel = call_.at();
+  if (has_returned_address_ && call_.has_literal()) device->last_opaque_kernel = call_.at();
 }
 
 void Ledger::hold(Mapped& entry, NameId name) {

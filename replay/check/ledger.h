@@ -120,7 +120,7 @@ struct Mapped {
   bool is_filled_by_other = false;
   /// An error has been reported that accounts for whatever else goes wrong with it.
   bool is_explained = false;
-  /// Once it is removed, the call that did so.
+  /// The call that made it; once it is removed, the call that did that.
   Stamp created;
   /// The last transfers of any of its data.
   Stamp uploaded;

@@ -57,7 +57,7 @@ Suppressions::Rule Suppressions::parse(std::string_view text) {
   words >> rule.id >> std::quoted(place) >> variable >> more;
   if (rule.id.empty()) return rule;
   rule.id = unwrapped(rule.id);
-  // In these two, brackets are wildcards.
+  // In a place or a variable, a leading bracket is a wildcard.
   if (!place.starts_with('[')) place = unwrapped(place);
   if (!variable.starts_with('[')) variable = unwrapped(variable);
   if (!more.empty()) throw Error("expected ID [FILE[:LINE] [VARIABLE]], but '{}' follows", more);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/address.h"
+#include "engine/engine.h"
 
 namespace tofrom {
 
@@ -17,9 +18,12 @@ template <class Thing>
 class Unmatched {
  public:
   bool empty() const { return things_.empty(); }
-  std::size_t size() const { return things_.size(); }
   void clear() { things_.clear(); }
-  void add(Address address, const Thing& thing) { things_.emplace(address, thing); }
+  void add(Address address, const Thing& thing) {
+    if (things_.size() == std::size_t{1} << 21)
+      throw LimitError("more than 2^21 asynchronous operations are under way at once");
+    things_.emplace(address, thing);
+  }
 
   /// Removes the oldest that `matches` at this address, or else at an unknown one.
   template <class Matches>

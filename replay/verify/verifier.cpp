@@ -231,8 +231,6 @@ void Verifier::owe(const Owed& owed) {
   if (match) {
     count(match->operation.kind);
   } else {
-    if (owed_.size() == std::size_t{1} << 21)
-      throw LimitError("more than 2^21 asynchronous operations are under way at once");
     owed_.add(address, owed);
   }
 }

@@ -43,6 +43,9 @@ bool LogFile::is_ready() {
   }
   std::atomic_thread_fence(std::memory_order_acquire);
   if (file_.read_at(0, bytes_of(*header_)) < sizeof(Header)) return false;
+  // The parent may have been writing a checkpoint.
+  if (header_->checkpoint.sum != header_->checkpoint.right_sum())
+    file_.read_at(0, bytes_of(*header_));
   if (header_->sum != header_->right_sum() ||
       header_->checkpoint.sum != header_->checkpoint.right_sum() ||
       std::popcount(static_cast<std::uint32_t>(header_->state)) % 2 != 0 ||

@@ -36,7 +36,12 @@ const Record* LogSource::next_record() {
   try {
     while (ready_.empty() && !ended_) assemble_more();
   } catch (const Error& error) {
-    throw Error("{} is damaged: {}", log_.name(), error.what());
+    // A recording that is still going reuses its segments.
+    const Position resumed_at = log_.header().checkpoint.resume;
+    if (!log_.is_ready() || log_.header().checkpoint.resume == resumed_at)
+      throw Error("{} is damaged: {}", log_.name(), error.what());
+    ending_ = {Ending::How::cut};
+    ended_ = true;
   }
   if (ready_.empty()) return nullptr;
   current_ = std::move(ready_.front());

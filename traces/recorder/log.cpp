@@ -233,7 +233,8 @@ bool Appender::open_next_segment() {
   segment->has_definitions = 0;
   __atomic_store_n(&segment->in_use, 1, __ATOMIC_RELEASE);
   if (raw::Segment* full = log_cursor.segment) {
-    log_cursor.sum += full->next = index;
+    full->next = index;
+    log_cursor.sum += index;
     commit(/*is_full=*/true);
     if (file.current >= raw::reusable_segments) munmap(full, raw::segment_bytes);
   }

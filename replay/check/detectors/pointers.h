@@ -236,8 +236,7 @@ class Pointers final : public Detector {
   }
 
   [[gnu::cold]] void report_host_address(Mapped& target) {
-    const auto is_literal = [](const Item& item) { return has(item.type, MapType::literal); };
-    if (std::ranges::none_of(in_.call.event().items, is_literal)) return;
+    if (!in_.call.has_literal()) return;
     if (Draft draft = in_.blame(unattached, in_.now(), target)) {
       draft.say("the kernel is given the host's address of {} for a device pointer", draft.name())
           .advise("take its device address, in a construct around the kernel",

@@ -85,7 +85,7 @@ class Uploads final : public Detector {
 
   struct State {
     Range stale;
-    /// How many of those bytes differ.
+    /// The bytes of those words that differ.
     std::uint64_t changed = 0;
     /// The first upload that would have brought the new values.
     Skip skip;
@@ -126,7 +126,7 @@ class Uploads final : public Detector {
     if (in_.has_other_rules && entry.uploaded.event == in_.now().event) return;
     State& state = states_[&entry];
     state.stale = evidence.host;
-    state.changed = evidence.count;
+    state.changed = std::max(evidence.count, evidence.value);
     state.uploaded = entry.uploaded;
     for (const Skip& skip : skips_) {
       if (!state.skip.is_explicit && skip.is_explicit && overlaps(skip.range, evidence.host))

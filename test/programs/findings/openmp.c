@@ -571,7 +571,8 @@ static bool rows_set_by_kernel(bool fixed) {
   double* rows[2] = {a, a + N / 2};
   double** table = rows;
   double second = 0;
-#pragma omp target data map(to : a[0 : N]) map(alloc : table[0 : 2])  // rows_set_by_kernel: correct
+#pragma omp target enter data map(to : a[0 : N])
+#pragma omp target data map(alloc : table[0 : 2])  // rows_set_by_kernel: correct
   {
 #pragma omp target
     for (int i = 0; i < 2; i++) table[i] = a + i * N / 2;
@@ -579,8 +580,9 @@ static bool rows_set_by_kernel(bool fixed) {
     for (int i = 0; i < 2; i++) table[i][0] = i + 1;
 #pragma omp target update from(a[0 : N])
     second = table[0][0] + table[1][0];
+#pragma omp target exit data map(delete : a[0 : N])
   }
-  return fixed || second == 3;
+  return fixed || second + table[0][0] == 4;
 }
 
 static bool host_keeps_larger_share(bool fixed) {

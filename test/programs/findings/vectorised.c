@@ -36,7 +36,20 @@ static bool kernel_reads_set_member(bool fixed) {
   return fixed || weights[0] == 6;
 }
 
+static bool counts_summed(bool fixed) {
+  static int counts[N];
+  int sum = 0;
+#pragma omp target data map(counts)
+  {
+#pragma omp target
+    for (int i = 0; i < N; i++) counts[i] = 3;
+#pragma omp target update from(counts) if (fixed)
+    for (int i = 0; i < N; i++) sum += counts[i];  // counts_summed: error missing-copy-back
+  }
+  return sum == 3 * N;
+}
+
 int main(int argc, char** argv) {
-  const struct test_case cases[] = {CASE(host_reads_other_member), CASE(kernel_reads_set_member)};
+  const struct test_case cases[] = {CASE(host_reads_other_member), CASE(kernel_reads_set_member), CASE(counts_summed)};
   return run_case(cases, sizeof cases / sizeof *cases, argc, argv);
 }

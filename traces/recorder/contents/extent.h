@@ -35,6 +35,8 @@ struct Spot {
   uint64_t count = 0;
   /// From the first to the last.
   Extent hull;
+  /// The bytes of the words that hold them, or 0 if those were not counted.
+  uint64_t in_words = 0;
 
   /// In order of address.
   void add(uint64_t more, Extent part) {
@@ -43,7 +45,9 @@ struct Spot {
     count += more;
   }
   /// As when they are some of the members in an array of structures.
-  bool has_gaps() const { return hull.bytes() >= 32 && 4 * count <= 3 * hull.bytes(); }
+  bool has_gaps() const {
+    return hull.bytes() >= 32 && 4 * std::max(count, in_words) <= 3 * hull.bytes();
+  }
 };
 
 inline std::byte* bytes_at(uint64_t address) { return reinterpret_cast<std::byte*>(address); }

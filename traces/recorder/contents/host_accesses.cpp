@@ -161,7 +161,8 @@ void turn_off(Findings& findings) {
   }
 }
 
-// Overwritten bytes are seldom a fault, and so take no watchpoint from a suspect of another kind.
+// Overwritten bytes are seldom a fault, so a suspect beside up to two of them still counts as
+// alone.
 void watch_more_of_lone_suspect() {
   const auto is_likely = [](const Suspect& each) {
     return armed.count == 1 || each.seen.kind != EvidenceKind::host_read_overwritten;

@@ -23,6 +23,7 @@ struct Tally {
   std::uint16_t count = 0;
   std::uint16_t begin = 0;
   std::uint16_t end = 0;
+  std::uint16_t words = 0;
 };
 
 struct Tallies {
@@ -74,7 +75,13 @@ Tally newer_bytes(Side own, Side other, size_t begin, size_t end) {
   // Another thread may be writing, so these cannot count on finding one.
   while (count != 0 && begin + 1 < end && is_newer(begin) == 0) ++begin;
   while (count != 0 && begin + 1 < end && is_newer(end - 1) == 0) --end;
-  return tally_of(count, begin, end);
+  Tally tally = tally_of(count, begin, end);
+  for (size_t at = begin / word_bytes * word_bytes; at + word_bytes <= end; at += word_bytes) {
+    const uint32_t now = word_at(own.now + at);
+    tally.words += static_cast<std::uint16_t>(static_cast<int>(now != word_at(own.base + at)) &
+                                              static_cast<int>(now != word_at(other.now + at)));
+  }
+  return tally;
 }
 
 /// Joins the changed chunks of one side into ranges.
@@ -228,6 +235,7 @@ class Pass {
     const Tallies found = part == extent ? chunk.tallies : measure(host, device, there, begin, end);
     const auto add = [&](Spot& spot, Tally tally) {
       spot.add(tally.count, {extent.begin + tally.begin, extent.begin + tally.end});
+      spot.in_words += uint64_t{tally.words} * word_bytes;
     };
     add(states_.host_newer, found.host_newer);
     add(states_.device_newer, found.device_newer);

@@ -18,15 +18,17 @@ void look_at_outcome(Visit& visit, Entry& entry, Extent host) {
       visit.kind == EventKind::exit ? Staleness::not_copied_back : Staleness::left_on_device);
 }
 
-// A kernel may fill its copy of a table of pointers, and the host rightly keeps its own.
-bool holds_device_address(const Entry& entry, uint64_t host) {
+// A kernel may fill its copy of a table of pointers, and the host rightly keeps its own. The target
+// may be unmapped first.
+bool holds_device_address(Entry& entry, uint64_t host) {
   const Extent place = Extent::of(host / pointer_bytes * pointer_bytes, pointer_bytes);
   if (!entry.host.covers(place)) return false;
   std::byte scratch[pointer_bytes];
-  const std::byte* word =
+  const std::byte* there =
       view_device(entry.device, entry.there_of(place), entry.block == nullptr, scratch);
-  return word != nullptr &&
-         tables[entry.device]->blocks.holding(word_at<uint64_t>(word)) != nullptr;
+  const uint64_t word = there != nullptr ? word_at<uint64_t>(there) : 0;
+  if (tables[entry.device]->blocks.holding(word) != nullptr) entry.device_address = word;
+  return word != 0 && word == entry.device_address;
 }
 
 }  // namespace
@@ -51,7 +53,8 @@ States look(Visit& visit, Entry& entry, Extent host, Moment now, Look::After aft
 }
 
 void report_state(EvidenceKind kind, Moment when, const Entry& entry, const Spot& spot) {
-  if (spot.count != 0) report(evidence(kind, when, entry.device, spot.hull, spot.count));
+  if (spot.count != 0)
+    report(evidence(kind, when, entry.device, spot.hull, spot.count, spot.in_words));
 }
 
 // The latest call's come first, after any that are in flight.

@@ -66,6 +66,9 @@ struct Entry {
   uint64_t settled_in = 0;
   uint64_t excused_in = 0;
 
+  /// The last that was found at the start of what a kernel wrote.
+  uint64_t device_address = 0;
+
   Frame frame;
   Link on_stack;
 

@@ -95,7 +95,7 @@ uint64_t Watchpoint::disarm() {
                                       __ATOMIC_ACQUIRE) != 0 &&
                       sample->header.type == PERF_RECORD_SAMPLE;
   const uint64_t code = is_hit ? sample->code : 0;
-  stack_pointer = sample->stack_pointer;
+  stack_pointer = is_hit ? sample->stack_pointer : 0;
   unmap_pages(ring, 2 * page_bytes());
   return code;
 }
