@@ -21,12 +21,15 @@ struct CountChange {
   bool operator==(const CountChange&) const = default;
 };
 
+/// Who changed the data. The contents cannot tell the host's write from another device's copy back.
+enum class Write : std::uint8_t { host, device, host_or_other_device };
+
 /// The effects of a step that are alike.
 struct Action {
   EffectKind kind{};
   Reason reason{};
   /// If so, it is what the contents showed, and no effect.
-  std::optional<EvidenceKind> seen;
+  std::optional<Write> seen;
   std::string variable;
   /// It is about the variable's descriptor, or a pointer that the compiler maps for it.
   bool is_descriptor = false;

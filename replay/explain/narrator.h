@@ -116,7 +116,9 @@ class Narrator {
   }
 
   void add_write(const Observation& seen, const Mapped& entry) {
-    deed_for({{}, {}, seen.kind, entry.name, false, nullptr}).amount.add({1, seen.host.bytes});
+    const Write on_host = entry.is_filled_by_other ? Write::host_or_other_device : Write::host;
+    const Write write = seen.kind == EvidenceKind::host_wrote ? on_host : Write::device;
+    deed_for({{}, {}, write, entry.name, false, nullptr}).amount.add({1, seen.host.bytes});
   }
 
   void fold() {
@@ -146,7 +148,7 @@ class Narrator {
   struct Detail {
     EffectKind kind{};
     Reason reason{};
-    std::optional<EvidenceKind> seen;
+    std::optional<Write> seen;
     NameId name{};
     bool has_counts = false;
     const Mapped* entry = nullptr;

@@ -12,10 +12,13 @@ namespace {
 
 std::string_view name_of(const Action& action) {
   if (!action.seen) return tofrom::name_of(action.kind);
-  return action.seen == EvidenceKind::host_wrote ? "the host wrote" : "the device wrote";
+  if (action.seen == Write::host_or_other_device) return "the host's copy changed";
+  return action.seen == Write::host ? "the host wrote" : "the device wrote";
 }
 
 std::string_view reason_of(const Action& action) {
+  if (action.seen == Write::host_or_other_device)
+    return "seen in the contents, after another device's copy back";
   if (action.seen) return "seen in the contents";
   return action.kind == EffectKind::launch ? "" : explanation(action.reason);
 }

@@ -539,6 +539,29 @@ kernel at=a.c:2
               testing::ContainsRegex("several pieces of storage.*'p', at a.c:1; 'q', at a.c:1\n"));
 }
 
+TEST_F(ExplainCommand, AnotherDevicesResultIsNoWriteOfTheHosts) {
+  const auto change_after = [&](const std::string& type) {
+    const Json all = steps(fmt::format(R"(tofrom trace 1
+process contents=accesses
+register devices=2
+enter
+  item c 0x1000 512 to
+enter device=1
+  item c 0x1000 512 to
+exit
+  item c 0x1000 512 {}
+exit device=1
+  item c 0x1000 512 delete
+  saw host-wrote 0x1000 8 before device=1
+)",
+                                       type),
+                           "c");
+    return all.back().at("actions").at(0).at("action");
+  };
+  EXPECT_EQ(change_after("delete"), "the host wrote");
+  EXPECT_EQ(change_after("from"), "the host's copy changed");
+}
+
 TEST_F(ExplainCommand, ALineHasOnlyItsOwnCalls) {
   EXPECT_EQ(steps(hidden_copy_back, "solver.c:20").size(), 1U);
   expect_refusal({"explain", "trace.txt", "solver.c:19"}, "it has solver.c:20");
